@@ -1,0 +1,20 @@
+# Everything that autotune needs to build and run on a CPU. Where there is an NVIDIA GPU,
+# scripts/setup swaps the libtorch line for the packages in environment-cuda.yml.
+name: autotune
+channels:
+  - conda-forge
+dependencies:
+  - libtorch=2.13.0=cpu_*
+  - ceres-solver=2.2.0=cpu*
+  - eigen=5.0.1
+  - cli11=2.7.2
+  - yaml-cpp=0.8.0
+  - nlohmann_json=3.12.0
+  - fmt=12.1.0
+  - libhwloc=2.15.0
+  - gtest=1.18.0
+  - gcc=15.3.0
+  - gxx=15.3.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14

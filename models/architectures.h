@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "models/network.h"
+
+namespace autotune::models {
+
+std::shared_ptr<Network> MakeMlp(const Shape& shape);
+
+// `depths`: the convolutions in each of the five stages.
+std::shared_ptr<Network> MakeVgg(const Shape& shape, const std::array<int, 5>& depths);
+
+enum class ResidualKind : uint8_t { kBasic, kBottleneck };
+std::shared_ptr<Network> MakeResNet(const Shape& shape, ResidualKind kind,
+                                    const std::array<int, 4>& depths);
+
+std::shared_ptr<Network> MakeMobileNetV2(const Shape& shape);
+
+inline constexpr int64_t kBertPositions = 512;
+struct BertSize {
+  int layers;
+  int64_t hidden;
+  int64_t heads;
+};
+std::shared_ptr<Network> MakeMaskedBert(const Shape& shape, const BertSize& size);
+
+}  // namespace autotune::models

@@ -1,0 +1,21 @@
+# Apart from the rest, so that nothing else sees the stand-in Gloo declarations or CUDA's headers.
+add_library(autotune_backends STATIC gloo_backend.cc)
+target_include_directories(autotune_backends PRIVATE gloo_declarations)
+target_link_libraries(autotune_backends PUBLIC LibTorch::LibTorch)
+if(TARGET LibTorch::CUDA)
+  target_sources(autotune_backends PRIVATE nccl_backend.cc)
+  target_link_libraries(autotune_backends PRIVATE LibTorch::CUDA)
+  target_compile_definitions(autotune_backends PUBLIC AUTOTUNE_WITH_CUDA)
+endif()
+
+add_library(autotune_training STATIC
+  describe.cc flat_parameters.cc optimizer.cc parameter_server.cc process_group.cc replicated.cc
+  sharded.cc step_timer.cc strategy.cc trainer.cc training_loop.cc)
+target_link_libraries(autotune_training PUBLIC autotune_models autotune_backends autotune_reporting)
+set_target_properties(autotune_training PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+add_library(autotune_reporting STATIC reporter.cc request.cc)
+target_link_libraries(autotune_reporting PUBLIC nlohmann_json::nlohmann_json)
+
+add_executable(autotune-probe main.cc)
+target_link_libraries(autotune-probe PRIVATE autotune_training)

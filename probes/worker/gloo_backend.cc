@@ -1,0 +1,14 @@
+#include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
+
+#include "probes/worker/backends.h"
+
+namespace autotune::worker {
+
+c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const c10::intrusive_ptr<c10d::Store>& store,
+                                                  int rank, int replicas) {
+  const auto options = c10d::ProcessGroupGloo::Options::create(kCollectiveTimeout);
+  options->devices.push_back(c10d::ProcessGroupGloo::createDeviceForHostname("127.0.0.1"));
+  return c10::make_intrusive<c10d::ProcessGroupGloo>(store, rank, replicas, options);
+}
+
+}  // namespace autotune::worker

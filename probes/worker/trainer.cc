@@ -1,0 +1,102 @@
+#include "probes/worker/trainer.h"
+
+#include <ATen/DeviceAccelerator.h>
+#include <ATen/autocast_mode.h>
+#include <torch/utils.h>
+
+#include "models/catalog.h"
+
+namespace autotune::worker {
+namespace {
+
+class AutocastScope {
+ public:
+  AutocastScope(c10::DeviceType device, const std::string& precision) : device_(device) {
+    if (precision != "bf16" && precision != "fp16") return;
+    at::autocast::set_autocast_dtype(device, precision == "bf16" ? at::kBFloat16 : at::kHalf);
+    at::autocast::set_autocast_enabled(device, true);
+  }
+  AutocastScope(const AutocastScope&) = delete;
+  AutocastScope& operator=(const AutocastScope&) = delete;
+  ~AutocastScope() {
+    at::autocast::set_autocast_enabled(device_, false);
+    at::autocast::clear_cache();  // Or the next step would train on casts of the old weights.
+  }
+
+ private:
+  c10::DeviceType device_;
+};
+
+c10::Device SelectDevice(const Request& request) {
+  if (request.device != "cuda") return at::kCPU;
+  at::Context& context = at::globalContext();
+  context.lazyInitDevice(at::kCUDA);
+  const auto index = static_cast<c10::DeviceIndex>(request.rank);
+  at::accelerator::setDeviceIndex(index);
+  context.setBenchmarkCuDNN(true);
+  // fp32 means PyTorch's defaults, in which convolutions may use TF32 and matrix products may not.
+  if (request.precision == "tf32") context.setAllowTF32CuBLAS(true);
+  return {at::kCUDA, index};
+}
+
+at::Tensor InLayout(const at::Tensor& tensor, const Request& request) {
+  if (request.layout != "channels_last" || tensor.dim() != 4) return tensor;
+  return tensor.to(tensor.options(), false, false, at::MemoryFormat::ChannelsLast);
+}
+
+std::shared_ptr<models::Network> BuildNetwork(const Request& request, c10::Device device) {
+  const models::CatalogEntry& entry = models::FindInCatalog(request.model);
+  models::Shape shape = entry.shape;
+  if (request.image_size > 0) shape.image_size = request.image_size;
+  if (request.seq_len > 0) shape.seq_len = request.seq_len;
+  if (request.classes > 0) shape.classes = request.classes;
+  torch::manual_seed(request.seed);
+  std::shared_ptr<models::Network> network = entry.make(shape);
+  network->to(device);
+  const torch::NoGradGuard no_grad;
+  for (const at::Tensor& parameter : network->parameters()) {
+    parameter.set_data(InLayout(parameter, request));
+  }
+  return network;
+}
+
+}  // namespace
+
+Trainer::Trainer(const Request& request)
+    : request_(request),
+      device_(SelectDevice(request)),
+      network_(BuildNetwork(request, device_)),
+      scaler_(request.precision == "fp16", device_),
+      strategy_(MakeStrategy({request, network_->parameters(), network_->buffers(),
+                              request.replicas > 1 ? JoinGroup(request) : Group()})) {}
+
+models::Batch Trainer::Place(const models::Batch& batch) const {
+  return {InLayout(batch.inputs.to(device_), request_), batch.targets.to(device_)};
+}
+
+at::Tensor Trainer::Forward(const models::Batch& batch) {
+  const AutocastScope autocast(device_.type(), request_.precision);
+  return network_->Loss(batch);
+}
+
+IssuedStep Trainer::Step(std::span<const models::Batch> micro_batches) {
+  IssuedStep step{StepTimer(device_)};
+  at::Tensor total;
+  for (const models::Batch& batch : micro_batches) {
+    const bool last = &batch == &micro_batches.back();
+    if (last) strategy_->BeforeLastForward(step.timer);
+    const at::Tensor loss = Forward(batch) / static_cast<double>(micro_batches.size());
+    total = total.defined() ? total + loss.detach() : loss.detach();
+    step.samples += batch.inputs.size(0);
+    if (last) {
+      step.loss = total.to(at::kCPU, /*non_blocking=*/true);
+      strategy_->LastBackward(scaler_.Scale(loss), step.timer);
+    } else {
+      scaler_.Scale(loss).backward();
+    }
+  }
+  strategy_->Update(scaler_, step.timer);
+  return step;
+}
+
+}  // namespace autotune::worker

@@ -1,0 +1,79 @@
+#include "probes/worker/training_loop.h"
+
+#include <ATen/DeviceAccelerator.h>
+#include <ATen/Parallel.h>
+#include <torch/utils.h>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <iostream>
+#include <new>
+
+#include "probes/worker/trainer.h"
+
+namespace autotune::worker {
+namespace {
+
+int64_t PeakReservedBytes(c10::Device device) {
+  constexpr auto kAll = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+  return at::accelerator::getDeviceStats(device.index()).reserved_bytes[kAll].peak;
+}
+
+void RunSteps(const Request& request, Reporter& reporter) {
+  at::set_num_threads(request.threads);
+  if (request.interop_threads > 0) at::set_num_interop_threads(request.interop_threads);
+  Trainer trainer(request);
+  torch::manual_seed(request.seed + 1 + request.rank);
+  const std::vector<models::Batch> batches(
+      request.accumulation, trainer.Place(trainer.network().RandomBatch(request.batch_size)));
+  reporter.Send(protocol::Event("ready", request.rank));
+
+  // The first step is always warm-up, and two micro-steps meet every first-time cost.
+  std::span<const models::Batch> next(batches.data(), std::min<size_t>(batches.size(), 2));
+  // A GPU's step is read only once the next is queued behind it, so that the device never idles.
+  const size_t lag = trainer.device().is_cuda() ? 1 : 0;
+  std::deque<IssuedStep> issued;
+  for (int64_t index = 0; reporter.MayContinue(); next = batches) {
+    issued.push_back(trainer.Step(next));
+    if (issued.size() <= lag) continue;
+    const IssuedStep& done = issued.front();
+    protocol::Step step{.rank = request.rank, .index = index++, .samples = done.samples};
+    done.timer.Read(step);
+    step.loss_finite = std::isfinite(done.loss.item<double>());
+    if (trainer.device().is_cuda()) step.device_memory_bytes = PeakReservedBytes(trainer.device());
+    reporter.Send(protocol::StepEvent(step));
+    issued.pop_front();
+  }
+}
+
+// The host allocator, cuDNN, cuBLAS and NCCL all raise plain errors when they run out.
+bool IsOutOfMemory(const std::exception& error) {
+  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
+      dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+    return true;
+  }
+  const std::string_view message = error.what();
+  return std::ranges::any_of(
+      std::array{"out of memory", "can't allocate memory", "ALLOC_FAILED", "ALLOCATION_FAILED"},
+      [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
+}
+
+}  // namespace
+
+int Train(const Request& request, Reporter& reporter) {
+  try {
+    RunSteps(request, reporter);
+    return 0;
+  } catch (const std::exception& error) {
+    if (!reporter.MayContinue()) return 0;  // A peer stopped first and broke the collective.
+    std::cerr << error.what() << '\n';
+    const auto* torch_error = dynamic_cast<const c10::Error*>(&error);
+    reporter.Send(protocol::ErrorEvent(
+        request.rank, IsOutOfMemory(error),
+        torch_error != nullptr ? torch_error->what_without_backtrace() : error.what()));
+    return 1;
+  }
+}
+
+}  // namespace autotune::worker
