@@ -1,0 +1,35 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "probes/files.h"
+
+namespace autotune {
+
+// autotune's end of the protocol: a Unix socket to which any number of children connect.
+class EventListener {
+ public:
+  explicit EventListener(const std::filesystem::path& path);
+
+  // The lines that have arrived since the last call; one that is not JSON comes as a discarded
+  // value. Does not block.
+  std::vector<nlohmann::json> Drain();
+
+  // Says pause, resume or stop to every child that has connected.
+  void Tell(const std::string& word);
+
+ private:
+  struct Connection {
+    FileDescriptor socket;
+    std::string unread;
+  };
+
+  FileDescriptor socket_;
+  std::vector<Connection> connections_;
+};
+
+}  // namespace autotune

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "probes/hardware/hardware.h"
+#include "probes/probe.h"
+#include "probes/supervisor.h"
+
+namespace autotune {
+
+struct NativeWorkload {
+  std::filesystem::path worker;
+  Config settings;        // The model, its sizes and its optimizer, by their names in a request.
+  std::vector<Gpu> gpus;  // Empty for the CPU.
+  uint64_t seed = 0;
+};
+
+// Trains a built-in model in the worker, a fresh process for each replica.
+class NativeProbe : public Probe {
+ public:
+  NativeProbe(NativeWorkload workload, SupervisorOptions options)
+      : workload_(std::move(workload)), options_(std::move(options)) {}
+
+  std::optional<Measurement> Run(const Trial& trial) override;
+
+ private:
+  NativeWorkload workload_;
+  SupervisorOptions options_;
+};
+
+}  // namespace autotune

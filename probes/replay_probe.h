@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "probes/probe.h"
+
+namespace autotune {
+
+// Answers from a recorded table, at once.
+class ReplayProbe : public Probe {
+ public:
+  explicit ReplayProbe(const std::vector<Measurement>& rows);
+
+  std::optional<Measurement> Run(const Trial& trial) override;
+
+ private:
+  std::map<Config, Measurement> rows_;
+};
+
+// One row for each config, in order of first appearance. Good rows that repeat a config are pooled.
+std::vector<Measurement> MergeRepeats(const std::vector<Measurement>& rows);
+
+}  // namespace autotune

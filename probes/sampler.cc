@@ -1,0 +1,129 @@
+#include "probes/sampler.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace autotune {
+namespace {
+
+using protocol::Step;
+using Steps = std::span<const Step>;
+
+struct Effort {
+  double least_seconds;
+  double most_seconds;
+  double half_width;  // Of the 95% interval, relative.
+};
+constexpr Effort kQuick{0.3, 1.0, 0.06};
+constexpr Effort kThorough{1.0, 2.5, 0.03};
+
+// A step this much slower than those that follow is still warming up.
+constexpr double kWarmingUp = 1.1;
+
+double Seconds(Steps steps) {
+  double seconds = 0;
+  for (const Step& step : steps) seconds += step.step_seconds;
+  return seconds;
+}
+
+double Samples(Steps steps) {
+  double samples = 0;
+  for (const Step& step : steps) samples += static_cast<double>(step.samples);
+  return samples;
+}
+
+double SecondsPerSample(Steps steps) { return Seconds(steps) / Samples(steps); }
+
+// Neighbouring steps are alike, so the interval rests on the means of at most ten stretches.
+double RelativeHalfWidth(Steps steps) {
+  const size_t stretches = std::min<size_t>(steps.size(), 10);
+  std::vector<double> means;
+  for (size_t i = 0; i < stretches; ++i) {
+    const size_t from = i * steps.size() / stretches;
+    const size_t to = (i + 1) * steps.size() / stretches;
+    means.push_back(SecondsPerSample(steps.subspan(from, to - from)));
+  }
+  return MeanInterval(means, 0.95).high / Mean(means) - 1;
+}
+
+}  // namespace
+
+std::optional<Step> StepJoiner::Add(const Step& step, size_t ranks) {
+  std::vector<Step>& reports = waiting_[step.index];
+  reports.push_back(step);
+  if (reports.size() < ranks) return std::nullopt;
+  // The phases are those of the rank that the others waited for.
+  Step whole = std::ranges::min(reports, {}, &Step::sync_seconds);
+  const double longest = std::ranges::max(reports, {}, &Step::step_seconds).step_seconds;
+  if (whole.sync_seconds) *whole.sync_seconds += longest - whole.step_seconds;
+  whole.step_seconds = longest;
+  whole.samples = 0;
+  for (const Step& report : reports) {
+    whole.samples += report.samples;
+    whole.device_memory_bytes = std::max(whole.device_memory_bytes, report.device_memory_bytes);
+  }
+  waiting_.erase(step.index);
+  return whole;
+}
+
+// The first step never counts. Warm-up lasts until a step is first as fast as the later ones, so a
+// stall after that stays in the mean.
+Steps Sampler::Steady() const {
+  const Steps steps = Steps(steps_).subspan(1);
+  std::vector<double> later;
+  for (size_t i = steps.size() / 2; i < steps.size(); ++i) {
+    later.push_back(SecondsPerSample(steps.subspan(i, 1)));
+  }
+  const double limit = kWarmingUp * Median(later);
+  size_t first = 0;
+  while (SecondsPerSample(steps.subspan(first, 1)) > limit) ++first;
+  return steps.subspan(first);
+}
+
+bool Sampler::HasLost(Steps steady) const {
+  if (!trial_.rate_to_beat || Seconds(steady) < kQuick.least_seconds / 2) return false;
+  double fastest = 0;
+  for (const Step& step : steady) fastest = std::max(fastest, 1 / SecondsPerSample({&step, 1}));
+  // A lone second step may still be warming up.
+  return fastest * (steps_.size() == 2 ? 1.5 : 1.15) < *trial_.rate_to_beat;
+}
+
+bool Sampler::Done() const {
+  if (!HasSample()) return false;
+  const Steps steady = Steady();
+  if (HasLost(steady)) return true;
+  if (steady.size() < 2) return false;
+  const Effort& effort = trial_.purpose == Purpose::kExplore ? kQuick : kThorough;
+  const double seconds = Seconds(steady);
+  if (seconds >= effort.most_seconds) return true;
+  return steady.size() >= 3 && seconds >= effort.least_seconds &&
+         RelativeHalfWidth(steady) <= effort.half_width;
+}
+
+Measurement Sampler::Summary() const {
+  const Steps steady = Steady();
+  const auto count = static_cast<double>(steady.size());
+  Measurement result{.config = trial_.config,
+                     .samples_per_second = 1 / SecondsPerSample(steady),
+                     .step_seconds = Seconds(steady) / count};
+  if (steady.size() > 1) {
+    const double factor = 1 + RelativeHalfWidth(steady);
+    result.interval = {result.samples_per_second / factor, result.samples_per_second * factor};
+  }
+  const auto mean = [&](std::optional<double> Step::* phase) -> std::optional<double> {
+    double total = 0;
+    for (const Step& step : steady) {
+      const std::optional<double>& seconds = step.*phase;
+      if (!seconds) return std::nullopt;
+      total += *seconds;
+    }
+    return total / count;
+  };
+  result.input_seconds = mean(&Step::input_seconds);
+  result.compute_seconds = mean(&Step::compute_seconds);
+  result.sync_seconds = mean(&Step::sync_seconds);
+  result.update_seconds = mean(&Step::update_seconds);
+  return result;
+}
+
+}  // namespace autotune

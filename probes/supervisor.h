@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "probes/process/process_tree.h"
+#include "search/measurement.h"
+#include "search/trial.h"
+
+namespace autotune {
+
+struct ProbeLimits {
+  double startup_seconds = 120;  // Until the children say that they are ready.
+  double probe_seconds = 120;    // From then on.
+  std::optional<double> host_memory_bytes;
+  std::optional<double> device_memory_bytes;  // Per GPU; set only for a job on GPUs.
+};
+
+struct SupervisorOptions {
+  ProbeLimits limits;
+  std::filesystem::path log_folder;  // The logs of failed probes are kept here.
+  std::function<void()> on_tick;     // Called many times a second while a probe runs.
+};
+
+// Starts the children of one probe, a command for each rank, and watches their events, memory and
+// time until there is a result. No process outlives the call. Nothing if the user interrupted.
+std::optional<Measurement> Supervise(const Trial& trial, std::vector<Command> commands,
+                                     const ScratchFolder& scratch,
+                                     const SupervisorOptions& options);
+
+}  // namespace autotune

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "search/space_builder.h"
+
+namespace autotune {
+
+// What the user runs today, or what a competent person would.
+struct Baseline {
+  // The same config at rising batch sizes, the last being the one wanted. There are several only
+  // where the batch size is assumed: then the largest that fits and can be afforded stands in.
+  std::vector<Config> rungs;
+  bool given = false;                // The user named at least one of its knobs.
+  bool may_win = true;               // It keeps to the batch limits and to the knobs' flags.
+  std::vector<std::string> assumed;  // The knobs that were filled in.
+};
+
+// How open knobs are filled. A knob without an entry here takes its first choice.
+struct Customs {
+  int64_t batch_size = 1;
+  int64_t replicas = 1;
+  int64_t cores = 1;  // Shared evenly among the replicas.
+};
+
+// `given` may lie outside the request's choices. Throws InputError if it cannot run.
+Baseline MakeBaseline(const SpaceRequest& request, const Config& given, const Customs& customs);
+
+// For a table, whose rows are all that can run. Throws InputError if none matches `given`.
+Baseline BaselineAmong(const Space& rows, const Config& given);
+
+// For each mix of the `listed` knobs in the space, the config that fills the others by custom.
+std::vector<Config> FillByCustom(const Space& space, const std::vector<std::string>& listed,
+                                 const Customs& customs);
+
+}  // namespace autotune

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "search/config.h"
+#include "search/statistics.h"
+
+namespace autotune {
+
+enum class Status : uint8_t { kOk, kOutOfMemory, kTimeout, kNonFinite, kFailed };
+
+std::string_view ToString(Status status);
+std::optional<Status> ParseStatus(std::string_view text);
+
+// What one probe found. A failure is a result too. What was not measured is absent.
+struct Measurement {
+  Config config;
+  Status status = Status::kOk;
+  std::string message;  // Why it is not ok.
+
+  double samples_per_second = 0;     // This and step_seconds are valid only if ok.
+  std::optional<Interval> interval;  // 95%, of samples_per_second.
+  double step_seconds = 0;
+  std::optional<double> input_seconds;
+  std::optional<double> compute_seconds;
+  std::optional<double> sync_seconds;
+  std::optional<double> update_seconds;
+  // The peak: per GPU, or of all processes together on a CPU. Out of memory, a lower bound.
+  std::optional<double> memory_bytes;
+  std::optional<double> host_memory_bytes;
+  std::optional<double> wall_seconds;  // What the probe cost.
+
+  bool ok() const { return status == Status::kOk; }
+};
+
+// The optional numbers, under the one name that each has in JSON, YAML and CSV.
+struct MeasurementField {
+  std::string_view name;
+  std::optional<double> Measurement::* member;
+};
+inline constexpr std::array<MeasurementField, 7> kMeasurementFields{{
+    {"input_seconds", &Measurement::input_seconds},
+    {"compute_seconds", &Measurement::compute_seconds},
+    {"sync_seconds", &Measurement::sync_seconds},
+    {"update_seconds", &Measurement::update_seconds},
+    {"memory_bytes", &Measurement::memory_bytes},
+    {"host_memory_bytes", &Measurement::host_memory_bytes},
+    {"wall_seconds", &Measurement::wall_seconds},
+}};
+inline constexpr auto kPhaseFields = std::span(kMeasurementFields).first<4>();
+
+// One result from at least two good runs of a config in separate processes: mean times, an interval
+// from the spread between the runs, the highest memory and the total cost.
+Measurement Pool(std::span<const Measurement> runs);
+
+}  // namespace autotune

@@ -1,0 +1,169 @@
+#include "search/space_builder.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "search/input_error.h"
+#include "search/text.h"
+
+namespace autotune {
+namespace {
+
+struct Axis {
+  std::string knob;
+  std::vector<Value> values;
+  size_t doublings = 0;  // The values after these lie in between.
+};
+
+std::vector<Axis> MakeAxes(const SpaceRequest& request) {
+  Config names;
+  for (const auto& [knob, choices] : request.choices) names[knob] = {};
+  std::vector<Axis> axes;
+  for (const std::string& knob : KnobsInOrder(names)) {
+    const Choices& choices = request.choices.at(knob);
+    Axis axis{knob, choices.values, choices.values.size()};
+    const bool splits_batch = knob == "batch_size" || knob == "accumulation" || knob == "replicas";
+    if (choices.is_range && splits_batch && request.limits.global_batch) {
+      std::vector<Value> divisors;
+      for (const int64_t divisor : Divisors(*request.limits.global_batch)) {
+        if (choices.Allows(divisor)) divisors.emplace_back(divisor);
+      }
+      if (!divisors.empty()) axis = {knob, divisors, divisors.size()};
+    } else if (request.in_between) {
+      axis.values.insert(axis.values.end(), choices.in_between.begin(), choices.in_between.end());
+    }
+    axes.push_back(axis);
+  }
+  return axes;
+}
+
+class Enumeration {
+ public:
+  explicit Enumeration(const SpaceRequest& request) : request_(request), axes_(MakeAxes(request)) {
+    Config config;
+    Visit(0, config, false);
+  }
+
+  BuiltSpace Finish() && {
+    if (valid_.size() == 0 && crowded_.size() > 0) return {std::move(crowded_), left_out_};
+    if (valid_.size() == 0) Refuse();
+    if (crowded_.size() > 0) {
+      left_out_[fmt::format("they need more than {}", Plural(request_.resources.cpus, "CPU"))] =
+          crowded_.size();
+    }
+    return {std::move(valid_), left_out_};
+  }
+
+ private:
+  void Visit(size_t depth, Config& config, bool in_between) {
+    // The three knobs of the global batch come first, so that a wrong total is cut off early.
+    const bool total_known = depth == axes_.size() || (axes_[depth].knob != "batch_size" &&
+                                                       axes_[depth].knob != "accumulation" &&
+                                                       axes_[depth].knob != "replicas");
+    if (total_known && !request_.limits.Allow(GlobalBatch(config))) return;
+    if (depth == axes_.size()) {
+      Consider(config, in_between);
+      return;
+    }
+    const Axis& axis = axes_[depth];
+    for (size_t i = 0; i < axis.values.size(); ++i) {
+      config[axis.knob] = axis.values[i];
+      Visit(depth + 1, config, in_between || i >= axis.doublings);
+    }
+  }
+
+  void Consider(const Config& config, bool in_between) {
+    if (++considered_ > kMaxConfigs) {
+      throw InputError(fmt::format(
+          "the knobs make more than {} mixes; list fewer values or pin some", kMaxConfigs));
+    }
+    if (const auto reason = Violation(config, request_.resources)) {
+      ++left_out_[*reason];
+      if (!first_invalid_) first_invalid_ = config;
+      return;
+    }
+    Config effective = config;
+    std::erase_if(effective, [&](const auto& entry) { return !HasEffect(entry.first, config); });
+    if (effective.size() < config.size() && !seen_.insert(ToString(effective)).second) return;
+    const bool crowded = !request_.oversubscribe && Oversubscribes(config, request_.resources);
+    (crowded ? crowded_ : valid_).Add(config, in_between);
+  }
+
+  [[noreturn]] void Refuse() const {
+    if (first_invalid_) RequireValid(*first_invalid_, request_.resources);
+    Config smallest;
+    for (const Axis& axis : axes_) smallest[axis.knob] = std::ranges::min(axis.values);
+    const BatchLimits& limits = request_.limits;
+    if (!limits.global_batch) {
+      throw InputError(fmt::format(
+          "the smallest global batch that these knobs make is {}, above --max-global-batch {}",
+          GlobalBatch(smallest), limits.max_global_batch.value_or(0)));
+    }
+    throw InputError(fmt::format(
+        "no allowed batch_size x accumulation x replicas makes a global batch of exactly {}; the "
+        "nearest totals that they can make are {}",
+        *limits.global_batch, NearestMade(*limits.global_batch)));
+  }
+
+  std::string NearestMade(int64_t total) const {
+    // A range can take any size, so only the listed values and the low ends of ranges bind.
+    std::set<int64_t> units{1};
+    bool stretches = false;
+    for (const auto& [knob, choices] : request_.choices) {
+      if (knob != "batch_size" && knob != "accumulation" && knob != "replicas") continue;
+      stretches |= choices.is_range && choices.values.front() <= Value(int64_t{2});
+      std::set<int64_t> products;
+      for (const Value& value : choices.values) {
+        for (const int64_t unit : units) products.insert(unit * std::get<int64_t>(value));
+      }
+      units = products;
+    }
+    if (stretches) return NearestTotals(total, *units.begin());
+    std::vector<int64_t> nearest;
+    const auto above = units.upper_bound(total);
+    if (above != units.begin()) nearest.push_back(*std::prev(above));
+    if (above != units.end()) nearest.push_back(*above);
+    return fmt::format("{}", fmt::join(nearest, " or "));
+  }
+
+  const SpaceRequest& request_;
+  std::vector<Axis> axes_;
+  Space valid_;
+  Space crowded_;
+  std::set<std::string> seen_;
+  std::map<std::string, size_t> left_out_;
+  std::optional<Config> first_invalid_;
+  size_t considered_ = 0;
+};
+
+}  // namespace
+
+BuiltSpace BuildSpace(const SpaceRequest& request) { return Enumeration(request).Finish(); }
+
+void RequireValid(const Config& config, const Resources& resources) {
+  const auto reason = Violation(config, resources);
+  if (!reason) return;
+  std::vector<std::string> mixes;
+  for (const Config& change : NearestValid(config, resources)) mixes.push_back(ToString(change));
+  if (mixes.empty()) throw InputError(*reason);
+  throw InputError(fmt::format("{}. It is valid with {}", *reason, fmt::join(mixes, ", or with ")));
+}
+
+std::vector<int64_t> Divisors(int64_t number) {
+  std::set<int64_t> divisors;
+  for (int64_t d = 1; d * d <= number; ++d) {
+    if (number % d == 0) divisors.insert({d, number / d});
+  }
+  return {divisors.begin(), divisors.end()};
+}
+
+std::string NearestTotals(int64_t total, int64_t unit) {
+  const int64_t below = (total - 1) / unit * unit;
+  const int64_t above = (total / unit + 1) * unit;
+  return below > 0 ? fmt::format("{} or {}", below, above) : std::to_string(above);
+}
+
+}  // namespace autotune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "search/knobs.h"
+#include "search/rules.h"
+#include "search/space.h"
+
+namespace autotune {
+
+inline constexpr size_t kMaxConfigs = 2'000'000;
+
+struct SpaceRequest {
+  std::map<std::string, Choices> choices;
+  Resources resources;
+  BatchLimits limits;
+  bool in_between = true;      // False keeps to the doublings of ranges.
+  bool oversubscribe = false;  // True keeps the mixes that need more CPUs than there are.
+};
+
+struct BuiltSpace {
+  Space space;
+  std::map<std::string, size_t> left_out;  // How many mixes each reason ruled out.
+};
+
+// Every valid mix of the choices. Under an exact global batch, a range stands for its divisors.
+// Throws InputError, with the reason and the nearest valid mixes, if there is none.
+BuiltSpace BuildSpace(const SpaceRequest& request);
+
+// Throws the same error for a single config.
+void RequireValid(const Config& config, const Resources& resources);
+
+std::vector<int64_t> Divisors(int64_t number);
+
+// The totals just below and above `total` that are multiples of `unit`, as in "96 or 104".
+std::string NearestTotals(int64_t total, int64_t unit);
+
+}  // namespace autotune

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace autotune {
+
+std::string_view Trim(std::string_view text);
+std::string Lower(std::string_view text);
+
+// The trimmed parts between separators; "" has one empty part.
+std::vector<std::string> Split(std::string_view text, char separator);
+
+// For people: "2.3 GiB"; "840 ms", "12.5 s" or "3.20 h"; three significant digits.
+std::string FormatBytes(double bytes);
+std::string FormatSeconds(double seconds);
+std::string FormatNumber(double number);
+
+// The words as a POSIX shell would have to be given them.
+std::string ShellWords(const std::vector<std::string>& words);
+
+// "1 probe", "2 probes".
+std::string Plural(size_t count, std::string_view noun);
+
+}  // namespace autotune

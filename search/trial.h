@@ -1,0 +1,25 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+
+#include "search/config.h"
+
+namespace autotune {
+
+enum class Purpose : uint8_t {
+  kExplore,  // A quick look: the noise between processes makes a long one pointless.
+  kMeasure,  // A figure to quote.
+  kConfirm,  // The same, as one of several rounds.
+};
+
+// A probe that the search asks for.
+struct Trial {
+  Config config;
+  Purpose purpose = Purpose::kMeasure;
+  double seconds_allowed = std::numeric_limits<double>::infinity();
+  // In samples per second. A probe that is clearly slower may end early.
+  std::optional<double> rate_to_beat;
+};
+
+}  // namespace autotune
