@@ -93,7 +93,7 @@ bool Sampler::Done() const {
   const Steps steady = Steady();
   if (HasLost(steady)) return true;
   if (steady.size() < 2) return false;
-  const Effort& effort = trial_.purpose == Purpose::kExplore ? kQuick : kThorough;
+  const Effort& effort = trial_.purpose == Purpose::kMeasure ? kThorough : kQuick;
   const double seconds = Seconds(steady);
   if (seconds >= effort.most_seconds) return true;
   return steady.size() >= 3 && seconds >= effort.least_seconds &&

@@ -10,7 +10,7 @@ namespace autotune {
 enum class Purpose : uint8_t {
   kExplore,  // A quick look: the noise between processes makes a long one pointless.
   kMeasure,  // A figure to quote.
-  kConfirm,  // The same, as one of several rounds.
+  kConfirm,  // As quick, for the same reason: time is better spent on more rounds.
 };
 
 // A probe that the search asks for.

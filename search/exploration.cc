@@ -1,0 +1,259 @@
+#include "search/exploration.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace autotune {
+namespace {
+
+constexpr double kForever = std::numeric_limits<double>::infinity();
+
+// The search has converged when no config is this likely to beat the best by more than a tie.
+constexpr double kUnlikely = 0.03;
+// Confirmation gets at least this share of the budget. If its least rounds would take more than the
+// second, the budget is better spent on searching, and the result is left unconfirmed.
+constexpr double kLeastConfirmingShare = 0.35;
+constexpr double kMostConfirmingShare = 0.8;
+// An assumed baseline must leave time for the rounds of itself and a rival, and as much to search.
+constexpr double kRungsInBudget = 4 * kLeastRounds;
+
+// Whether `larger` differs only in having a batch at least as large.
+bool NeedsMoreMemory(const Config& larger, const Config& smaller) {
+  return Count(larger, "batch_size") >= Count(smaller, "batch_size") &&
+         std::ranges::all_of(smaller, [&](const auto& knob) {
+           return knob.first == "batch_size" || knob.first == "accumulation" ||
+                  larger.at(knob.first) == knob.second;
+         });
+}
+
+}  // namespace
+
+Exploration::Exploration(const Space& space, const SearchOptions& options)
+    : space_(space), options_(options), encoding_(space) {}
+
+void Exploration::Tell(const Measurement& result) {
+  position_[result.config] = probes_.size();
+  probes_.push_back(result);
+  in_space_.push_back(space_.Find(result.config).has_value());
+  beliefs_.reset();
+}
+
+void Exploration::Recall(const Measurement& result) {
+  // A baseline that crashed may have been mended since.
+  const bool bears = IsRung(result.config) ? result.status != Status::kFailed
+                                           : space_.Find(result.config).has_value();
+  const size_t room = options_.max_probes.value_or(probes_.size() + 1);
+  if (bears && Find(result.config) == nullptr && probes_.size() < room) Tell(result);
+}
+
+const Beliefs& Exploration::beliefs() const {
+  if (!beliefs_)
+    return beliefs_.emplace(encoding_, probes_, options_.usable_bytes, !options_.confirm);
+  return *beliefs_;
+}
+
+const Measurement* Exploration::Find(const Config& config) const {
+  const auto found = position_.find(config);
+  return found == position_.end() ? nullptr : &probes_[found->second];
+}
+
+bool Exploration::Fits(const Measurement& result) const {
+  return result.ok() && result.memory_bytes.value_or(0) <= options_.usable_bytes.value_or(kForever);
+}
+
+bool Exploration::IsRung(const Config& config) const {
+  return options_.baseline && std::ranges::count(options_.baseline->rungs, config) > 0;
+}
+
+double Exploration::LongestRungSeconds() const {
+  return options_.budget_seconds.value_or(kForever) / kRungsInBudget;
+}
+
+const Measurement* Exploration::BaselineResult() const {
+  if (!options_.baseline) return nullptr;
+  const Measurement* chosen = nullptr;
+  for (const Config& rung : options_.baseline->rungs) {
+    const Measurement* result = Find(rung);
+    if (result == nullptr) continue;
+    // One that cost somewhat more than was foreseen is still used.
+    const bool affordable = result->wall_seconds.value_or(0) <= 1.3 * LongestRungSeconds() ||
+                            (chosen != nullptr && GlobalBatch(chosen->config) == GlobalBatch(rung));
+    if (chosen == nullptr || !Fits(*chosen) || (Fits(*result) && affordable)) chosen = result;
+  }
+  return chosen;
+}
+
+std::vector<Measurement> Exploration::Ranking() const {
+  std::vector<Measurement> ranking;
+  std::vector<Config> configs;
+  for (size_t i = 0; i < probes_.size(); ++i) {
+    const bool allowed = in_space_[i] || (options_.baseline && options_.baseline->may_win);
+    if (!allowed || !Fits(probes_[i])) continue;
+    ranking.push_back(probes_[i]);
+    configs.push_back(probes_[i].config);
+  }
+  if (options_.confirm && ranking.size() > 1) {
+    const std::vector<Outlook> outlooks = beliefs().Of(configs);
+    for (size_t i = 0; i < ranking.size(); ++i) {
+      // Halfway, since the surrogate may be as wrong to call a probe lucky as the probe was.
+      double& rate = ranking[i].samples_per_second;
+      rate = std::sqrt(rate * std::exp(outlooks[i].log_rate));
+    }
+  }
+  std::ranges::stable_sort(ranking, std::greater(), &Measurement::samples_per_second);
+  return ranking;
+}
+
+double Exploration::RoundSeconds(const std::vector<Config>& finalists) const {
+  const CostModel costs(probes_);
+  const Measurement* baseline = BaselineResult();
+  double seconds = baseline != nullptr && baseline->ok() ? costs.SecondsToRepeat(*baseline) : 0;
+  for (const Config& finalist : finalists) {
+    if (Find(finalist) != baseline) seconds += costs.SecondsToRepeat(*Find(finalist));
+  }
+  return seconds;
+}
+
+double Exploration::ReservedSeconds() const {
+  const std::vector<Measurement> ranking = Ranking();
+  if (!options_.confirm || !options_.budget_seconds || ranking.empty()) return 0;
+  const double budget = *options_.budget_seconds;
+  const double round = RoundSeconds({ranking.front().config});
+  if (kLeastRounds * round > kMostConfirmingShare * budget) return 0;
+  const double least = static_cast<double>(options_.rounds.value_or(kLeastRounds)) * round;
+  return std::max(least, kLeastConfirmingShare * budget);
+}
+
+std::optional<Config> Exploration::NextRung() const {
+  if (!options_.baseline) return std::nullopt;
+  const std::vector<Config>& rungs = options_.baseline->rungs;
+  // What is left to try lies above the highest rung that ran and below the lowest that did not.
+  size_t low = 0;
+  size_t high = rungs.size();
+  for (size_t i = 0; i < high; ++i) {
+    if (const Measurement* result = Find(rungs[i]))
+      (Fits(*result) ? low : high) = i + Fits(*result);
+  }
+  if (low >= high) return std::nullopt;
+  // At a fixed global batch a lower rung is no cheaper.
+  const bool same_cost = GlobalBatch(rungs.front()) == GlobalBatch(rungs.back());
+  const bool few_probes = options_.max_probes && *options_.max_probes <= 3;
+  if (high == rungs.size() && (same_cost || few_probes)) return rungs.back();
+  if (low == 0) return rungs.front();
+  for (size_t i = high; i-- > low;) {
+    const Outlook outlook = beliefs().Of(rungs[i]);
+    const bool affordable = same_cost || outlook.cost_seconds <= LongestRungSeconds();
+    if (affordable && outlook.chance_ok > 0.3) return rungs[i];
+  }
+  return std::nullopt;
+}
+
+bool Exploration::IsOpen(const Config& config) const {
+  return Find(config) == nullptr && std::ranges::none_of(probes_, [&](const Measurement& probe) {
+           const bool too_large =
+               probe.status == Status::kOutOfMemory || (probe.ok() && !Fits(probe));
+           return too_large && NeedsMoreMemory(config, probe.config);
+         });
+}
+
+std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
+  const std::vector<Measurement> ranking = Ranking();
+  const double left = options_.budget_seconds.value_or(kForever) - elapsed_seconds;
+  const double reserved = ReservedSeconds();
+  const double baseline_seconds = reserved > 0 ? RoundSeconds({}) : 0;
+  PlanRequest request{.seed = options_.seed * 1'000'003 + probes_.size(),
+                      .is_open = [&](const Config& config) { return IsOpen(config); }};
+  request.is_affordable = [&](const Outlook& outlook) {
+    // A config that could not be confirmed if it won is not worth probing.
+    const double confirming = kLeastRounds * (baseline_seconds + outlook.cost_seconds);
+    return outlook.cost_seconds + (reserved > 0 ? std::max(reserved, confirming) : 0) < left;
+  };
+  if (!ranking.empty()) {
+    request.log_rate_to_beat = std::log(ranking.front().samples_per_second);
+    for (size_t i = 0; i < std::min<size_t>(2, ranking.size()); ++i) {
+      request.leaders.push_back(ranking[i].config);
+    }
+    // Time is no object where the probes will run out first.
+    const double typical = beliefs().costs().Seconds(ranking.front().step_seconds);
+    request.weigh_cost =
+        !options_.max_probes ||
+        2 * typical * static_cast<double>(*options_.max_probes - probes_.size()) > left - reserved;
+  }
+
+  const Plan plan = ChooseProbe(space_, beliefs(), request);
+  if (!plan.any_open) {
+    stopped_ = Stopped::kExhausted;
+  } else if (!ranking.empty() && plan.chance_of_gain < kUnlikely) {
+    stopped_ = Stopped::kConverged;
+  } else if (!plan.config) {
+    stopped_ = Stopped::kBudget;
+  }
+  return stopped_ ? std::nullopt : plan.config;
+}
+
+// If the leader learns something else than the baseline, one probe goes to the best that does not.
+std::optional<Config> Exploration::NextUnchanged(double elapsed_seconds) const {
+  const Measurement* baseline = BaselineResult();
+  const std::vector<Measurement> ranking = Ranking();
+  if (baseline == nullptr || !baseline->ok() || ranking.empty() ||
+      !ChangesLearning(ranking.front().config, baseline->config)) {
+    return std::nullopt;
+  }
+  Space same;
+  for (size_t index = 0; index < space_.size(); ++index) {
+    const Config config = space_.At(index);
+    if (!ChangesLearning(config, baseline->config)) same.Add(config);
+  }
+  const double left = options_.budget_seconds.value_or(kForever) - elapsed_seconds -
+                      kLeastRounds * RoundSeconds({ranking.front().config});
+  const Plan plan = ChooseProbe(
+      same, beliefs(),
+      {.is_open = [&](const Config& config) { return Find(config) != nullptr || IsOpen(config); },
+       .is_affordable = [&](const Outlook& outlook) { return outlook.cost_seconds < left; }});
+  return plan.config && Find(*plan.config) == nullptr ? plan.config : std::nullopt;
+}
+
+Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const {
+  Trial trial{.config = config, .purpose = Purpose::kExplore};
+  const std::vector<Measurement> ranking = Ranking();
+  if (!ranking.empty() && !IsRung(config)) trial.rate_to_beat = ranking.front().samples_per_second;
+  if (!options_.budget_seconds) return trial;
+  trial.seconds_allowed = *options_.budget_seconds - elapsed_seconds;
+  if (ranking.empty()) return trial;
+  // One that hangs or crawls may take neither the confirmation's time nor most of the search's.
+  const double expected = beliefs().Of(config).cost_seconds;
+  const double spare =
+      trial.seconds_allowed -
+      (ReservedSeconds() > 0 ? kLeastRounds * RoundSeconds({ranking.front().config}) : 0);
+  trial.seconds_allowed =
+      std::min(std::max(spare, expected), std::max(5 * expected, *options_.budget_seconds / 10));
+  return trial;
+}
+
+std::optional<Trial> Exploration::Next(double elapsed_seconds) {
+  const Measurement* baseline = BaselineResult();
+  const bool out_of_probes = options_.max_probes && probes_.size() >= *options_.max_probes;
+  // Whatever makes the baseline crash is likely to spoil every probe. A table is known to vary.
+  if (options_.confirm && baseline != nullptr && baseline->status == Status::kFailed) {
+    stopped_ = stopped_.value_or(Stopped::kExhausted);
+  }
+  if (stopped_) return std::nullopt;
+  if (out_of_probes) {
+    const bool all = static_cast<size_t>(std::ranges::count(in_space_, true)) == space_.size();
+    stopped_ = all ? Stopped::kExhausted : Stopped::kMaxProbes;
+    return std::nullopt;
+  }
+  if (!probes_.empty() && elapsed_seconds >= options_.budget_seconds.value_or(kForever)) {
+    stopped_ = Stopped::kBudget;
+    return std::nullopt;
+  }
+
+  std::optional<Config> config = NextRung();
+  if (!config) config = NextPromising(elapsed_seconds);
+  if (!config && options_.confirm) config = NextUnchanged(elapsed_seconds);
+  if (!config) return std::nullopt;
+  return MakeTrial(*config, elapsed_seconds);
+}
+
+}  // namespace autotune

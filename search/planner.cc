@@ -1,0 +1,168 @@
+#include "search/planner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <unordered_set>
+
+namespace autotune {
+namespace {
+
+constexpr size_t kMostAtOnce = 1200;  // A space up to this size is looked at whole.
+constexpr size_t kSample = 500;
+constexpr size_t kNeighbours = 250;
+constexpr int kClimbs = 3;
+
+struct Candidate {
+  size_t index;
+  Outlook outlook;
+  double score;
+};
+
+class Planning {
+ public:
+  Planning(const Space& space, const Beliefs& beliefs, const PlanRequest& request)
+      : space_(space), beliefs_(beliefs), request_(request), random_(request.seed) {}
+
+  Plan Run() {
+    std::vector<size_t> all(space_.size());
+    std::iota(all.begin(), all.end(), 0);
+    if (space_.size() <= kMostAtOnce) {
+      Consider(all, kMostAtOnce);
+      return Finish();
+    }
+    Consider(std::move(all), kSample);
+    std::vector<size_t> centres;
+    for (const Config& leader : request_.leaders) {
+      if (const auto index = space_.Find(leader)) centres.push_back(*index);
+    }
+    for (int climb = 0; climb < kClimbs && !candidates_.empty(); ++climb) {
+      centres.push_back(std::ranges::max(candidates_, {}, &Candidate::score).index);
+      Consider(Near(centres), kNeighbours);
+      centres.clear();
+    }
+    return Finish();
+  }
+
+ private:
+  // Those one knob away, then those two away, since knobs that share a constraint move in pairs.
+  std::vector<size_t> Near(const std::vector<size_t>& centres) {
+    std::array<std::vector<size_t>, 3> rings;
+    for (const size_t centre : centres) {
+      const auto from = space_.levels(centre);
+      for (size_t index = 0; index < space_.size(); ++index) {
+        const auto to = space_.levels(index);
+        size_t distance = 0;
+        for (size_t d = 0; d < from.size() && distance < rings.size(); ++d) {
+          distance += from[d] != to[d];
+        }
+        if (distance < rings.size()) rings[distance].push_back(index);
+      }
+    }
+    Consider(rings[1], kNeighbours);
+    return rings[2];
+  }
+
+  // Scores up to `most` of them that are open and new, picked at random.
+  void Consider(std::vector<size_t> indices, size_t most) {
+    std::vector<Config> configs;
+    for (size_t i = 0; i < indices.size() && configs.size() < most; ++i) {
+      std::swap(indices[i], indices[i + random_() % (indices.size() - i)]);
+      if (!seen_.insert(indices[i]).second) continue;
+      Config config = space_.At(indices[i]);
+      if (!request_.is_open(config)) continue;
+      indices[configs.size()] = indices[i];
+      configs.push_back(std::move(config));
+    }
+    const std::vector<Outlook> outlooks = beliefs_.Of(configs);
+    for (size_t i = 0; i < outlooks.size(); ++i) {
+      candidates_.push_back({indices[i], outlooks[i], Score(outlooks[i])});
+    }
+  }
+
+  // Logarithmic, so that it still ranks configs whose gain is all but ruled out.
+  double Score(const Outlook& outlook) const {
+    if (!request_.log_rate_to_beat)
+      return outlook.log_rate + 2 * std::log(outlook.chance_ok + 1e-12);
+    const double z = (outlook.log_rate - *request_.log_rate_to_beat) / outlook.upside;
+    const double log_gain = z > -5 ? std::log(z * NormalCdf(z) + NormalDensity(z))
+                                   : std::log(NormalDensity(0) / (z * z)) - z * z / 2;
+    const bool costs = request_.weigh_cost && outlook.cost_seconds > 0;
+    return log_gain + std::log(outlook.upside * (outlook.chance_ok + 1e-12)) -
+           (costs ? std::log(outlook.cost_seconds) : 0);
+  }
+
+  double ChanceOfGain(const Outlook& outlook) const {
+    if (!request_.log_rate_to_beat) return outlook.chance_ok;
+    return outlook.chance_ok *
+           NormalCdf((outlook.log_rate - *request_.log_rate_to_beat - kTie) / outlook.upside);
+  }
+
+  Plan Finish() const {
+    // A size between the doublings must promise more than all that has run or is likely to fit.
+    std::optional<double> bar = request_.log_rate_to_beat;
+    for (const Candidate& candidate : candidates_) {
+      if (bar && !space_.in_between(candidate.index) && candidate.outlook.chance_ok > 0.5) {
+        bar = std::max(*bar, candidate.outlook.log_rate - kTie);
+      }
+    }
+    Plan plan;
+    const Candidate* best = nullptr;
+    for (const Candidate& candidate : candidates_) {
+      const bool promising = bar && candidate.outlook.log_rate > *bar + kTie;
+      if (space_.in_between(candidate.index) && !promising) continue;
+      plan.any_open = true;
+      plan.chance_of_gain = std::max(plan.chance_of_gain, ChanceOfGain(candidate.outlook));
+      if (request_.is_affordable(candidate.outlook) &&
+          (best == nullptr || candidate.score > best->score)) {
+        best = &candidate;
+      }
+    }
+    if (best != nullptr) {
+      plan.config = space_.At(best->index);
+      plan.outlook = best->outlook;
+    }
+    return plan;
+  }
+
+  const Space& space_;
+  const Beliefs& beliefs_;
+  const PlanRequest& request_;
+  std::mt19937_64 random_;
+  std::unordered_set<size_t> seen_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+Beliefs::Beliefs(const Encoding& encoding, std::span<const Measurement> results,
+                 std::optional<double> usable_bytes, bool noisy)
+    : encoding_(&encoding),
+      steps_(encoding, results),
+      memory_(encoding, results, usable_bytes),
+      costs_(results),
+      noisy_(noisy) {}
+
+std::vector<Outlook> Beliefs::Of(std::span<const Config> configs) const {
+  std::vector<Point> points;
+  points.reserve(configs.size());
+  for (const Config& config : configs) points.push_back(encoding_->Encode(config));
+  const std::vector<StepEstimate> steps = steps_.At(points, noisy_);
+  const std::vector<MemoryEstimate> memory = memory_.At(points);
+  std::vector<Outlook> outlooks;
+  outlooks.reserve(points.size());
+  for (size_t i = 0; i < points.size(); ++i) {
+    // The mean of a log-normal time, since a surprise costs more than it saves.
+    const double step = std::exp(steps[i].log_seconds + std::pow(steps[i].slower, 2) / 2);
+    outlooks.push_back({std::log(points[i].samples()) - steps[i].log_seconds, steps[i].faster,
+                        memory[i].log_bytes, memory[i].chance_ok, costs_.Seconds(step)});
+  }
+  return outlooks;
+}
+
+Plan ChooseProbe(const Space& space, const Beliefs& beliefs, const PlanRequest& request) {
+  return Planning(space, beliefs, request).Run();
+}
+
+}  // namespace autotune

@@ -1,0 +1,202 @@
+#include "search/search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace autotune {
+namespace {
+
+constexpr size_t kMostRounds = 8;
+constexpr size_t kMostFinalists = 3;
+// A probe this far behind the leader may still be the faster: one process differs so from the next.
+constexpr double kWithinNoise = 1.1;
+// A round that has begun may run this far past the budget rather than be lost.
+constexpr double kGrace = 1.07;
+
+std::vector<Config> ConfigsOf(const std::vector<Measurement>& results) {
+  std::vector<Config> configs;
+  configs.reserve(results.size());
+  for (const Measurement& result : results) configs.push_back(result.config);
+  return configs;
+}
+
+std::optional<Measurement> BestUnchanged(std::vector<Measurement> results, const Config& baseline) {
+  std::erase_if(results, [&](const Measurement& r) { return ChangesLearning(r.config, baseline); });
+  if (results.empty()) return std::nullopt;
+  return results[BestOf(results)];
+}
+
+}  // namespace
+
+Search::Search(Space space, SearchOptions options)
+    : space_(std::move(space)), options_(std::move(options)), exploration_(space_, options_) {}
+
+size_t Search::Resume(const std::vector<Measurement>& results, std::optional<Stopped> finished) {
+  for (const Measurement& result : results) exploration_.Recall(result);
+  const bool has_baseline = !options_.baseline || exploration_.BaselineResult() != nullptr;
+  if (finished && has_baseline && !exploration_.Ranking().empty()) exploration_.Stop(*finished);
+  return exploration_.probes().size();
+}
+
+std::optional<Trial> Search::Ask(double elapsed_seconds) {
+  if (exploring_) {
+    if (auto trial = exploration_.Next(elapsed_seconds)) return trial;
+    exploring_ = false;
+    if (options_.confirm) PlanConfirmation(elapsed_seconds);
+  }
+  const std::optional<Config> config =
+      confirmation_ && !over_ ? confirmation_->Next() : std::nullopt;
+  if (config) {
+    Trial trial{.config = *config, .purpose = Purpose::kConfirm};
+    if (!options_.budget_seconds) return trial;
+    // Whether to go on depends on the time alone, never on how the ratios look.
+    trial.seconds_allowed = kGrace * *options_.budget_seconds - elapsed_seconds;
+    const double expected =
+        exploration_.beliefs().costs().SecondsToRepeat(*exploration_.Find(*config));
+    if (trial.seconds_allowed > 0.8 * expected) return trial;
+  }
+  over_ = true;
+  return std::nullopt;
+}
+
+void Search::Tell(const Measurement& result) {
+  if (!confirmation_) {
+    exploration_.Tell(result);
+    return;
+  }
+  confirmation_runs_.push_back(result);
+  confirmation_->Tell(result);
+}
+
+// The ranking without those that have since failed, and with the winner of a tie in front.
+std::vector<Measurement> Search::Candidates() const {
+  std::vector<Measurement> ranking = exploration_.Ranking();
+  for (const Measurement& run : confirmation_runs_) {
+    if (exploration_.Fits(run) || run.status == Status::kTimeout) continue;
+    std::erase_if(ranking, [&](const Measurement& probe) { return probe.config == run.config; });
+  }
+  if (options_.confirm && !ranking.empty()) {
+    const auto best = ranking.begin() + static_cast<std::ptrdiff_t>(BestOf(ranking));
+    std::rotate(ranking.begin(), best, best + 1);
+  }
+  return ranking;
+}
+
+void Search::PlanConfirmation(double elapsed_seconds) {
+  const std::vector<Measurement> candidates = Candidates();
+  if (candidates.empty()) return;
+  const Measurement* baseline = exploration_.BaselineResult();
+  const bool has_baseline = baseline != nullptr && baseline->ok();
+  const double budget = options_.budget_seconds.value_or(std::numeric_limits<double>::infinity());
+  const auto rounds_for = [&](const std::vector<Config>& configs) {
+    const double seconds = exploration_.RoundSeconds(configs);
+    return seconds > 0 ? (budget - elapsed_seconds) / seconds : kMostRounds;
+  };
+
+  std::vector<Config> contestants;
+  if (has_baseline) contestants.push_back(baseline->config);
+  const size_t most = contestants.size() + kMostFinalists;
+  const auto invite = [&](const Config& config, double rounds_needed) {
+    if (std::ranges::count(contestants, config) > 0 || contestants.size() == most) return;
+    contestants.push_back(config);
+    if (rounds_for(contestants) < std::max<double>(rounds_needed, options_.rounds.value_or(0))) {
+      contestants.pop_back();
+    }
+  };
+  if (contestants.empty() || contestants.front() != candidates.front().config) {
+    contestants.push_back(candidates.front().config);
+  }
+  if (has_baseline && ChangesLearning(candidates.front().config, baseline->config)) {
+    if (const auto same = BestUnchanged(candidates, baseline->config)) {
+      invite(same->config, kLeastRounds + 1);
+    }
+  }
+  for (const Measurement& candidate : candidates) {
+    if (candidate.samples_per_second * kWithinNoise > candidates.front().samples_per_second) {
+      // Each further finalist widens the interval, and takes rounds from the others.
+      invite(candidate.config, static_cast<double>(kLeastRounds + contestants.size() - 1));
+    }
+  }
+
+  const double rounds = rounds_for(contestants);
+  const double with_grace = rounds + (kGrace - 1) * budget / exploration_.RoundSeconds(contestants);
+  if (with_grace < kLeastRounds) return;
+  const double limit = contestants.size() > 1 ? kMostRounds : kLeastRounds;
+  const auto affordable = static_cast<size_t>(std::clamp<double>(rounds, kLeastRounds, limit));
+  confirmation_.emplace(contestants, options_.rounds.value_or(affordable));
+}
+
+void Search::Judge(const Confirmation& confirmation, Recommendation& result) const {
+  const std::vector<Config>& contestants = confirmation.contestants();
+  const std::vector<Config> allowed = ConfigsOf(Candidates());
+  const auto position = [&](const Measurement& of) -> size_t {
+    return std::ranges::find(contestants, of.config) - contestants.begin();
+  };
+  std::vector<Measurement> finalists;
+  for (size_t i = 0; i < contestants.size(); ++i) {
+    const Measurement pooled = confirmation.Result(i);
+    if (result.baseline && result.baseline->config == pooled.config) result.baseline = pooled;
+    if (pooled.ok() && std::ranges::count(allowed, pooled.config) > 0) finalists.push_back(pooled);
+  }
+  if (finalists.empty()) return;
+  result.confirmed = true;
+  result.rounds = confirmation.rounds_done();
+  result.best = finalists[BestOf(finalists)];
+  if (!result.baseline || !result.baseline->ok()) return;
+
+  const Measurement baseline = *result.baseline;
+  result.best_unchanged = BestUnchanged(finalists, baseline.config);
+  std::vector<Measurement> rivals = finalists;
+  const bool baseline_may_win = std::erase_if(rivals, [&](const Measurement& finalist) {
+                                  return finalist.config == baseline.config;
+                                }) > 0;
+  if (rivals.empty()) return;
+  const Measurement& rival = rivals[BestOf(rivals)];
+  const Speedup speedup = confirmation.Compare(position(rival), position(baseline));
+  const bool given = options_.baseline && options_.baseline->given;
+  if (result.best->config == baseline.config || (given && baseline_may_win && !speedup.proven())) {
+    result.best = baseline;
+    result.challenger = Challenger{rival, speedup};
+  } else {
+    result.speedup = confirmation.Compare(position(*result.best), position(baseline));
+  }
+}
+
+Recommendation Search::Recommend() const {
+  Recommendation result{
+      .probes = exploration_.probes(),
+      .confirmation_runs = confirmation_runs_,
+      .stopped = over_ ? stopped().value_or(Stopped::kInterrupted) : Stopped::kInterrupted,
+      .leave_one_out_error = LeaveOneOutError(exploration_.encoding(), exploration_.probes())};
+  if (const Measurement* baseline = exploration_.BaselineResult()) result.baseline = *baseline;
+  const std::vector<Measurement> candidates = Candidates();
+  if (candidates.empty()) return result;
+  result.best = *exploration_.Find(candidates.front().config);
+  if (over_ && confirmation_ && confirmation_->rounds_done() >= kLeastRounds) {
+    Judge(*confirmation_, result);
+  }
+  const Measurement best = result.best.value_or(candidates.front());
+  result.round_seconds = exploration_.RoundSeconds(
+      {result.challenger ? result.challenger->result.config : best.config});
+  if (!result.baseline || !result.baseline->ok() || result.baseline->config == best.config) {
+    result.best_unchanged.reset();
+    return result;
+  }
+
+  const Measurement& baseline = *result.baseline;
+  if (!options_.confirm) {
+    result.speedup = Speedup{best.samples_per_second / baseline.samples_per_second};
+  }
+  result.effects = ExplainGain(baseline.config, best.config, exploration_.beliefs());
+  const auto same = BestUnchanged(candidates, baseline.config);
+  if (!ChangesLearning(best.config, baseline.config)) {
+    result.best_unchanged.reset();
+  } else if (same && !(result.confirmed && confirmation_ &&
+                       std::ranges::count(confirmation_->contestants(), same->config) > 0)) {
+    result.best_unchanged = *exploration_.Find(same->config);
+  }
+  return result;
+}
+
+}  // namespace autotune

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "search/measurement.h"
+#include "search/space.h"
+
+namespace autotune {
+
+// What is fitted. The first four add up to a step.
+enum Quantity : uint8_t { kWork, kSync, kUpdate, kInput, kMemory, kQuantities };
+
+// A number for each quantity, on the scale of its logarithm.
+using PerQuantity = std::array<double, kQuantities>;
+
+// A config as the formulas and the kernel see it.
+struct Point {
+  double batch = 1;
+  double accumulation = 1;
+  double replicas = 1;
+  double nodes = 1;
+  double threads = 1;
+  double workers = 0;
+  double tensor_parallel = 1;
+  double pipeline_parallel = 1;
+  double zero_stage = 0;  // The sharded strategy is stage 1.
+  bool overlaps_sync = true;
+  bool has_server = false;
+  PerQuantity expected{};  // What is known beforehand of its categorical values.
+  std::vector<double> coordinates;
+
+  double samples() const { return batch * accumulation * replicas; }
+  double devices_per_node() const;
+};
+
+// One knob's coordinate. A numeric one is in units of the distance over which effects change.
+struct Axis {
+  std::string name;
+  bool numeric = false;
+  bool varies = false;
+  bool has_formula = false;
+  PerQuantity effect{};  // How far it may move each quantity beyond what the formulas say.
+};
+
+// What the priors are scaled by. None of it comes from results that have not been probed.
+struct Scales {
+  double typical_batch = 1;  // Per device.
+  double largest_batch = 1;
+  bool on_cpu = false;
+  bool has_workers = false;
+};
+
+class Encoding {
+ public:
+  explicit Encoding(const Space& space);
+
+  // The config may have values that the space lacks.
+  Point Encode(const Config& config) const;
+  const std::vector<Axis>& axes() const { return axes_; }
+  Scales ScalesFor(std::span<const Measurement> seen) const;
+
+ private:
+  struct Ruler {
+    std::vector<Value> levels;
+    bool logarithmic = false;
+    double shift = 0;
+    double centre = 0;
+    double length = 1;
+
+    double Stretch(double number) const;
+  };
+
+  double Coordinate(size_t axis, const Value& value) const;
+
+  std::vector<Axis> axes_;
+  std::vector<Ruler> rulers_;
+  Scales scales_;
+};
+
+}  // namespace autotune

@@ -1,0 +1,16 @@
+add_library(autotune_tuner STATIC
+  cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/units.cc
+  commands/bench.cc commands/listings.cc commands/measure.cc commands/predict.cc commands/tune.cc
+  findings/bottlenecks.cc findings/doubts.cc findings/failures.cc findings/findings.cc
+  findings/learning.cc
+  job/job.cc job/machine.cc job/model_job.cc job/replay_job.cc
+  output/forecast_text.cc output/progress.cc output/terminal.cc output/verdict.cc
+  store/documents.cc store/store.cc store/tuned_file.cc store/yaml.cc)
+target_compile_definitions(autotune_tuner PRIVATE AUTOTUNE_VERSION="${PROJECT_VERSION}")
+# yaml-cpp's target got its namespace in 0.8.
+target_link_libraries(autotune_tuner
+  PUBLIC autotune_probes $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
+  PRIVATE CLI11::CLI11)
+
+add_executable(autotune main.cc)
+target_link_libraries(autotune PRIVATE autotune_tuner)

@@ -1,0 +1,98 @@
+#include "tuner/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+#include "search/input_error.h"
+#include "tuner/cli/job_file.h"
+#include "tuner/cli/option_table.h"
+
+namespace autotune {
+namespace {
+
+void AddOption(CLI::App& command, const OptionSpec& spec) {
+  const std::string names = (spec.name == "output" ? "-o," : "") + spec.flag();
+  CLI::Option* option =
+      spec.value.empty()
+          ? command.add_flag(names, spec.help)
+          : command.add_option(names, CLI::callback_t(), spec.help)->type_name(spec.value);
+  option->group(spec.group)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+// --batch_size is --batch-size.
+void HyphenateFlags(std::vector<std::string>& arguments) {
+  for (std::string& argument : arguments) {
+    if (!argument.starts_with("--")) continue;
+    std::replace(argument.begin(), std::ranges::find(argument, '='), '_', '-');
+  }
+}
+
+void InsertDefaultCommand(std::vector<std::string>& arguments) {
+  if (arguments.empty()) arguments.emplace_back("--help");
+  const std::string first = arguments.front();
+  if (first == "--help" || first == "-h" || first == "--version") return;
+  if (first.starts_with('-')) {
+    arguments.insert(arguments.begin(), "tune");
+    return;
+  }
+  std::vector<std::string> names;
+  for (const CommandSpec& command : CommandTable()) names.push_back(command.name);
+  if (std::ranges::count(names, first) == 0) throw InputError(UnknownName("command", first, names));
+}
+
+[[noreturn]] void RefuseExtra(const std::string& extra, const std::string& command) {
+  if (!extra.starts_with('-')) throw InputError("unexpected argument '" + extra + "'");
+  const std::string flag = extra.substr(0, extra.find('='));
+  std::vector<std::string> flags;
+  for (const OptionSpec& spec : OptionTable()) {
+    if (spec.flag() == flag) throw InputError(flag + " is not an option of " + command);
+    if (spec.AppliesTo(command)) flags.push_back(spec.flag());
+  }
+  throw InputError(UnknownName("option", flag, flags));
+}
+
+Options Collect(const CLI::App& command) {
+  Options options;
+  options.command = command.get_name();
+  if (!command.remaining().empty()) RefuseExtra(command.remaining().front(), options.command);
+  for (const OptionSpec& spec : OptionTable()) {
+    if (!spec.AppliesTo(options.command)) continue;
+    for (const std::string& text : command.get_option(spec.flag())->results()) {
+      options.Add(spec.name, {text, spec.flag()});
+    }
+  }
+  if (const auto job = options.Text("job")) options.FillFrom(ReadJobFile(*job, options.command));
+  return options;
+}
+
+}  // namespace
+
+std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
+  CLI::App app("Finds the fastest training config for a model on this hardware.", "autotune");
+  app.set_version_flag("--version", AUTOTUNE_VERSION);
+  app.footer("Examples:\n" + CommandTable().front().examples + "\n  autotune tune --help");
+  for (const CommandSpec& spec : CommandTable()) {
+    CLI::App* command = app.add_subcommand(spec.name, spec.help);
+    command->footer("Examples:\n" + spec.examples)->allow_extras();
+    for (const OptionSpec& option : OptionTable()) {
+      if (option.AppliesTo(spec.name)) AddOption(*command, option);
+    }
+  }
+  app.require_subcommand(1);
+
+  HyphenateFlags(arguments);
+  InsertDefaultCommand(arguments);
+  std::ranges::reverse(arguments);  // CLI11 takes them from the back.
+  try {
+    app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what());
+  }
+  return Collect(*app.get_subcommands().front());
+}
+
+}  // namespace autotune

@@ -1,0 +1,110 @@
+#include "tuner/cli/option_table.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "search/knobs.h"
+
+namespace autotune {
+namespace {
+
+std::vector<OptionSpec> MakeOptionTable() {
+  const std::vector<std::string> tune{"tune"};
+  const std::vector<std::string> probing{"tune", "measure"};
+  const std::vector<std::string> predict{"predict"};
+  const std::vector<std::string> with_knobs{"tune", "measure", "predict"};
+  std::vector<OptionSpec> table = {
+      {"model", "NAME", "A built-in model; `autotune models` lists them", "Workload", probing},
+      {"image_size", "PIXELS", "Height and width of the images", "Workload", probing},
+      {"seq_len", "TOKENS", "Sequence length", "Workload", probing},
+      {"classes", "N", "Classes, or a language model's vocabulary", "Workload", probing},
+      {"optimizer", "NAME", "sgd, adam or adamw (default: the model's usual)", "Workload", probing},
+      {"replay", "CSV", "A recorded table stands in for the hardware", "Workload", probing},
+      {"job", "YAML", "Take options from a file; flags win", "Workload", with_knobs},
+
+      {"from", "FILE", "A measurement table or a tuned file", "Prediction", predict},
+      {"steps", "N", "Also forecast a run of N optimizer steps", "Prediction", predict},
+      {"samples", "N", "Also forecast a run over N samples an epoch", "Prediction", predict},
+      {"epochs", "E", "The epochs of that run (default 1)", "Prediction", predict},
+
+      {"gpus", "N", "Use up to N GPUs (default: all that are visible)", "Hardware", probing},
+      {"cpus", "N", "Use up to N CPUs (default: all that are granted)", "Hardware", probing},
+      {"device", "NAME", "cpu or cuda; cuda never falls back to the CPU", "Hardware", probing},
+
+      {"global_batch", "N", "Hold batch_size x accumulation x replicas at N", "Limits", probing},
+      {"max_global_batch", "N", "Keep that product at or below N", "Limits", probing},
+      {"budget", "TIME", "Time for the whole tune (default 5m)", "Limits", tune},
+      {"max_probes", "N", "Try at most N distinct configs", "Limits", tune},
+      {"confirm_rounds", "N", "Rounds of confirmation (default: 3 to 8, by the budget)", "Limits",
+       tune},
+      {"probe_timeout", "TIME", "For one probe, once started (default 2m)", "Limits", probing},
+      {"startup_timeout", "TIME", "For one probe to start (default 2m)", "Limits", probing},
+      {"memory_limit", "SIZE", "Per GPU, or for all processes on a CPU (default: what is free)",
+       "Limits", probing},
+      {"host_memory_limit", "SIZE", "Host memory of a job on GPUs", "Limits", probing},
+      {"headroom", "SHARE", "Memory that the winner must leave free (default 10%)", "Limits", tune},
+  };
+  for (const Knob& knob : BuiltInKnobs()) {
+    const std::string choices = fmt::format(": {}", fmt::join(knob.choices, ", "));
+    table.push_back({knob.name, "VALUES", knob.help + (knob.choices.empty() ? "" : choices),
+                     "Knobs (32 pins, 32,64 lists, 8..512 is a range)", with_knobs});
+  }
+  const std::string knobs = table.back().group;
+  table.insert(
+      table.end(),
+      {{"set", "KNOB=VALUES", "The same for any knob, by name", knobs, with_knobs},
+       {"baseline", "KNOB=VALUE", "What you run today; repeat for each knob", knobs, tune},
+       {"at", "CSV", "Take the configs from a table's rows", knobs, {"measure", "predict"}},
+       {"rounds", "N", "Time every config N times, taking turns", "Run", {"measure"}},
+       {"seed", "N", "For the data, the weights and the search (default 0)", "Run", probing},
+       {"store", "DIR", "Where probes are kept (default ~/.local/state/autotune)", "Run", probing},
+       {"fresh", "", "Do not use stored probes", "Run", probing},
+       {"dry_run", "", "Show the plan and run nothing", "Run", probing},
+       {"output", "FILE", "The tuned file (default: named after model and hardware)", "Output",
+        tune},
+       {"csv", "FILE", "Write the probes as a measurement table", "Output", probing},
+       {"json",
+        "",
+        "Print one JSON document",
+        "Output",
+        {"tune", "measure", "predict", "models", "hardware"}}});
+  return table;
+}
+
+}  // namespace
+
+bool OptionSpec::AppliesTo(const std::string& command) const {
+  return std::ranges::count(commands, command) > 0;
+}
+
+std::string OptionSpec::flag() const {
+  std::string flag = "--" + name;
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
+const std::vector<CommandSpec>& CommandTable() {
+  static const std::vector<CommandSpec> kCommands = {
+      {"tune", "Find the fastest config, and confirm it (the default command)",
+       "  autotune --model resnet18 --image-size 32 --global-batch 256 --budget 1m\n"
+       "  autotune --model vgg16 --gpus 2\n"
+       "  autotune --replay table.csv --max-probes 6"},
+      {"measure", "Time exactly these configs, with no search",
+       "  autotune measure --model resnet18 --image-size 32 --batch-size 32,64 --csv table.csv"},
+      {"predict", "Estimate configs that were not run, from a table or a tuned file",
+       "  autotune predict --from table.csv --replicas 8 --samples 1281167 --epochs 90\n"
+       "  autotune predict --from table.csv --at points.csv"},
+      {"models", "List the built-in models", "  autotune models --json"},
+      {"hardware", "Show what this process may use", "  autotune hardware --json"},
+  };
+  return kCommands;
+}
+
+const std::vector<OptionSpec>& OptionTable() {
+  static const std::vector<OptionSpec> kTable = MakeOptionTable();
+  return kTable;
+}
+
+}  // namespace autotune

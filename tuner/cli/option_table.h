@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// Every command and option, for the command line and for job files alike.
+namespace autotune {
+
+struct CommandSpec {
+  std::string name;
+  std::string help;
+  std::string examples;
+};
+
+struct OptionSpec {
+  std::string name;   // Canonical, with underscores.
+  std::string value;  // What --help shows for the value; "" for a switch.
+  std::string help;
+  std::string group;
+  std::vector<std::string> commands;
+
+  bool repeats() const { return name == "set" || name == "baseline"; }
+  bool AppliesTo(const std::string& command) const;
+  std::string flag() const;
+};
+
+const std::vector<CommandSpec>& CommandTable();
+const std::vector<OptionSpec>& OptionTable();
+
+}  // namespace autotune

@@ -1,0 +1,156 @@
+#include "tuner/cli/options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "search/input_error.h"
+#include "search/text.h"
+#include "tuner/cli/units.h"
+
+namespace autotune {
+namespace {
+
+template <typename Parse>
+auto WithOrigin(const Setting& setting, const Parse& parse) {
+  try {
+    return parse(setting.text);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", setting.origin, error.what()));
+  }
+}
+
+void Insert(std::map<std::string, Setting>& settings, const std::string& name,
+            const Setting& setting) {
+  if (!settings.emplace(name, setting).second) {
+    throw InputError(fmt::format("{}: {} is given twice", setting.origin, name));
+  }
+}
+
+void InsertAssignment(std::map<std::string, Setting>& settings, const Setting& setting) {
+  const size_t equals = setting.text.find('=');
+  const std::string name = CanonicalName(setting.text.substr(0, equals));
+  if (equals == std::string::npos || name.empty()) {
+    throw InputError(
+        fmt::format("{}: expected name=value, not '{}'", setting.origin, setting.text));
+  }
+  Insert(settings, name, {setting.text.substr(equals + 1), setting.origin});
+}
+
+void RequireKnown(const std::string& knob, const std::vector<std::string>& known) {
+  if (std::ranges::count(known, knob) > 0) return;
+  if (FindKnob(knob) == nullptr) throw InputError(UnknownName("knob", knob, known));
+  throw InputError(fmt::format("this workload has no knob {}", knob));
+}
+
+}  // namespace
+
+void Options::Add(const std::string& name, const Setting& setting) {
+  if (name == "set") {
+    InsertAssignment(knobs_, setting);
+  } else if (name == "baseline") {
+    // Also "batch_size=32,threads=2", and the spaced form in which configs are printed.
+    std::string list = setting.text;
+    if (std::ranges::count(list, '=') > 1) std::ranges::replace(list, ' ', ',');
+    for (const std::string& part : Split(list, ',')) {
+      if (!part.empty() || list.empty()) InsertAssignment(baseline_, {part, setting.origin});
+    }
+  } else {
+    Insert(FindKnob(name) != nullptr ? knobs_ : values_, name, setting);
+  }
+}
+
+void Options::FillFrom(Options other) {
+  // A flag also overrides the option that it excludes.
+  for (const auto& [one, rival] :
+       {std::pair{"global_batch", "max_global_batch"}, {"model", "replay"}}) {
+    if (Has(one)) other.values_.erase(rival);
+    if (Has(rival)) other.values_.erase(one);
+  }
+  values_.merge(other.values_);
+  knobs_.merge(other.knobs_);
+  baseline_.merge(other.baseline_);
+}
+
+template <typename Parse>
+auto Options::Get(const std::string& name, const Parse& parse) const {
+  std::optional<decltype(parse(name))> value;
+  if (Has(name)) value = WithOrigin(values_.at(name), parse);
+  return value;
+}
+
+std::optional<std::string> Options::Text(const std::string& name) const {
+  return Get(name, [](const std::string& text) {
+    if (text.empty()) throw InputError("the value is empty");
+    return text;
+  });
+}
+
+std::optional<std::string> Options::OneOf(const std::string& name,
+                                          const std::vector<std::string>& choices) const {
+  return Get(name, [&](const std::string& text) {
+    std::string choice = CanonicalName(text);
+    if (std::ranges::count(choices, choice) == 0)
+      throw InputError(UnknownName(name, text, choices));
+    return choice;
+  });
+}
+
+bool Options::Flag(const std::string& name) const {
+  const auto word = OneOf(name, {"true", "false", "yes", "no", "on", "off", "1", "0"});
+  return word == "true" || word == "yes" || word == "on" || word == "1";
+}
+
+std::optional<int64_t> Options::Count(const std::string& name, int64_t least, int64_t most) const {
+  return Get(name, [&](const std::string& text) {
+    const Value value = ParseValue(Trim(text));
+    const int64_t* count = std::get_if<int64_t>(&value);
+    if (count == nullptr || *count < least || *count > most) {
+      throw InputError(
+          fmt::format("expected a whole number from {} to {}, not '{}'", least, most, text));
+    }
+    return *count;
+  });
+}
+
+std::optional<double> Options::Seconds(const std::string& name) const {
+  return Get(name, ParseSeconds);
+}
+
+std::optional<double> Options::Bytes(const std::string& name) const {
+  return Get(name, ParseBytes);
+}
+
+std::optional<double> Options::Fraction(const std::string& name) const {
+  return Get(name, ParseFraction);
+}
+
+std::map<std::string, Choices> Options::Knobs(const std::vector<std::string>& known) const {
+  std::map<std::string, Choices> knobs;
+  for (const auto& entry : knobs_) {
+    knobs[entry.first] = WithOrigin(entry.second, [&](const std::string& text) {
+      RequireKnown(entry.first, known);
+      return ParseChoices(entry.first, text);
+    });
+  }
+  return knobs;
+}
+
+Config Options::BaselineKnobs(const std::vector<std::string>& known) const {
+  Config config;
+  for (const auto& entry : baseline_) {
+    config[entry.first] = WithOrigin(entry.second, [&](const std::string& text) {
+      RequireKnown(entry.first, known);
+      return ParseKnobValue(entry.first, text);
+    });
+  }
+  return config;
+}
+
+void Options::Refuse(const std::vector<std::string>& names, const std::string& reason) const {
+  for (const std::string& name : names) {
+    if (Has(name)) throw InputError(fmt::format("{}: {}", values_.at(name).origin, reason));
+  }
+}
+
+}  // namespace autotune

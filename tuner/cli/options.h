@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "search/knobs.h"
+
+namespace autotune {
+
+// A value as the user wrote it, and where: "--budget" or "job.yaml:3: budget".
+struct Setting {
+  std::string text;
+  std::string origin;
+};
+
+// The options of one call, by their canonical names. The getters throw InputError with the origin.
+class Options {
+ public:
+  std::string command;
+
+  // A knob's own flag and `set` go to the same place. Throws if something is given twice.
+  void Add(const std::string& name, const Setting& setting);
+  // Takes from a job file whatever is not set here.
+  void FillFrom(Options other);
+
+  bool Has(const std::string& name) const { return values_.contains(name); }
+  std::optional<std::string> Text(const std::string& name) const;
+  std::optional<std::string> OneOf(const std::string& name,
+                                   const std::vector<std::string>& choices) const;
+  bool Flag(const std::string& name) const;
+  std::optional<int64_t> Count(const std::string& name, int64_t least = 1,
+                               int64_t most = int64_t{1} << 40) const;
+  std::optional<double> Seconds(const std::string& name) const;
+  std::optional<double> Bytes(const std::string& name) const;
+  std::optional<double> Fraction(const std::string& name) const;
+
+  // Both refuse a knob that is not among `known`.
+  std::map<std::string, Choices> Knobs(const std::vector<std::string>& known) const;
+  Config BaselineKnobs(const std::vector<std::string>& known) const;
+
+  // Throws if any of these options is set.
+  void Refuse(const std::vector<std::string>& names, const std::string& reason) const;
+
+ private:
+  using Settings = std::map<std::string, Setting>;
+
+  template <typename Parse>
+  auto Get(const std::string& name, const Parse& parse) const;
+
+  Settings values_;
+  Settings knobs_;
+  Settings baseline_;
+};
+
+}  // namespace autotune

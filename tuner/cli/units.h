@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+// Quantities as people type them. Each function throws InputError, with an example.
+namespace autotune {
+
+// "90", "90s", "5m", "1h30m", "2 min" or "01:30:00". Above zero.
+double ParseSeconds(std::string_view text);
+
+// "8GiB", "8 GB" (powers of ten), "8G" (of two, as in Slurm), or a count of bytes.
+double ParseBytes(std::string_view text);
+
+// "10%" or "0.1": from 0 up to, but not including, 1.
+double ParseFraction(std::string_view text);
+
+}  // namespace autotune

@@ -1,0 +1,115 @@
+#include "tuner/commands/bench.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "probes/interrupt.h"
+#include "probes/table/table.h"
+#include "search/input_error.h"
+#include "search/text.h"
+#include "tuner/commands/commands.h"
+#include "tuner/output/terminal.h"
+
+namespace autotune {
+
+Bench::Bench(const Job& job, const Options& options, const Stopwatch& clock,
+             std::optional<double> budget_seconds, size_t probes)
+    : job_(job), progress_(job.space, clock, budget_seconds, probes) {
+  if (const auto csv = options.Text("csv")) RequireOutput(*csv, options);
+  const std::filesystem::path folder = options.Text("store").value_or(DefaultStoreFolder());
+  if (!job.is_replay()) store_.emplace(folder, job.name, job.store_key);
+  probe_ = job.make_probe({job.limits, folder / "logs", [this] { progress_.Tick(); }});
+}
+
+std::optional<Measurement> Bench::Run(const Trial& trial) {
+  if (Interrupted()) return std::nullopt;
+  progress_.Begin(trial);
+  std::optional<Measurement> result = probe_->Run(trial);
+  if (!result) return std::nullopt;
+  Keep([&, &done = *result](Store& store) { store.Add(done, trial, job_.limits); });
+  progress_.End(*result);
+  return result;
+}
+
+void Bench::Keep(const std::function<void(Store&)>& change) {
+  try {
+    if (store_) change(*store_);
+  } catch (const InputError& error) {
+    Print(stderr, fmt::format("warning: {}; later probes are not stored\n", error.what()));
+    store_.reset();
+  }
+}
+
+void Announce(const Job& job) {
+  for (const Finding& warning : job.warnings) {
+    PrintBold(stderr, Wrap("warning: " + warning.message, 2));
+  }
+  Print(stderr, DescribeHardware(job.hardware) + '\n' + DescribeWorkload(job.workload) + '\n');
+}
+
+Json StartDocument(const Job& job) {
+  return {{"format", kFormat}, {"workload", job.workload}, {"hardware", job.hardware}};
+}
+
+Json ToJson(const std::vector<Finding>& findings) {
+  Json json = Json::array();
+  for (const Finding& finding : findings) {
+    json.push_back({{"kind", finding.kind}, {"message", finding.message}});
+  }
+  return json;
+}
+
+void RequireOutput(const std::filesystem::path& path, const Options& options) {
+  for (const char* input : {"job", "replay", "at"}) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(path, options.Text(input).value_or(""), absent)) {
+      throw InputError(fmt::format("writing {} would destroy the --{} file", path.string(), input));
+    }
+  }
+  RequireWritable(path);
+}
+
+void WriteCsv(const Options& options, const std::vector<Measurement>& results) {
+  const auto csv = options.Text("csv");
+  if (csv && !results.empty()) ReplaceFile(*csv, FormatTable(results));
+}
+
+int ShowPlan(const Job& job, const Options& options, const Json& plan) {
+  Json document = StartDocument(job);
+  document["dry_run"] = true;
+  document["configs"] = job.space.size();
+  std::vector<std::vector<std::string>> rows;
+  for (Dimension dimension : job.space.dimensions()) {
+    if (ToNumber(dimension.levels.front())) std::ranges::sort(dimension.levels);
+    std::vector<std::string> values;
+    for (const Value& level : dimension.levels) {
+      document["space"][dimension.name].push_back(ToJson(level));
+      values.push_back(ToString(level));
+    }
+    if (values.size() > 12) {
+      values = {fmt::format("{} to {} ({} values)", values.front(), values.back(), values.size())};
+    }
+    rows.push_back({dimension.name, fmt::format("{}", fmt::join(values, ", "))});
+  }
+  if (const auto limit = job.memory_limit()) {
+    document["memory_limit_bytes"] = Number(*limit);
+    rows.push_back({"memory limit", FormatBytes(*limit)});
+  }
+  for (const auto& [key, value] : plan.items()) {
+    document[key] = value;
+    rows.push_back({key, value.is_object()   ? ToString(ConfigFromJson(value))
+                         : value.is_string() ? value.get<std::string>()
+                                             : Dump(value)});
+  }
+  document["findings"] = ToJson(job.warnings);
+  Print(stdout, options.Flag("json")
+                    ? Dump(document, 2) + '\n'
+                    : fmt::format("A dry run: nothing is measured. {}; {}.\n{}",
+                                  Plural(job.space.size(), "config"),
+                                  "device: " + job.hardware.value("device", ""), Columns(rows, 2)));
+  return kExitDone;
+}
+
+}  // namespace autotune

@@ -1,0 +1,67 @@
+#include <algorithm>
+
+#include "probes/interrupt.h"
+#include "tuner/commands/bench.h"
+#include "tuner/commands/commands.h"
+#include "tuner/findings/findings.h"
+#include "tuner/output/terminal.h"
+
+namespace autotune {
+namespace {
+
+// A config that failed in any round has failed.
+Measurement Combine(const std::vector<Measurement>& runs) {
+  const auto failure = std::ranges::find_if_not(runs, &Measurement::ok);
+  if (failure != runs.end()) return *failure;
+  return runs.size() == 1 ? runs.front() : Pool(runs);
+}
+
+std::vector<Measurement> TakeTurns(const Space& configs, size_t rounds, Bench& bench) {
+  std::vector<std::vector<Measurement>> runs(configs.size());
+  for (size_t turn = 0; turn < rounds * configs.size(); ++turn) {
+    // Every other round runs backwards, so that a drift of the host favours no config.
+    const size_t place = turn % configs.size();
+    const size_t index = turn / configs.size() % 2 == 0 ? place : configs.size() - 1 - place;
+    if (!runs[index].empty() && !runs[index].back().ok()) continue;
+    const auto result = bench.Run({.config = configs.At(index)});
+    if (!result) break;
+    runs[index].push_back(*result);
+  }
+  std::vector<Measurement> results;
+  for (const auto& own : runs) {
+    if (!own.empty()) results.push_back(Combine(own));
+  }
+  return results;
+}
+
+}  // namespace
+
+int RunMeasure(const Options& options) {
+  const Stopwatch clock;
+  const Job job = MakeJob(options);
+  const int64_t rounds = options.Count("rounds", 1, 1000).value_or(1);
+  const bool json = options.Flag("json");
+  Announce(job);
+  if (options.Flag("dry_run")) return ShowPlan(job, options, {{"rounds", rounds}});
+
+  std::vector<Measurement> results;
+  {
+    Bench bench(job, options, clock, std::nullopt, rounds * job.space.size());
+    results = TakeTurns(job.space, rounds, bench);
+  }
+  const std::vector<Finding> findings = Diagnose({.job = job, .probes = results});
+  if (json) {
+    Json document = StartDocument(job);
+    document["probes"] = ToJson(results);
+    document["findings"] = ToJson(findings);
+    Print(stdout, Dump(document, 2) + '\n');
+  } else {
+    Print(stdout, "\n" + DescribeHardware(job.hardware) + '\n' + DescribeResults(results) +
+                      DescribeFindings(findings));
+  }
+  WriteCsv(options, results);
+  if (Interrupted()) return kExitInterrupted;
+  return std::ranges::any_of(results, &Measurement::ok) ? kExitDone : kExitNothingRan;
+}
+
+}  // namespace autotune

@@ -1,0 +1,185 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "search/search.h"
+#include "search/text.h"
+#include "tuner/commands/bench.h"
+#include "tuner/commands/commands.h"
+#include "tuner/findings/findings.h"
+#include "tuner/output/terminal.h"
+#include "tuner/output/verdict.h"
+#include "tuner/store/tuned_file.h"
+
+namespace autotune {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kDefaultBudgetSeconds = 300;
+constexpr double kDefaultHeadroom = 0.1;
+
+struct Outcome {
+  Recommendation result;
+  size_t recalled = 0;
+  double wall_seconds = 0;
+  double planning_seconds = 0;
+};
+
+SearchOptions MakeSearchOptions(const Job& job, const Options& options, double headroom) {
+  SearchOptions search{.budget_seconds = options.Seconds("budget"),
+                       .max_probes = options.Count("max_probes"),
+                       .baseline = job.baseline,
+                       .confirm = !job.is_replay(),
+                       .rounds = options.Count("confirm_rounds", kLeastRounds, 1000),
+                       .seed = job.seed};
+  // A count of probes is limit enough for a replay, which takes no real time.
+  if (!search.budget_seconds && !(job.is_replay() && search.max_probes)) {
+    search.budget_seconds = kDefaultBudgetSeconds;
+  }
+  if (const auto limit = job.memory_limit()) search.usable_bytes = *limit * (1 - headroom);
+  return search;
+}
+
+// The same for a repeated command, and for no search that could find something else.
+std::string SearchIdentity(const Job& job, const Options& options, const SearchOptions& search) {
+  std::string text =
+      fmt::format("{} {} {} {} {}", job.space.size(), search.budget_seconds.value_or(0),
+                  search.max_probes.value_or(0), options.Bytes("memory_limit").value_or(0),
+                  options.Fraction("headroom").value_or(0));
+  text += ToString(job.space.At(0)) + ToString(job.space.At(job.space.size() - 1));
+  for (const Dimension& dimension : job.space.dimensions()) {
+    for (const Value& level : dimension.levels) text += ' ' + ToString(level);
+  }
+  return job.baseline ? text + ToString(job.baseline->rungs.back()) : text;
+}
+
+Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& search_options,
+                  const Stopwatch& clock) {
+  Bench bench(job, options, clock, search_options.budget_seconds, job.space.size());
+  Search search(job.space, search_options);
+  const std::string identity = SearchIdentity(job, options, search_options);
+  Outcome outcome;
+  if (options.Flag("fresh")) bench.Keep([](Store& store) { store.StartAfresh(); });
+  if (const Store* store = bench.store()) {
+    outcome.recalled =
+        search.Resume(store->Recall(job.limits), ParseStopped(store->FinishedSearch(identity)));
+  }
+  if (outcome.recalled > 0) {
+    Print(stderr, fmt::format("going on from {} in the store; --fresh ignores them\n",
+                              Plural(outcome.recalled, "probe")));
+  }
+
+  double replayed_seconds = 0;
+  const auto elapsed = [&] { return job.is_replay() ? replayed_seconds : clock.Seconds(); };
+  const auto timed = [&](const auto& work) {
+    const Stopwatch planning;
+    auto value = work();
+    outcome.planning_seconds += planning.Seconds();
+    return value;
+  };
+  for (bool noted = false;;) {
+    const std::optional<Trial> trial = timed([&] { return search.Ask(elapsed()); });
+    const std::optional<Stopped> stopped = search.stopped();
+    if (stopped && !noted && (!trial || trial->purpose == Purpose::kConfirm)) {
+      noted = true;
+      bench.Keep([&](Store& s) { s.AddFinishedSearch(identity, std::string(ToString(*stopped))); });
+    }
+    const std::optional<Measurement> result = trial ? bench.Run(*trial) : std::nullopt;
+    if (!result) break;
+    replayed_seconds += result->wall_seconds.value_or(0);
+    search.Tell(*result);
+  }
+  outcome.result = timed([&] { return search.Recommend(); });
+  outcome.wall_seconds = elapsed();
+  return outcome;
+}
+
+Json SpeedupJson(const Speedup& speedup) {
+  Json json = {{"ratio", Number(speedup.ratio)}};
+  if (speedup.interval) json["interval"] = ToJson(*speedup.interval);
+  return json;
+}
+
+Json MakeDocument(const Job& job, const Outcome& outcome, const Findings& findings) {
+  const Recommendation& result = outcome.result;
+  Json document = StartDocument(job);
+  document["best"] = result.best ? ToJson(*result.best) : Json();
+  document["baseline"] = result.baseline ? ToJson(*result.baseline) : Json();
+  if (result.baseline && job.baseline) document["baseline"]["assumed"] = job.baseline->assumed;
+  document["confirmed"] = result.confirmed;
+  document["speedup"] = result.speedup ? SpeedupJson(*result.speedup) : Json();
+  if (result.best) document["reason"] = Reason(result);
+  if (result.best_unchanged) document["best_unchanged"] = ToJson(*result.best_unchanged);
+  if (result.challenger) {
+    document["challenger"] = ToJson(result.challenger->result);
+    document["challenger"]["speedup"] = SpeedupJson(result.challenger->speedup);
+  }
+  document["findings"] = ToJson(findings);
+  document["stopped"] = ToString(result.stopped);
+  document["wall_seconds"] = Number(outcome.wall_seconds);
+  // A replay's document holds nothing that differs from run to run.
+  if (!job.is_replay()) document["planning_seconds"] = Number(outcome.planning_seconds);
+  if (const auto limit = job.memory_limit()) document["memory_limit_bytes"] = Number(*limit);
+  if (result.leave_one_out_error) {
+    document["surrogate"] = {{"leave_one_out_error", Number(*result.leave_one_out_error)}};
+  }
+  document["probes"] = ToJson(result.probes);
+  for (size_t i = 0; i < outcome.recalled; ++i) document["probes"][i]["stored"] = true;
+  if (!result.confirmation_runs.empty())
+    document["confirmation"] = ToJson(result.confirmation_runs);
+  return document;
+}
+
+// Returns what to tell the user.
+std::string WriteTunedFile(const fs::path& path, const Json& document,
+                           const Recommendation& result) {
+  std::error_code absent;
+  if (result.stopped == Stopped::kInterrupted && fs::file_size(path, absent) > 0 && !absent) {
+    return fmt::format("{} holds an earlier result and was left as it is.\n", path.string());
+  }
+  ReplaceFile(path, FormatTunedFile(document, Headline(result)));
+  return fmt::format("Wrote {}\nTo forecast a whole run: {}\n", path.string(),
+                     ShellWords({"autotune", "predict", "--from", path, "--steps", "100000"}));
+}
+
+}  // namespace
+
+int RunTune(const Options& options) {
+  const Stopwatch clock;
+  const Job job = MakeJob(options);
+  const double headroom = options.Fraction("headroom").value_or(kDefaultHeadroom);
+  const SearchOptions search_options = MakeSearchOptions(job, options, headroom);
+  const bool json = options.Flag("json");
+  const fs::path output = options.Text("output").value_or(
+      job.name + (job.hardware_name.empty() ? "" : "-" + job.hardware_name) + ".tuned.yaml");
+  RequireOutput(output, options);
+  Announce(job);
+  if (options.Flag("dry_run")) {
+    Json plan = {{"output", output.string()}};
+    if (job.baseline) plan["baseline"] = ToJson(job.baseline->rungs.back());
+    if (const auto budget = search_options.budget_seconds) plan["budget_seconds"] = Number(*budget);
+    return ShowPlan(job, options, plan);
+  }
+
+  const Outcome outcome = RunSearch(job, options, search_options, clock);
+  const Recommendation& result = outcome.result;
+  const Findings findings = Diagnose({job, result.probes, &result, headroom, outcome.wall_seconds});
+  const Json document = MakeDocument(job, outcome, findings);
+  if (json) {
+    Print(stdout, Dump(document, 2) + '\n');
+  } else {
+    PrintBold(stdout, '\n' + Wrap(Headline(result), 2));
+    Print(stdout, DescribeVerdict(job, result, outcome.wall_seconds) + DescribeFindings(findings));
+  }
+  WriteCsv(options, result.probes);
+  if (result.best) {
+    Print(json ? stderr : stdout, '\n' + WriteTunedFile(output, document, result));
+  } else if (json) {
+    Print(stderr, DescribeFindings(findings));
+  }
+  if (result.stopped == Stopped::kInterrupted) return kExitInterrupted;
+  return result.best ? kExitDone : kExitNothingRan;
+}
+
+}  // namespace autotune

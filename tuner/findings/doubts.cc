@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "search/text.h"
+#include "tuner/findings/findings.h"
+
+namespace autotune {
+namespace {
+
+std::string AsBudget(double seconds) {
+  return seconds < 100 ? fmt::format("--budget {:.0f}s", 10 * std::ceil(seconds / 10))
+                       : fmt::format("--budget {:.0f}m", std::ceil(seconds / 60));
+}
+
+// The interval narrows with the root of the rounds, and with Student's factor.
+std::string HowToSettle(const Speedup& speedup, const Evidence& evidence) {
+  const Recommendation& result = *evidence.recommendation;
+  const double gain = std::abs(std::log(speedup.ratio));
+  if (gain < kTie || !speedup.interval) return "Within 2% is a tie, which no budget would change.";
+  const auto done = static_cast<int>(result.rounds);
+  const double deviation = std::log(speedup.interval->high / speedup.ratio) * std::sqrt(done) /
+                           StudentQuantile(0.95, done - 1);
+  int rounds = done + 1;
+  while (rounds < 1000 &&
+         StudentQuantile(0.95, rounds - 1) * deviation > gain * std::sqrt(rounds)) {
+    ++rounds;
+  }
+  return fmt::format(
+      "About {} rounds would settle it: repeat this command with {} --confirm-rounds {}.", rounds,
+      AsBudget(evidence.wall_seconds + rounds * result.round_seconds), rounds);
+}
+
+std::string Ratio(const Speedup& speedup) {
+  const Interval interval = speedup.interval.value_or(Interval{speedup.ratio, speedup.ratio});
+  return fmt::format("{:.2f}x (95%: {:.2f} to {:.2f})", speedup.ratio, interval.low, interval.high);
+}
+
+void FindNoGain(const Evidence& evidence, Findings& findings) {
+  const Recommendation& result = *evidence.recommendation;
+  const Measurement* baseline = evidence.baseline();
+  if (!result.confirmed || baseline == nullptr) return;
+  if (result.challenger) {
+    const auto& [rival, speedup] = *result.challenger;
+    findings.push_back(
+        {"no_gain",
+         fmt::format("Keep what you have. The best rival, {}, ran at {} of the baseline's speed.{}",
+                     ToString(Difference(rival.config, baseline->config)), Ratio(speedup),
+                     speedup.ratio > 1 ? " " + HowToSettle(speedup, evidence) : "")});
+  } else if (!result.speedup) {
+    findings.push_back({"no_gain", "Keep what you have: no other config that ran was faster."});
+  } else if (result.speedup->interval && result.speedup->interval->high < 1) {
+    findings.push_back({"no_gain", fmt::format("The best config within your limits runs at {} of "
+                                               "the speed of the baseline, which is outside them.",
+                                               Ratio(*result.speedup))});
+  } else if (!result.speedup->proven()) {
+    findings.push_back(
+        {"no_gain", fmt::format("No gain is claimed: {} cannot be told from noise. {}",
+                                Ratio(*result.speedup), HowToSettle(*result.speedup, evidence))});
+  }
+}
+
+void FindUnconfirmed(const Evidence& evidence, Findings& findings) {
+  const Recommendation& result = *evidence.recommendation;
+  if (result.confirmed || evidence.job.is_replay()) return;
+  const std::string remedy =
+      result.stopped == Stopped::kInterrupted
+          ? "The same command goes on from the stored probes."
+          : fmt::format("{} rounds take about {}; {} leaves time for them.", kLeastRounds,
+                        FormatSeconds(kLeastRounds * result.round_seconds),
+                        AsBudget(2 * kLeastRounds * result.round_seconds));
+  findings.push_back({"unconfirmed",
+                      "The best config was not timed again, so its figure is likely "
+                      "too good and no gain is claimed. " +
+                          remedy});
+}
+
+void FindSmallerBaseline(const Evidence& evidence, Findings& findings) {
+  const Measurement* baseline = evidence.baseline();
+  const std::optional<Baseline>& planned = evidence.job.baseline;
+  if (baseline == nullptr || !planned || baseline->config == planned->rungs.back()) return;
+  findings.push_back(
+      {"baseline_reduced",
+       fmt::format("The assumed baseline has batch_size={}: the customary {} would not fit, or "
+                   "would take too long for the budget. Give yours with --baseline batch_size=N.",
+                   Count(baseline->config, "batch_size"),
+                   Count(planned->rungs.back(), "batch_size"))});
+}
+
+}  // namespace
+
+void FindDoubts(const Evidence& evidence, Findings& findings) {
+  if (evidence.best() != nullptr) {
+    FindNoGain(evidence, findings);
+    FindUnconfirmed(evidence, findings);
+    FindSmallerBaseline(evidence, findings);
+  }
+  if (evidence.job.synthetic_data && std::ranges::any_of(evidence.probes, &Measurement::ok)) {
+    findings.push_back({"synthetic_data",
+                        "The data were synthetic, so input was not measured. Real training is this "
+                        "fast only if loading keeps up."});
+  }
+}
+
+}  // namespace autotune

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "search/text.h"
+#include "tuner/findings/findings.h"
+
+namespace autotune {
+namespace {
+
+bool IsTooLarge(const Measurement& probe) {
+  return probe.ok() || probe.status == Status::kOutOfMemory;
+}
+
+void FindWhyNothing(const Evidence& evidence, Findings& findings) {
+  const std::vector<Measurement>& probes = evidence.probes;
+  const Measurement* smallest = nullptr;
+  const auto size = [](const Measurement& probe) {
+    return std::tuple(!probe.ok(), Count(probe.config, "batch_size"), probe.memory_bytes);
+  };
+  for (const Measurement& probe : probes) {
+    if (IsTooLarge(probe) && (smallest == nullptr || size(probe) < size(*smallest)))
+      smallest = &probe;
+  }
+  const auto limit = evidence.job.memory_limit();
+  if (smallest == nullptr || (smallest->ok() && !limit)) {
+    findings.push_back({"nothing_measured",
+                        probes.empty()
+                            ? "Nothing was measured."
+                            : fmt::format("Nothing was measured. The last probe, {}: {}",
+                                          ToString(probes.back().config), probes.back().message)});
+    return;
+  }
+  const std::string need =
+      smallest->ok()
+          ? fmt::format("it needs {}, which leaves less than {:.0f}% of the limit of {} free",
+                        FormatBytes(smallest->memory_bytes.value_or(0)), 100 * evidence.headroom,
+                        FormatBytes(limit.value_or(0)))
+          : smallest->message;
+  findings.push_back(
+      {"nothing_fits", fmt::format("No config fits, not even {}: {}. Raise --memory-limit, lower "
+                                   "--headroom, or choose a smaller model or input.",
+                                   ToString(smallest->config), need)});
+}
+
+void FindFirst(const Evidence& evidence, Status status, const char* advice, Findings& findings) {
+  std::vector<Measurement> runs = evidence.probes;
+  if (evidence.recommendation != nullptr) {
+    const auto& later = evidence.recommendation->confirmation_runs;
+    runs.insert(runs.end(), later.begin(), later.end());
+  }
+  const auto first = std::ranges::find(runs, status, &Measurement::status);
+  if (first == runs.end()) return;
+  findings.push_back(
+      {std::string(ToString(status)),
+       fmt::format("{} {}. The first was {}: {}",
+                   Plural(std::ranges::count(runs, status, &Measurement::status), "probe"), advice,
+                   ToString(first->config), first->message)});
+}
+
+}  // namespace
+
+void FindFailures(const Evidence& evidence, Findings& findings) {
+  if (const Recommendation* recommendation = evidence.recommendation) {
+    const std::optional<Measurement>& baseline = recommendation->baseline;
+    if (!recommendation->best) {
+      if (recommendation->stopped != Stopped::kInterrupted) FindWhyNothing(evidence, findings);
+      return;
+    }
+    if (baseline && !baseline->ok()) {
+      findings.push_back({"baseline_failed",
+                          fmt::format("No gain can be given, as the baseline {} did not run: {}",
+                                      ToString(baseline->config), baseline->message)});
+    }
+  } else {
+    FindFirst(evidence, Status::kOutOfMemory, "ran out of memory", findings);
+  }
+  FindFirst(evidence, Status::kNonFinite, "had a loss that was not finite", findings);
+  if (evidence.job.is_replay()) return;
+  FindFirst(evidence, Status::kFailed, "failed", findings);
+  FindFirst(evidence, Status::kTimeout, "ran out of time", findings);
+}
+
+}  // namespace autotune

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "search/recommendation.h"
+#include "tuner/findings/finding.h"
+#include "tuner/job/job.h"
+
+namespace autotune {
+
+struct Evidence {
+  const Job& job;
+  const std::vector<Measurement>& probes;
+  const Recommendation* recommendation = nullptr;  // Null for measure.
+  double headroom = 0;
+  double wall_seconds = 0;
+
+  // Null where there is none that ran.
+  const Measurement* best() const;
+  const Measurement* baseline() const;
+};
+
+using Findings = std::vector<Finding>;
+
+// The job's warnings, then what each group of rules finds.
+Findings Diagnose(const Evidence& evidence);
+
+// What failed, and why nothing could be recommended.
+void FindFailures(const Evidence& evidence, Findings& findings);
+// How far the verdict can be trusted.
+void FindDoubts(const Evidence& evidence, Findings& findings);
+// Where the winner learns something else than the baseline.
+void FindChangesToLearning(const Evidence& evidence, Findings& findings);
+// What holds the speed back.
+void FindBottlenecks(const Evidence& evidence, Findings& findings);
+
+}  // namespace autotune

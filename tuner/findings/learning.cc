@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "tuner/findings/findings.h"
+
+namespace autotune {
+namespace {
+
+void FindGlobalBatch(const Config& best, const Config& baseline, Findings& findings) {
+  const int64_t from = GlobalBatch(baseline);
+  const int64_t to = GlobalBatch(best);
+  if (from == to) return;
+  const double factor = static_cast<double>(to) / static_cast<double>(from);
+  findings.push_back(
+      {"global_batch_changed",
+       fmt::format("The global batch goes from {} to {}, which changes what is learned. The usual "
+                   "learning rate is then {:.3g} times yours for SGD and {:.3g} times for Adam. "
+                   "--global-batch {} keeps it.",
+                   from, to, factor, std::sqrt(factor), from)});
+}
+
+void FindPrecision(const Config& best, const Config& baseline, Findings& findings) {
+  const std::string from = Text(baseline, "precision");
+  if (from == Text(best, "precision")) return;
+  findings.push_back({"precision_changed",
+                      fmt::format("The precision goes from {} to {}. A few steps cannot show that "
+                                  "the model trains as well in it; --precision {} keeps yours.",
+                                  from, Text(best, "precision"), from)});
+}
+
+void FindBatchNorm(const Config& best, const Measurement* baseline, Findings& findings) {
+  const int64_t batch = Count(best, "batch_size");
+  const bool shrank = baseline != nullptr && batch < Count(baseline->config, "batch_size");
+  if (Count(best, "accumulation") == 1 && !(shrank && Count(best, "replicas") > 1)) return;
+  findings.push_back(
+      {"batchnorm_accumulation",
+       fmt::format(
+           "BatchNorm takes its statistics from each micro-batch of {}, not from the global "
+           "batch of {}, so training is not the same as with one large batch. A range such "
+           "as --batch-size {}..{} keeps the micro-batch larger.",
+           batch, GlobalBatch(best), std::min(2 * batch, GlobalBatch(best)), GlobalBatch(best))});
+}
+
+}  // namespace
+
+void FindChangesToLearning(const Evidence& evidence, Findings& findings) {
+  const Measurement* best = evidence.best();
+  if (best == nullptr) return;
+  if (const Measurement* baseline = evidence.baseline()) {
+    FindGlobalBatch(best->config, baseline->config, findings);
+    FindPrecision(best->config, baseline->config, findings);
+  }
+  if (evidence.job.batch_norm) FindBatchNorm(best->config, evidence.baseline(), findings);
+}
+
+}  // namespace autotune

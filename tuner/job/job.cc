@@ -1,0 +1,49 @@
+#include "tuner/job/job.h"
+
+#include <cctype>
+
+#include "search/input_error.h"
+#include "search/text.h"
+
+namespace autotune {
+
+Job MakeJob(const Options& options) {
+  constexpr int64_t kMostSamples = int64_t{1} << 30;
+  Job job;
+  job.batch_limits = {options.Count("global_batch", 1, kMostSamples),
+                      options.Count("max_global_batch", 1, kMostSamples)};
+  if (job.batch_limits.global_batch && !job.batch_limits.Allow(*job.batch_limits.global_batch)) {
+    throw InputError("--global-batch is above --max-global-batch");
+  }
+  job.seed = options.Count("seed", 0, int64_t{1} << 52).value_or(0);
+  job.limits.probe_seconds = options.Seconds("probe_timeout").value_or(job.limits.probe_seconds);
+  job.limits.startup_seconds =
+      options.Seconds("startup_timeout").value_or(job.limits.startup_seconds);
+
+  if (options.Has("replay")) {
+    DescribeReplayJob(options, job);
+  } else if (options.Has("model")) {
+    DescribeModelJob(options, job);
+  } else {
+    throw InputError("say what to " + options.command +
+                     ": --model NAME (`autotune models` lists them) or --replay TABLE");
+  }
+  return job;
+}
+
+std::string Slug(std::string_view text) {
+  constexpr size_t kLongest = 60;
+  std::string slug;
+  for (const char c : Lower(text)) {
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_') {
+      slug += c;
+    } else if (!slug.empty() && slug.back() != '-') {
+      slug += '-';
+    }
+  }
+  slug = slug.substr(0, kLongest);
+  if (slug.ends_with('-')) slug.pop_back();
+  return slug;
+}
+
+}  // namespace autotune

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probes/probe.h"
+#include "probes/supervisor.h"
+#include "search/baseline.h"
+#include "search/space.h"
+#include "tuner/cli/options.h"
+#include "tuner/findings/finding.h"
+#include "tuner/store/documents.h"
+
+namespace autotune {
+
+// Everything that tune and measure need to know, checked before anything runs.
+struct Job {
+  std::string name;           // Of the workload, fit for a file name.
+  std::string hardware_name;  // Likewise; "" in a replay.
+  Json workload;
+  Json hardware;
+  Json store_key;  // Null in a replay, which keeps nothing.
+  bool batch_norm = false;
+  bool synthetic_data = false;
+
+  Space space;  // For measure, exactly the configs to time.
+  std::optional<Baseline> baseline;
+  BatchLimits batch_limits;
+  std::optional<Resources> resources;  // None in a replay.
+  ProbeLimits limits;
+  uint64_t seed = 0;
+
+  std::vector<Finding> warnings;  // Printed first, and kept among the findings.
+  std::function<std::unique_ptr<Probe>(SupervisorOptions)> make_probe;
+
+  bool is_replay() const { return store_key.is_null(); }
+  // The limit on memory_bytes.
+  std::optional<double> memory_limit() const {
+    return limits.device_memory_bytes ? limits.device_memory_bytes : limits.host_memory_bytes;
+  }
+};
+
+// Throws InputError.
+Job MakeJob(const Options& options);
+
+// The two kinds, which complete a job that has the options common to both.
+void DescribeModelJob(const Options& options, Job& job);
+void DescribeReplayJob(const Options& options, Job& job);
+
+// Letters, digits and underscores in lower case, with single hyphens for all else.
+std::string Slug(std::string_view text);
+
+}  // namespace autotune

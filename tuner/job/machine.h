@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "probes/hardware/hardware.h"
+#include "probes/worker_info.h"
+#include "tuner/job/job.h"
+
+namespace autotune {
+
+// Narrows the hardware to what --gpus, --cpus and --device ask for, and gives the job its
+// resources, memory limits, hardware description and the warnings about them.
+// `cuda_problem` says why the workload cannot use GPUs, or is "". Throws InputError.
+Hardware ChooseMachine(const Options& options, Hardware hardware, const std::string& cuda_problem,
+                       Job& job);
+
+// Why the worker cannot use the visible GPUs; "" if it can.
+std::string CudaProblem(const WorkerInfo& worker);
+
+Json ToJson(const Hardware& hardware);
+
+// The part of the description on which measurements depend: no host name, no free memory.
+Json StableIdentity(const Json& hardware);
+
+}  // namespace autotune

@@ -1,0 +1,48 @@
+#include <algorithm>
+
+#include "probes/replay_probe.h"
+#include "probes/table/table.h"
+#include "search/input_error.h"
+#include "tuner/job/job.h"
+
+namespace autotune {
+
+void DescribeReplayJob(const Options& options, Job& job) {
+  options.Refuse({"model", "image_size", "seq_len", "classes", "optimizer", "cpus", "device",
+                  "host_memory_limit", "at", "rounds"},
+                 "it has no meaning in a replay, where the table stands for model and hardware");
+  const std::filesystem::path path = options.Text("replay").value_or("");
+  const std::vector<Measurement> rows = MergeRepeats(ReadTable(path));
+  const std::vector<std::string> knobs = KnobsInOrder(rows.front().config);
+  const std::map<std::string, Choices> choices = options.Knobs(knobs);
+  const std::optional<int64_t> gpus = options.Count("gpus");
+  const auto allowed = [&](const Config& config) {
+    return job.batch_limits.Allow(GlobalBatch(config)) && (!gpus || DevicesUsed(config) <= *gpus) &&
+           std::ranges::all_of(choices, [&](const auto& knob) {
+             return knob.second.Allows(config.at(knob.first));
+           });
+  };
+
+  Space all;
+  for (const Measurement& row : rows) {
+    all.Add(row.config);
+    if (allowed(row.config)) job.space.Add(row.config);
+  }
+  if (job.space.size() == 0) {
+    throw InputError("no row of " + path.string() + " keeps to the given knobs and batch limits");
+  }
+  if (const Config given = options.BaselineKnobs(knobs); !given.empty()) {
+    Baseline baseline = BaselineAmong(all, given);
+    baseline.may_win = allowed(baseline.rungs.back());
+    job.baseline = baseline;
+  }
+
+  job.name = Slug(path.stem().string());
+  if (job.name.empty()) job.name = "replay";
+  job.workload = {{"replay", path.string()}};
+  job.hardware = {{"device", "replay"}};
+  job.limits.device_memory_bytes = options.Bytes("memory_limit");
+  job.make_probe = [rows](const SupervisorOptions&) { return std::make_unique<ReplayProbe>(rows); };
+}
+
+}  // namespace autotune

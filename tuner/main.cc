@@ -1,0 +1,28 @@
+#include <exception>
+#include <map>
+#include <string>
+
+#include "probes/interrupt.h"
+#include "search/input_error.h"
+#include "tuner/cli/command_line.h"
+#include "tuner/commands/commands.h"
+#include "tuner/output/terminal.h"
+
+int main(int argc, char** argv) {
+  try {
+    const auto options = autotune::ParseCommandLine({argv + 1, argv + argc});
+    if (!options) return autotune::kExitDone;
+    if (options->command == "tune" || options->command == "measure") autotune::CatchInterrupts();
+    const std::map<std::string, int (*)(const autotune::Options&)> commands{
+        {"tune", autotune::RunTune},
+        {"measure", autotune::RunMeasure},
+        {"predict", autotune::RunPredict},
+        {"models", autotune::RunModels},
+        {"hardware", autotune::RunHardware}};
+    return commands.at(options->command)(*options);
+  } catch (const std::exception& error) {
+    autotune::Print(stderr, std::string("autotune: ") + error.what() + '\n');
+    const bool bad_input = dynamic_cast<const autotune::InputError*>(&error) != nullptr;
+    return bad_input ? autotune::kExitBadInput : autotune::kExitNothingRan;
+  }
+}

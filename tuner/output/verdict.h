@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "search/recommendation.h"
+#include "tuner/job/job.h"
+
+namespace autotune {
+
+// One line: the winner's speed, and its gain or the lack of one.
+std::string Headline(const Recommendation& result);
+
+// Why the best config is the best; "" where nothing can be said.
+std::string Reason(const Recommendation& result);
+
+// The winner beside the baseline, the reason, and how the search went.
+std::string DescribeVerdict(const Job& job, const Recommendation& result, double wall_seconds);
+
+}  // namespace autotune

@@ -1,0 +1,94 @@
+#include "tuner/store/documents.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "search/input_error.h"
+#include "search/knobs.h"
+
+namespace autotune {
+
+Json Number(double number) {
+  if (!std::isfinite(number)) return nullptr;
+  return ToJson(ParseValue(std::abs(number) >= 1e5 ? fmt::format("{:.0f}", number)
+                                                   : fmt::format("{:.6g}", number)));
+}
+
+Json ToJson(const Value& value) {
+  return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+Json ToJson(const Config& config) {
+  Json json = Json::object();
+  for (const std::string& knob : KnobsInOrder(config)) json[knob] = ToJson(config.at(knob));
+  return json;
+}
+
+Json ToJson(const Interval& interval) { return {Number(interval.low), Number(interval.high)}; }
+
+Json ToJson(const Measurement& measurement) {
+  Json json = {{"config", ToJson(measurement.config)}, {"status", ToString(measurement.status)}};
+  if (measurement.ok()) {
+    json["samples_per_second"] = Number(measurement.samples_per_second);
+    if (measurement.interval) json["interval"] = ToJson(*measurement.interval);
+    json["step_seconds"] = Number(measurement.step_seconds);
+  } else {
+    json["message"] = measurement.message;
+  }
+  for (const MeasurementField& field : kMeasurementFields) {
+    if (const auto number = measurement.*field.member)
+      json[std::string(field.name)] = Number(*number);
+  }
+  return json;
+}
+
+Json ToJson(const std::vector<Measurement>& measurements) {
+  Json json = Json::array();
+  for (const Measurement& measurement : measurements) json.push_back(ToJson(measurement));
+  return json;
+}
+
+Config ConfigFromJson(const Json& json) {
+  if (!json.is_object()) throw InputError("a config must be a mapping of knobs to values");
+  Config config;
+  for (const auto& [key, value] : json.items()) {
+    const std::string name = CanonicalName(key);
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    const Knob* knob = FindKnob(name);
+    const bool is_count = knob != nullptr && knob->choices.empty() && !text.empty();
+    if (!config.emplace(name, is_count ? ParseKnobValue(name, text) : ParseValue(text)).second) {
+      throw InputError(name + " is given twice");
+    }
+  }
+  return config;
+}
+
+Measurement MeasurementFromJson(const Json& json) {
+  const auto status = ParseStatus(json.at("status").get<std::string>());
+  if (!status) throw InputError("unknown status " + json.at("status").dump());
+  Measurement measurement{.config = ConfigFromJson(json.at("config")),
+                          .status = *status,
+                          .message = json.value("message", "")};
+  if (measurement.ok()) {
+    measurement.samples_per_second = json.at("samples_per_second");
+    measurement.step_seconds = json.at("step_seconds");
+    if (measurement.samples_per_second <= 0 || measurement.step_seconds <= 0) {
+      throw InputError("a result that is ok needs a time and a rate above 0");
+    }
+  }
+  if (json.contains("interval")) {
+    measurement.interval = Interval{json["interval"].at(0), json["interval"].at(1)};
+  }
+  for (const MeasurementField& field : kMeasurementFields) {
+    const std::string name(field.name);
+    if (json.contains(name)) measurement.*field.member = json[name].get<double>();
+  }
+  return measurement;
+}
+
+std::string Dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace autotune

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "probes/supervisor.h"
+#include "search/trial.h"
+#include "tuner/store/documents.h"
+
+namespace autotune {
+
+std::filesystem::path DefaultStoreFolder();
+
+// A short name for a text, the same in every release.
+std::string Fingerprint(std::string_view text);
+
+// The probes of one workload on one hardware and set of versions: a file of JSON lines that is only
+// ever appended to, so a kill can cost no more than the line being written.
+class Store {
+ public:
+  // Throws InputError if the file cannot be written, or is of a newer format.
+  Store(const std::filesystem::path& folder, const std::string& name, const Json& key);
+
+  // Each throws InputError if the line cannot be written.
+  void Add(const Measurement& measurement, const Trial& trial, const ProbeLimits& limits);
+  // Notes that the search of this description ran to its end, and why it stopped.
+  void AddFinishedSearch(const std::string& search, const std::string& stopped);
+  // Earlier records stay in the file, but are no longer used.
+  void StartAfresh();
+
+  // The latest search probe of each config that would come out the same under these limits.
+  std::vector<Measurement> Recall(const ProbeLimits& limits) const;
+  // Why that search stopped; "" if it never ran to its end.
+  std::string FinishedSearch(const std::string& search) const;
+
+ private:
+  void Append(Json record);
+
+  std::filesystem::path path_;
+  std::vector<Json> records_;
+};
+
+}  // namespace autotune

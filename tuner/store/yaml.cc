@@ -1,0 +1,132 @@
+#include "tuner/store/yaml.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "search/input_error.h"
+#include "search/text.h"
+
+namespace autotune {
+namespace {
+
+constexpr size_t kMostNodes = 2'000'000;
+constexpr int kMostDepth = 32;
+
+class Converter {
+ public:
+  explicit Converter(const std::string& name) : name_(name) {}
+
+  Json Convert(const YAML::Node& node, int depth) {
+    if (++nodes_ > kMostNodes || depth > kMostDepth) {
+      Fail(node, fmt::format("more than {} values or {} levels", kMostNodes, kMostDepth));
+    }
+    if (node.IsScalar()) return Scalar(node);
+    Json json = node.IsMap() ? Json::object() : node.IsSequence() ? Json::array() : Json();
+    for (const auto& item : node) {
+      if (node.IsSequence()) {
+        json.push_back(Convert(item, depth + 1));
+        continue;
+      }
+      const std::string key = item.first.Scalar();
+      if (json.contains(key)) Fail(item.first, key + " is given twice");
+      json[key] = Convert(item.second, depth + 1);
+    }
+    return json;
+  }
+
+ private:
+  static Json Scalar(const YAML::Node& node) {
+    const std::string& text = node.Scalar();
+    if (node.Tag() == "!") return text;  // It was quoted.
+    if (Lower(text) == "true" || Lower(text) == "false") return Lower(text) == "true";
+    return ToJson(ParseValue(text));
+  }
+
+  [[noreturn]] void Fail(const YAML::Node& node, const std::string& cause) const {
+    throw InputError(fmt::format("{}:{}: {}", name_, node.Mark().line + 1, cause));
+  }
+
+  const std::string& name_;
+  size_t nodes_ = 0;
+};
+
+// Anything but a simple word is quoted, so that no version of YAML reads it as another type.
+void EmitText(YAML::Emitter& out, const std::string& text) {
+  static const std::set<std::string> kTyped{"true", "false", "yes",  "no",  "on", "off",
+                                            "y",    "n",     "null", "nan", "inf"};
+  const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  const bool word = !text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0 &&
+                    std::ranges::all_of(text, in_word) && !kTyped.contains(Lower(text));
+  if (!word) out << YAML::DoubleQuoted;
+  out << text;
+}
+
+void Emit(YAML::Emitter& out, const Json& json, int depth) {
+  const bool flat = std::ranges::none_of(json, &Json::is_structured);
+  if (json.is_structured() && (json.empty() || (flat && depth > 1))) out << YAML::Flow;
+  if (json.is_object()) {
+    out << YAML::BeginMap;
+    for (const auto& [key, value] : json.items()) {
+      EmitText(out, key);
+      Emit(out, value, depth + 1);
+    }
+    out << YAML::EndMap;
+  } else if (json.is_array()) {
+    out << YAML::BeginSeq;
+    for (const Json& item : json) Emit(out, item, item.is_object() ? depth : depth + 1);
+    out << YAML::EndSeq;
+  } else if (json.is_string()) {
+    EmitText(out, json);
+  } else if (json.is_null()) {
+    out << YAML::Null;
+  } else {
+    std::string text = json.dump();
+    // YAML 1.1 reads 1e-05 as text.
+    if (json.is_number() && text.find('.') == std::string::npos &&
+        text.find('e') != std::string::npos) {
+      text.insert(text.find('e'), ".0");
+    }
+    out << text;
+  }
+}
+
+}  // namespace
+
+YAML::Node ParseYamlMap(const std::string& text, const std::string& name) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    throw InputError(
+        fmt::format("{}:{}: not valid YAML: {}", name, error.mark.line + 1, error.msg));
+  }
+  const auto is_present = [](const YAML::Node& document) { return !document.IsNull(); };
+  const auto root = std::ranges::find_if(documents, is_present);
+  if (std::ranges::count_if(documents, is_present) != 1 || !root->IsMap()) {
+    throw InputError(name + ": expected one YAML document of `name: value` lines");
+  }
+  return *root;
+}
+
+Json YamlToJson(const YAML::Node& node, const std::string& name) {
+  return Converter(name).Convert(node, 0);
+}
+
+std::string JsonToYaml(const Json& document, const std::map<std::string, std::string>& comments) {
+  std::string text;
+  for (const auto& [key, value] : document.items()) {
+    if (comments.contains(key)) {
+      if (!text.empty()) text += '\n';
+      for (const std::string& line : Split(comments.at(key), '\n')) text += "# " + line + '\n';
+    }
+    YAML::Emitter out;
+    Emit(out, Json::object({{key, value}}), 0);
+    text += std::string(out.c_str()) + '\n';
+  }
+  return text;
+}
+
+}  // namespace autotune
