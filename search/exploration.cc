@@ -10,16 +10,20 @@ namespace {
 constexpr double kForever = std::numeric_limits<double>::infinity();
 
 // The search has converged when no config is this likely to beat the best by more than a tie.
-constexpr double kUnlikely = 0.03;
+constexpr double kUnlikely = 0.01;
 // Confirmation gets at least this share of the budget. If its least rounds would take more than the
 // second, the budget is better spent on searching, and the result is left unconfirmed.
 constexpr double kLeastConfirmingShare = 0.35;
 constexpr double kMostConfirmingShare = 0.8;
 // An assumed baseline must leave time for the rounds of itself and a rival, and as much to search.
 constexpr double kRungsInBudget = 4 * kLeastRounds;
+constexpr double kRungSlack = 1.3;  // One that costs somewhat more than was foreseen is still used.
+
+// Configs whose memory differs by less than this, in its logarithm, fit or fail together.
+constexpr double kSameMemory = 0.03;
 
 // Whether `larger` differs only in having a batch at least as large.
-bool NeedsMoreMemory(const Config& larger, const Config& smaller) {
+bool HasLargerBatch(const Config& larger, const Config& smaller) {
   return Count(larger, "batch_size") >= Count(smaller, "batch_size") &&
          std::ranges::all_of(smaller, [&](const auto& knob) {
            return knob.first == "batch_size" || knob.first == "accumulation" ||
@@ -76,8 +80,7 @@ const Measurement* Exploration::BaselineResult() const {
   for (const Config& rung : options_.baseline->rungs) {
     const Measurement* result = Find(rung);
     if (result == nullptr) continue;
-    // One that cost somewhat more than was foreseen is still used.
-    const bool affordable = result->wall_seconds.value_or(0) <= 1.3 * LongestRungSeconds() ||
+    const bool affordable = result->wall_seconds.value_or(0) <= kRungSlack * LongestRungSeconds() ||
                             (chosen != nullptr && GlobalBatch(chosen->config) == GlobalBatch(rung));
     if (chosen == nullptr || !Fits(*chosen) || (Fits(*result) && affordable)) chosen = result;
   }
@@ -143,18 +146,41 @@ std::optional<Config> Exploration::NextRung() const {
   if (low == 0) return rungs.front();
   for (size_t i = high; i-- > low;) {
     const Outlook outlook = beliefs().Of(rungs[i]);
-    const bool affordable = same_cost || outlook.cost_seconds <= LongestRungSeconds();
+    // One rung cannot tell a fixed cost from a cost per sample, so assume the worse.
+    const Measurement& below = *Find(rungs[low - 1]);
+    const double in_proportion = beliefs().costs().Seconds(
+        static_cast<double>(GlobalBatch(rungs[i])) / below.samples_per_second);
+    const double seconds = low == 1 ? in_proportion : std::min(in_proportion, outlook.most_seconds);
+    const bool affordable = same_cost || seconds <= LongestRungSeconds();
     if (affordable && outlook.chance_ok > 0.3) return rungs[i];
   }
   return std::nullopt;
 }
 
+bool Exploration::IsTooLarge(const Measurement& result) const {
+  return result.status == Status::kOutOfMemory || (result.ok() && !Fits(result));
+}
+
 bool Exploration::IsOpen(const Config& config) const {
   return Find(config) == nullptr && std::ranges::none_of(probes_, [&](const Measurement& probe) {
-           const bool too_large =
-               probe.status == Status::kOutOfMemory || (probe.ok() && !Fits(probe));
-           return too_large && NeedsMoreMemory(config, probe.config);
+           const bool too_slow =
+               probe.status == Status::kTimeout && GlobalBatch(config) > GlobalBatch(probe.config);
+           return (IsTooLarge(probe) || too_slow) && HasLargerBatch(config, probe.config);
          });
+}
+
+// While nothing fits, only a leaner config is worth a probe. A knob of the user's might be the
+// cure.
+std::optional<double> Exploration::LogMemoryCeiling() const {
+  const auto is_unknown = [](const Axis& axis) { return axis.varies && !axis.has_formula; };
+  if (std::ranges::any_of(encoding_.axes(), is_unknown)) return std::nullopt;
+  std::optional<double> ceiling;
+  for (const Measurement& probe : probes_) {
+    if (!IsTooLarge(probe)) continue;
+    ceiling =
+        std::min(ceiling.value_or(kForever), beliefs().Of(probe.config).log_memory - kSameMemory);
+  }
+  return ceiling;
 }
 
 std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
@@ -166,10 +192,13 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
                       .is_open = [&](const Config& config) { return IsOpen(config); }};
   request.is_affordable = [&](const Outlook& outlook) {
     // A config that could not be confirmed if it won is not worth probing.
-    const double confirming = kLeastRounds * (baseline_seconds + outlook.cost_seconds);
+    const double confirming = kLeastRounds * (baseline_seconds + outlook.most_seconds);
     return outlook.cost_seconds + (reserved > 0 ? std::max(reserved, confirming) : 0) < left;
   };
-  if (!ranking.empty()) {
+  if (ranking.empty()) {
+    // A table's failures need not follow any physics.
+    if (options_.confirm) request.log_memory_ceiling = LogMemoryCeiling();
+  } else {
     request.log_rate_to_beat = std::log(ranking.front().samples_per_second);
     for (size_t i = 0; i < std::min<size_t>(2, ranking.size()); ++i) {
       request.leaders.push_back(ranking[i].config);
@@ -210,8 +239,12 @@ std::optional<Config> Exploration::NextUnchanged(double elapsed_seconds) const {
   const Plan plan = ChooseProbe(
       same, beliefs(),
       {.is_open = [&](const Config& config) { return Find(config) != nullptr || IsOpen(config); },
-       .is_affordable = [&](const Outlook& outlook) { return outlook.cost_seconds < left; }});
+       .is_affordable = [&](const Outlook& outlook) { return outlook.most_seconds < left; }});
   return plan.config && Find(*plan.config) == nullptr ? plan.config : std::nullopt;
+}
+
+double Exploration::Patience(double expected_seconds) const {
+  return std::max(5 * expected_seconds, options_.budget_seconds.value_or(kForever) / 10);
 }
 
 Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const {
@@ -226,8 +259,10 @@ Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const
   const double spare =
       trial.seconds_allowed -
       (ReservedSeconds() > 0 ? kLeastRounds * RoundSeconds({ranking.front().config}) : 0);
-  trial.seconds_allowed =
-      std::min(std::max(spare, expected), std::max(5 * expected, *options_.budget_seconds / 10));
+  trial.seconds_allowed = std::min(std::max(spare, expected), Patience(expected));
+  if (IsRung(config) && GlobalBatch(config) > GlobalBatch(options_.baseline->rungs.front())) {
+    trial.seconds_allowed = std::min(trial.seconds_allowed, kRungSlack * LongestRungSeconds());
+  }
   return trial;
 }
 

@@ -50,11 +50,15 @@ class Exploration {
   std::vector<Measurement> Ranking() const;
   // What a round of confirmation costs for these and the baseline.
   double RoundSeconds(const std::vector<Config>& finalists) const;
+  // After how long a probe is taken to hang.
+  double Patience(double expected_seconds) const;
 
  private:
   std::optional<Config> NextRung() const;
   std::optional<Config> NextPromising(double elapsed_seconds);
   std::optional<Config> NextUnchanged(double elapsed_seconds) const;
+  bool IsTooLarge(const Measurement& result) const;
+  std::optional<double> LogMemoryCeiling() const;
   bool IsOpen(const Config& config) const;
   bool IsRung(const Config& config) const;
   double ReservedSeconds() const;

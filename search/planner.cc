@@ -77,6 +77,8 @@ class Planning {
     }
     const std::vector<Outlook> outlooks = beliefs_.Of(configs);
     for (size_t i = 0; i < outlooks.size(); ++i) {
+      if (request_.log_memory_ceiling && outlooks[i].log_memory > *request_.log_memory_ceiling)
+        continue;
       candidates_.push_back({indices[i], outlooks[i], Score(outlooks[i])});
     }
   }
@@ -153,10 +155,15 @@ std::vector<Outlook> Beliefs::Of(std::span<const Config> configs) const {
   std::vector<Outlook> outlooks;
   outlooks.reserve(points.size());
   for (size_t i = 0; i < points.size(); ++i) {
-    // The mean of a log-normal time, since a surprise costs more than it saves.
-    const double step = std::exp(steps[i].log_seconds + std::pow(steps[i].slower, 2) / 2);
-    outlooks.push_back({std::log(points[i].samples()) - steps[i].log_seconds, steps[i].faster,
-                        memory[i].log_bytes, memory[i].chance_ok, costs_.Seconds(step)});
+    const auto cost = [&](double deviations) {
+      return costs_.Seconds(std::exp(steps[i].log_seconds + deviations * steps[i].slower));
+    };
+    outlooks.push_back({.log_rate = std::log(points[i].samples()) - steps[i].log_seconds,
+                        .upside = steps[i].faster,
+                        .log_memory = memory[i].log_bytes,
+                        .chance_ok = memory[i].chance_ok,
+                        .cost_seconds = cost(steps[i].slower / 2),  // A log-normal's mean.
+                        .most_seconds = cost(1.28)});
   }
   return outlooks;
 }

@@ -23,6 +23,7 @@ struct Outlook {
   double log_memory = 0;
   double chance_ok = 1;
   double cost_seconds = 0;
+  double most_seconds = 0;  // A cost that it is 90% likely to stay under.
 };
 
 // The surrogates, fitted to the probes so far.
@@ -45,8 +46,9 @@ class Beliefs {
 };
 
 struct PlanRequest {
-  std::optional<double> log_rate_to_beat;  // None until some probe has succeeded.
-  std::vector<Config> leaders;             // The best so far, around which to look closely.
+  std::optional<double> log_rate_to_beat;    // None until some probe has succeeded.
+  std::vector<Config> leaders;               // The best so far, around which to look closely.
+  std::optional<double> log_memory_ceiling;  // Configs expected above it are ruled out.
   bool weigh_cost = true;
   uint64_t seed = 0;
   std::function<bool(const Config&)> is_open;  // Not yet probed, and not ruled out.

@@ -35,6 +35,7 @@ struct Recommendation {
   std::optional<Challenger> challenger;
   // Where the best changes the global batch or the precision: the best that changes neither.
   std::optional<Measurement> best_unchanged;
+  bool best_unchanged_confirmed = false;
   std::vector<Effect> effects;  // Largest first.
 
   std::vector<Measurement> probes;

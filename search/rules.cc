@@ -47,18 +47,19 @@ std::optional<std::string> ViolationOnCpus(const Config& config, const Resources
 }
 
 std::vector<Config> OneChangeAway(const std::vector<Config>& configs) {
-  std::set<Config> changed;
+  std::vector<Config> changed;
+  std::set<Config> seen;
   for (const Config& config : configs) {
     for (const Knob& knob : BuiltInKnobs()) {
       if (!config.contains(knob.name)) continue;
       for (const std::string& choice : knob.choices) {
         Config other = config;
         other[knob.name] = choice;
-        changed.insert(other);
+        if (seen.insert(other).second) changed.push_back(other);
       }
     }
   }
-  return {changed.begin(), changed.end()};
+  return changed;
 }
 
 }  // namespace

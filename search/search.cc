@@ -51,10 +51,11 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
     Trial trial{.config = *config, .purpose = Purpose::kConfirm};
     if (!options_.budget_seconds) return trial;
     // Whether to go on depends on the time alone, never on how the ratios look.
-    trial.seconds_allowed = kGrace * *options_.budget_seconds - elapsed_seconds;
+    seconds_left_ = kGrace * *options_.budget_seconds - elapsed_seconds;
     const double expected =
         exploration_.beliefs().costs().SecondsToRepeat(*exploration_.Find(*config));
-    if (trial.seconds_allowed > 0.8 * expected) return trial;
+    trial.seconds_allowed = std::min(*seconds_left_, exploration_.Patience(expected));
+    if (*seconds_left_ > 0.8 * expected) return trial;
   }
   over_ = true;
   return std::nullopt;
@@ -65,6 +66,10 @@ void Search::Tell(const Measurement& result) {
     exploration_.Tell(result);
     return;
   }
+  if (result.status == Status::kTimeout && seconds_left_ && result.wall_seconds >= seconds_left_) {
+    over_ = true;  // The budget ended it, which is no fault of the config.
+    return;
+  }
   confirmation_runs_.push_back(result);
   confirmation_->Tell(result);
 }
@@ -73,7 +78,7 @@ void Search::Tell(const Measurement& result) {
 std::vector<Measurement> Search::Candidates() const {
   std::vector<Measurement> ranking = exploration_.Ranking();
   for (const Measurement& run : confirmation_runs_) {
-    if (exploration_.Fits(run) || run.status == Status::kTimeout) continue;
+    if (exploration_.Fits(run)) continue;
     std::erase_if(ranking, [&](const Measurement& probe) { return probe.config == run.config; });
   }
   if (options_.confirm && !ranking.empty()) {
@@ -94,6 +99,10 @@ void Search::PlanConfirmation(double elapsed_seconds) {
     return seconds > 0 ? (budget - elapsed_seconds) / seconds : kMostRounds;
   };
 
+  const auto is_close = [&](const Measurement& candidate) {
+    return candidate.samples_per_second * kWithinNoise > candidates.front().samples_per_second;
+  };
+
   std::vector<Config> contestants;
   if (has_baseline) contestants.push_back(baseline->config);
   const size_t most = contestants.size() + kMostFinalists;
@@ -104,24 +113,28 @@ void Search::PlanConfirmation(double elapsed_seconds) {
       contestants.pop_back();
     }
   };
-  if (contestants.empty() || contestants.front() != candidates.front().config) {
-    contestants.push_back(candidates.front().config);
+  // A leader that is too slow to time again gives way to one that may be as fast.
+  const auto leader = std::ranges::find_if(candidates, [&](const Measurement& candidate) {
+    return is_close(candidate) && kLeastRounds * exploration_.RoundSeconds({candidate.config}) <=
+                                      kGrace * budget - elapsed_seconds;
+  });
+  if (leader == candidates.end()) return;
+  if (leader->config != (has_baseline ? baseline->config : Config())) {
+    contestants.push_back(leader->config);
   }
-  if (has_baseline && ChangesLearning(candidates.front().config, baseline->config)) {
+  if (has_baseline && ChangesLearning(leader->config, baseline->config)) {
     if (const auto same = BestUnchanged(candidates, baseline->config)) {
       invite(same->config, kLeastRounds + 1);
     }
   }
   for (const Measurement& candidate : candidates) {
-    if (candidate.samples_per_second * kWithinNoise > candidates.front().samples_per_second) {
+    if (is_close(candidate)) {
       // Each further finalist widens the interval, and takes rounds from the others.
       invite(candidate.config, static_cast<double>(kLeastRounds + contestants.size() - 1));
     }
   }
 
   const double rounds = rounds_for(contestants);
-  const double with_grace = rounds + (kGrace - 1) * budget / exploration_.RoundSeconds(contestants);
-  if (with_grace < kLeastRounds) return;
   const double limit = contestants.size() > 1 ? kMostRounds : kLeastRounds;
   const auto affordable = static_cast<size_t>(std::clamp<double>(rounds, kLeastRounds, limit));
   confirmation_.emplace(contestants, options_.rounds.value_or(affordable));
@@ -147,6 +160,7 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
 
   const Measurement baseline = *result.baseline;
   result.best_unchanged = BestUnchanged(finalists, baseline.config);
+  result.best_unchanged_confirmed = true;
   std::vector<Measurement> rivals = finalists;
   const bool baseline_may_win = std::erase_if(rivals, [&](const Measurement& finalist) {
                                   return finalist.config == baseline.config;
@@ -188,13 +202,17 @@ Recommendation Search::Recommend() const {
   if (!options_.confirm) {
     result.speedup = Speedup{best.samples_per_second / baseline.samples_per_second};
   }
-  result.effects = ExplainGain(baseline.config, best.config, exploration_.beliefs());
+  std::vector<Measurement> all_runs = result.probes;
+  all_runs.insert(all_runs.end(), confirmation_runs_.begin(), confirmation_runs_.end());
+  result.effects = ExplainGain(baseline.config, best.config,
+                               Beliefs(exploration_.encoding(), all_runs, std::nullopt, false));
   const auto same = BestUnchanged(candidates, baseline.config);
   if (!ChangesLearning(best.config, baseline.config)) {
     result.best_unchanged.reset();
   } else if (same && !(result.confirmed && confirmation_ &&
                        std::ranges::count(confirmation_->contestants(), same->config) > 0)) {
     result.best_unchanged = *exploration_.Find(same->config);
+    result.best_unchanged_confirmed = false;
   }
   return result;
 }

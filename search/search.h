@@ -44,6 +44,7 @@ class Search {
   bool over_ = false;
   std::optional<Confirmation> confirmation_;
   std::vector<Measurement> confirmation_runs_;
+  std::optional<double> seconds_left_;  // When the last run of the confirmation began.
 };
 
 }  // namespace autotune

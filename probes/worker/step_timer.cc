@@ -29,6 +29,7 @@ void StepTimer::Read(protocol::Step& step) const {
                                : std::chrono::duration<double>(to.time - from.time).count();
   }
   const auto [compute, sync, update] = seconds;
+  step.input_seconds = 0;  // The batches are on the device before the step begins.
   step.compute_seconds = compute;
   step.sync_seconds = sync;
   step.update_seconds = update;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "search/rules.h"
 
@@ -108,13 +109,16 @@ Encoding::Encoding(const Space& space) {
 
   const size_t stride = space.size() / 1000 + 1;
   std::vector<double> log_batches;
+  std::set<int64_t> totals;
   for (size_t index = 0; index < space.size(); index += stride) {
     const Config config = space.At(index);
     const double batch = Amount(config, "batch_size") / Amount(config, "tensor_parallel");
+    totals.insert(GlobalBatch(config));
     log_batches.push_back(std::log(batch));
     scales_.largest_batch = std::max(scales_.largest_batch, batch);
   }
   scales_.typical_batch = std::exp(Mean(log_batches));
+  scales_.full_batch = totals.size() > 1 ? scales_.largest_batch : 3 * scales_.typical_batch;
 }
 
 double Encoding::Coordinate(size_t axis, const Value& value) const {

@@ -49,6 +49,9 @@ struct Axis {
 struct Scales {
   double typical_batch = 1;  // Per device.
   double largest_batch = 1;
+  // About fills a device's memory. A range is usually drawn up to there; but the divisors of a
+  // fixed global batch run far beyond it.
+  double full_batch = 1;
   bool on_cpu = false;
   bool has_workers = false;
 };

@@ -48,7 +48,9 @@ class Step {
   Step(Priors p, const Scales& s)
       : scales_(s),
         unit_(p.Positive(1, 1.5)),
-        knee_(p.Positive(s.typical_batch / 3, 1.4)),
+        weights_(s.typical_batch * p.Positive(1, 1.2)),
+        // A GPU is busy well before its memory is full, and a few cores sooner still.
+        knee_(p.Positive(s.on_cpu ? s.typical_batch / 3 : s.full_batch / 8, 1.6)),
         knee_sharpness_(1.0 + p.Positive(0.3, 1.2)),
         spill_(p.Positive(s.on_cpu ? 0.15 : 0.02, 1.3)),
         serial_(p.Share(s.on_cpu ? 0.25 : 0.95, 1.2)),
@@ -56,10 +58,9 @@ class Step {
         tensor_link_(p.Positive(0.04, 1)),
         tensor_network_(p.Positive(0.15, 1)),
         hand_over_(p.Positive(0.03, 1.5)),
-        weights_(s.typical_batch * p.Positive(1, 1.2)),
         update_(weights_ * p.Positive(0.03, 1)),
         update_serial_(p.Share(0.7, 1.2)),
-        link_(weights_ * p.Positive(0.1, 0.9)),
+        link_(weights_ * p.Positive(0.15, 0.9)),
         link_growth_(p.Normal(0.2, 0.3)),
         network_(weights_ * p.Positive(0.8, 0.9)),
         network_growth_(p.Normal(0.25, 0.2)),
@@ -152,10 +153,10 @@ class Step {
 
   Scales scales_;
   Dual unit_;
+  Dual weights_;  // The model's size, which drives the update and both kinds of transfer.
   Dual knee_, knee_sharpness_, spill_;
   Dual serial_, crowding_;
   Dual tensor_link_, tensor_network_, hand_over_;
-  Dual weights_;  // The model's size, which drives the update and both kinds of transfer.
   Dual update_, update_serial_;
   Dual link_, link_growth_;
   Dual network_, network_growth_, network_sharing_;

@@ -14,7 +14,7 @@ using Eigen::MatrixXd;
 // Of a numeric knob's own term. Its values have quirks (a tile size, another algorithm), and its
 // trend goes on beyond them, which is what widens the intervals of an extrapolation.
 constexpr double kQuirkShare = 0.25;
-constexpr double kTrendShare = 0.25;
+constexpr double kTrendShare = 0.1;
 
 // One knob's factors between every row and one value.
 struct Factors {

@@ -75,14 +75,16 @@ MemoryModel::MemoryModel(const Encoding& encoding, std::span<const Measurement> 
     highest = std::max(highest, result.memory_bytes);
   }
   has_peaks_ = highest.has_value();
-  regression_ = std::make_shared<Regression>(MemoryFormula(encoding.ScalesFor(results)),
-                                             encoding.axes(), std::vector{kMemory}, observations);
+  const Scales scales = encoding.ScalesFor(results);
+  regression_ = std::make_shared<Regression>(MemoryFormula(scales), encoding.axes(), scales,
+                                             std::vector{kMemory}, observations);
 
   if (highest && limit_bytes) {
     edge->log_limit = std::log(*limit_bytes);
   } else {
-    // A space is usually drawn so that its typical config fits, and not by a hundred times.
-    edge->log_limit = highest ? std::log(*highest) + 0.5 : std::log(4.0);
+    // Somewhat above the highest peak seen, or else the formula's prior for a full batch.
+    edge->log_limit = highest ? std::log(*highest) + 0.5
+                              : std::log(1 + scales.full_batch / scales.typical_batch) + 0.25;
     edge->limit_variance = 0.7 * 0.7;
   }
   edge->memory = regression_->At(edge->points).at(kMemory);

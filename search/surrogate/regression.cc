@@ -40,6 +40,13 @@ class MatrixCost : public ceres::CostFunction {
   std::function<MatrixXd(const double*)> evaluate_;
 };
 
+// From process to process. Small phases are the noisier, and CPUs are shared with all else.
+double TypicalNoise(Quantity quantity, const Scales& scales) {
+  const PerQuantity noise{scales.on_cpu ? 0.12 : 0.06, 0.15, 0.15, 0.2,
+                          scales.on_cpu ? 0.04 : 0.02};
+  return noise[quantity];
+}
+
 // Before anything is known of the residuals: independent, about 15%, and with outliers.
 void Robustify(Eigen::Ref<MatrixXd> both) {
   constexpr double kScale = 0.15;
@@ -58,7 +65,7 @@ void Robustify(Eigen::Ref<MatrixXd> both) {
 
 }  // namespace
 
-Regression::Regression(Formula formula, const std::vector<Axis>& axes,
+Regression::Regression(Formula formula, const std::vector<Axis>& axes, const Scales& scales,
                        const std::vector<Quantity>& quantities,
                        const std::vector<Observation>& observations)
     : formula_(std::move(formula)) {
@@ -74,8 +81,9 @@ Regression::Regression(Formula formula, const std::vector<Axis>& axes,
       points.push_back(points_[row]);
       logs.push_back(*log);
     }
-    channels_.emplace(quantity, Channel{ResidualProcess(axes, quantity, points), rows,
-                                        VectorXd::Map(logs.data(), std::ssize(logs))});
+    channels_.emplace(
+        quantity, Channel{ResidualProcess(axes, quantity, points, TypicalNoise(quantity, scales)),
+                          rows, VectorXd::Map(logs.data(), std::ssize(logs))});
   }
 
   if (!observations.empty()) {

@@ -31,7 +31,7 @@ struct Posterior {
 class Regression {
  public:
   // The first of `quantities` sets the formula's unit. There may be no observations.
-  Regression(Formula formula, const std::vector<Axis>& axes,
+  Regression(Formula formula, const std::vector<Axis>& axes, const Scales& scales,
              const std::vector<Quantity>& quantities, const std::vector<Observation>& observations);
 
   std::map<Quantity, Posterior> At(std::span<const Point> points) const;

@@ -10,10 +10,8 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// From process to process. Small phases are the noisier.
-constexpr PerQuantity kTypicalNoise{0.04, 0.10, 0.10, 0.15, 0.02};
 constexpr double kLeastVariance = 1e-6;
-constexpr double kTailDegrees = 4;  // Of Student's distribution.
+constexpr int kTailDegrees = 4;  // Of Student's distribution.
 
 // The prior of the log amplitudes. A formula that misses in one way tends to miss in others.
 constexpr double kSharedDeviation = 0.6;
@@ -22,23 +20,29 @@ constexpr double kOwnDeviation = 0.6;
 }  // namespace
 
 ResidualProcess::ResidualProcess(const std::vector<Axis>& axes, Quantity quantity,
-                                 std::vector<Point> points)
+                                 std::vector<Point> points, double typical_noise)
     : points_(std::move(points)),
       kernel_(axes, quantity),
       terms_(kernel_.Terms(points_)),
       prior_(terms_.size() + 1),
       noise_weights_(ArrayXd::Ones(std::ssize(points_))) {
-  prior_ << kernel_.amplitudes().array().log(), std::log(kTypicalNoise[quantity]);
+  prior_ << kernel_.amplitudes().array().log(), std::log(typical_noise);
   logs_ = prior_;
   factor_.compute(Covariance());
 }
 
-double ResidualProcess::NoiseVariance() const {
+double ResidualProcess::SquaredScale() const {
   return std::exp(2 * logs_[logs_.size() - 1]) + kLeastVariance;
 }
 
+double ResidualProcess::NoiseVariance() const {
+  // That of the normal distribution which has the same 80% interval as the heavy-tailed noise.
+  static const double kWidening = StudentQuantile(0.8, kTailDegrees) / 1.2816;
+  return kWidening * kWidening * SquaredScale();
+}
+
 MatrixXd ResidualProcess::Covariance() const {
-  MatrixXd covariance = (NoiseVariance() * noise_weights_).matrix().asDiagonal();
+  MatrixXd covariance = (SquaredScale() * noise_weights_).matrix().asDiagonal();
   for (Index j = 0; j < std::ssize(terms_); ++j) covariance += std::exp(2 * logs_[j]) * terms_[j];
   return covariance;
 }
@@ -59,7 +63,7 @@ void ResidualProcess::Learn(const VectorXd& residuals, const MatrixXd& jacobian)
     const MatrixXd inverse =
         (Covariance() + of_formula).llt().solve(MatrixXd::Identity(rows, rows));
     const VectorXd weights = inverse * residuals;
-    const ArrayXd noise = NoiseVariance() * noise_weights_;
+    const ArrayXd noise = SquaredScale() * noise_weights_;
 
     // For each term: how much of the residuals it explains, and how much it would by chance.
     VectorXd explained(count);
@@ -73,7 +77,7 @@ void ResidualProcess::Learn(const VectorXd& residuals, const MatrixXd& jacobian)
 
     const ArrayXd squared_noise =
         (noise * weights.array()).square() + noise - noise.square() * inverse.diagonal().array();
-    noise_weights_ = (kTailDegrees + squared_noise / NoiseVariance()) / (kTailDegrees + 1);
+    noise_weights_ = (kTailDegrees + squared_noise / SquaredScale()) / (kTailDegrees + 1);
 
     // A Newton step, with a curvature that errs on the high side and so never overshoots far.
     const MatrixXd curvature = precision + MatrixXd((explained + expected).asDiagonal());

@@ -12,7 +12,8 @@ namespace autotune {
 // The Gaussian process of one quantity's residuals, with heavy-tailed noise.
 class ResidualProcess {
  public:
-  ResidualProcess(const std::vector<Axis>& axes, Quantity quantity, std::vector<Point> points);
+  ResidualProcess(const std::vector<Axis>& axes, Quantity quantity, std::vector<Point> points,
+                  double typical_noise);
 
   // Moves the amplitudes and the noise towards their most probable values, and gives outliers more
   // noise. The formula is integrated out as a linear one: `residuals` are those at all-zero
@@ -30,6 +31,7 @@ class ResidualProcess {
   double NoiseVariance() const;
 
  private:
+  double SquaredScale() const;
   Eigen::MatrixXd Covariance() const;
 
   std::vector<Point> points_;

@@ -85,14 +85,18 @@ StepModel::StepModel(const Encoding& encoding, std::span<const Measurement> resu
     for (size_t i = 0; i < good.size(); ++i) {
       apart[phase] &= PhaseSeconds(good[i], phase) || !HasPhase(points[i], phase);
     }
+    // With synthetic data there is no loading to model.
+    const auto loads = [](const Measurement& result) { return result.input_seconds > 0.0; };
+    if (phase == kInput) apart[phase] &= std::ranges::any_of(good, loads);
     if (apart[phase]) quantities.push_back(phase);
   }
   std::vector<Observation> observations;
   observations.reserve(good.size());
   for (size_t i = 0; i < good.size(); ++i)
     observations.push_back(Observe(good[i], points[i], apart));
-  regression_ = std::make_shared<Regression>(StepFormula(encoding.ScalesFor(results), apart),
-                                             encoding.axes(), quantities, observations);
+  const Scales scales = encoding.ScalesFor(results);
+  regression_ = std::make_shared<Regression>(StepFormula(scales, apart), encoding.axes(), scales,
+                                             quantities, observations);
 }
 
 std::vector<StepEstimate> StepModel::At(std::span<const Point> points, bool noisy) const {

@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <exception>
 
+#include "search/input_error.h"
 #include "search/search.h"
 #include "search/text.h"
 #include "tuner/commands/bench.h"
@@ -110,7 +111,10 @@ Json MakeDocument(const Job& job, const Outcome& outcome, const Findings& findin
   document["confirmed"] = result.confirmed;
   document["speedup"] = result.speedup ? SpeedupJson(*result.speedup) : Json();
   if (result.best) document["reason"] = Reason(result);
-  if (result.best_unchanged) document["best_unchanged"] = ToJson(*result.best_unchanged);
+  if (result.best_unchanged) {
+    document["best_unchanged"] = ToJson(*result.best_unchanged);
+    document["best_unchanged"]["confirmed"] = result.best_unchanged_confirmed;
+  }
   if (result.challenger) {
     document["challenger"] = ToJson(result.challenger->result);
     document["challenger"]["speedup"] = SpeedupJson(result.challenger->speedup);
@@ -166,18 +170,25 @@ int RunTune(const Options& options) {
   const Recommendation& result = outcome.result;
   const Findings findings = Diagnose({job, result.probes, &result, headroom, outcome.wall_seconds});
   const Json document = MakeDocument(job, outcome, findings);
+  // The files come first, as a reader of stdout may hang up; but failing to write them must not
+  // cost the verdict.
+  std::string written;
+  std::exception_ptr unwritten;
+  try {
+    if (result.best) written = WriteTunedFile(output, document, result);
+    WriteCsv(options, result.probes);
+  } catch (const InputError&) {
+    unwritten = std::current_exception();
+  }
   if (json) {
     Print(stdout, Dump(document, 2) + '\n');
+    if (!result.best) Print(stderr, DescribeFindings(findings));
   } else {
     PrintBold(stdout, '\n' + Wrap(Headline(result), 2));
     Print(stdout, DescribeVerdict(job, result, outcome.wall_seconds) + DescribeFindings(findings));
   }
-  WriteCsv(options, result.probes);
-  if (result.best) {
-    Print(json ? stderr : stdout, '\n' + WriteTunedFile(output, document, result));
-  } else if (json) {
-    Print(stderr, DescribeFindings(findings));
-  }
+  if (!written.empty()) Print(json ? stderr : stdout, '\n' + written);
+  if (unwritten) std::rethrow_exception(unwritten);
   if (result.stopped == Stopped::kInterrupted) return kExitInterrupted;
   return result.best ? kExitDone : kExitNothingRan;
 }

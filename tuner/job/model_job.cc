@@ -10,6 +10,7 @@
 #include "search/text.h"
 #include "tuner/job/job.h"
 #include "tuner/job/machine.h"
+#include "tuner/store/store.h"
 
 namespace autotune {
 namespace {
@@ -51,15 +52,17 @@ Choices Among(const Range& values) {
   return {{values.begin(), values.end()}};
 }
 
-// Doublings, and the even shares of the cores and of the hardware threads.
+// Doublings, and the even shares of the cores and of the hardware threads. GPUs that are fed
+// synthetic data hardly use the CPUs, so they get one share and no choice.
 Choices ThreadChoices(const Hardware& hardware, const Choices& replicas) {
+  const auto share = [](int64_t cpus, const Value& count) {
+    return std::max<int64_t>(1, cpus / std::get<int64_t>(count));
+  };
+  if (!hardware.gpus.empty()) return {{share(hardware.cores, std::ranges::max(replicas.values))}};
   std::set<int64_t> threads;
-  if (hardware.gpus.empty()) {
-    for (int64_t count = 1; count <= hardware.cpus; count *= 2) threads.insert(count);
-  }
-  for (const Value& value : replicas.values) {
-    threads.insert(std::max<int64_t>(1, hardware.cores / std::get<int64_t>(value)));
-    threads.insert(std::max<int64_t>(1, hardware.cpus / std::get<int64_t>(value)));
+  for (int64_t count = 1; count <= hardware.cpus; count *= 2) threads.insert(count);
+  for (const Value& count : replicas.values) {
+    threads.insert({share(hardware.cores, count), share(hardware.cpus, count)});
   }
   return Among(threads);
 }
@@ -82,7 +85,9 @@ ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelInfo& model, const 
   const int64_t devices =
       on_gpus ? resources.gpus
               : std::min(hardware.cpus, resources.max_replicas.value_or(hardware.cpus));
-  choices.try_emplace("replicas", RangeOf(1, devices));
+  Choices replicas = RangeOf(1, devices);
+  if (!on_gpus) replicas.in_between.clear();
+  choices.try_emplace("replicas", replicas);
   choices.try_emplace("threads", ThreadChoices(hardware, choices.at("replicas")));
   choices.try_emplace("strategy", words("strategy"));
   choices.try_emplace(
@@ -91,8 +96,10 @@ ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelInfo& model, const 
                     : hardware.cpu_precisions));
   if (model.convolutional) choices.try_emplace("layout", words("layout"));
   if (on_gpus) {
-    choices.try_emplace("parameter_device", Choices{{"gpu", "cpu"}});
-    choices.try_emplace("backend", Choices{{"nccl", "gloo"}});
+    // The way through the host is tried only when asked for; weights on the host need Gloo.
+    const bool open = choices.try_emplace("parameter_device", Choices{{"gpu"}}).second;
+    const bool on_host = !open && choices.at("parameter_device").Allows("cpu");
+    choices.try_emplace("backend", on_host ? Choices{{"nccl", "gloo"}} : Choices{{"nccl"}});
     choices.try_emplace("bucket_mb", Among(std::array<int64_t, 3>{25, 8, 100}));
   } else {
     choices.try_emplace("allocator", Among(InstalledAllocators()));
@@ -157,7 +164,7 @@ void DescribeModelJob(const Options& options, Job& job) {
   job.hardware["versions"]["torch"] = worker.torch;
   job.store_key = {{"workload", job.workload},
                    {"hardware", StableIdentity(job.hardware)},
-                   {"environment", InheritedTuning()}};
+                   {"environment", Fingerprint(Dump(InheritedTuning()))}};
   job.batch_norm = model.batch_norm_stride > 0;
   job.synthetic_data = true;
   job.make_probe = [workload = NativeWorkload{worker.path, settings, hardware.gpus, job.seed}](
@@ -194,7 +201,10 @@ void DescribeModelJob(const Options& options, Job& job) {
   BuiltSpace built = BuildSpace(request);
   WarnOfLeftOut(given, built, job);
   job.space = std::move(built.space);
-  Baseline baseline = MakeBaseline(request, today, customs);
+  // What is assumed for the baseline's open knobs must suit those that it names.
+  ChoicesByKnob pinned = given;
+  for (const auto& [knob, value] : today) pinned[knob] = {{value}};
+  Baseline baseline = MakeBaseline(request_for(pinned), today, customs);
   baseline.may_win &= std::ranges::all_of(given, [&](const auto& knob) {
     return knob.second.Allows(baseline.rungs.back().at(knob.first));
   });

@@ -38,7 +38,9 @@ std::string SideBySide(const Job& job, const Recommendation& result, const Measu
   const bool has_baseline = result.baseline && result.baseline->ok();
   if (result.best_unchanged && has_baseline &&
       result.best_unchanged->config != result.baseline->config) {
-    rows[0].emplace_back("same batch and precision");
+    rows[0].emplace_back(result.best_unchanged_confirmed
+                             ? "same batch and precision"
+                             : "same batch and precision (unconfirmed)");
     columns.push_back(&*result.best_unchanged);
   }
   if (has_baseline && result.baseline->config != best.config) {

@@ -1,0 +1,8 @@
+# The linters that scripts/lint runs.
+channels:
+  - conda-forge
+dependencies:
+  - clang-tools=22.1.0
+  - mypy=2.3.0
+  - ruff=0.16.9
+  - shellcheck=0.11.0

@@ -1,0 +1,57 @@
+include(GoogleTest)
+
+# One translation unit for each program, as GoogleTest's and libtorch's headers are slow to parse.
+function(autotune_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} test_support GTest::gmock_main)
+  target_compile_options(${name} PRIVATE -O1)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  gtest_discover_tests(${name} TEST_FILTER "-Gpu.*" DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name} TEST_FILTER "Gpu.*" DISCOVERY_TIMEOUT 120 TEST_LIST ${name}_gpu
+    PROPERTIES TIMEOUT 600 LABELS gpu RESOURCE_LOCK gpu)
+endfunction()
+
+add_library(test_support STATIC support/child.cc)
+target_link_libraries(test_support PUBLIC nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PUBLIC
+  BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+if(AUTOTUNE_WORKER)
+  add_executable(train_rank probes/worker/train_rank.cc)
+  target_link_libraries(train_rank PRIVATE autotune_training)
+  target_compile_options(train_rank PRIVATE -O1)
+  autotune_test(worker_tests
+    SOURCES models/catalog_test.cc probes/worker/optimizer_test.cc probes/worker/strategy_test.cc
+    LIBRARIES autotune_training)
+  add_dependencies(worker_tests train_rank)
+endif()
+
+if(AUTOTUNE_TUNER)
+  autotune_test(search_tests
+    SOURCES search/forecast_test.cc search/knobs_test.cc search/search_test.cc search/space_test.cc
+      search/statistics_test.cc
+    LIBRARIES autotune_search)
+  add_executable(search_benchmark benchmarks/search_benchmark.cc)
+  target_link_libraries(search_benchmark PRIVATE autotune_search)
+endif()
+
+if(AUTOTUNE_TUNER AND AUTOTUNE_WORKER)
+  add_executable(scripted_worker support/scripted_worker.cc)
+  target_link_libraries(scripted_worker PRIVATE autotune_reporting)
+  add_library(stand_in_nvml SHARED support/stand_in_nvml.cc)
+  set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand_in")
+
+  autotune_test(probes_tests
+    SOURCES probes/grants_test.cc probes/protocol_test.cc probes/sampler_test.cc
+      probes/table_test.cc
+    LIBRARIES autotune_probes)
+  autotune_test(tuner_tests
+    SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
+      tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
+      tuner/store_test.cc tuner/training_test.cc
+    LIBRARIES autotune_tuner)
+  add_dependencies(probes_tests autotune-probe)
+  add_dependencies(tuner_tests autotune autotune-probe scripted_worker stand_in_nvml)
+endif()

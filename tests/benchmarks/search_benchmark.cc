@@ -1,0 +1,77 @@
+// What the search costs and how far it can be trusted, on invented machines.
+//   search_benchmark planning | false-gains
+
+#include <fmt/format.h>
+
+#include "probes/stopwatch.h"
+#include "tests/support/simulation.h"
+
+namespace autotune::testing {
+namespace {
+
+// Fitting all surrogates to 100 measurements with phases and memory, and choosing the next probe.
+double SecondsToPlan(const Space& space) {
+  std::mt19937 random(0);
+  const Machine law = [](const Config& config) {
+    const double bytes = 1e9 + 2e7 * Knob(config, "batch_size");
+    if (bytes > 8e9) return Failed(config, Status::kOutOfMemory);
+    const double sync = 0.05 * std::log(Knob(config, "replicas"));
+    Measurement result = Timed(
+        config,
+        sync + 0.01 + (8 + Knob(config, "batch_size")) / 500 / std::pow(Knob(config, "a"), 0.1));
+    result.sync_seconds = sync;
+    result.update_seconds = 0.01;
+    result.memory_bytes = bytes;
+    return result;
+  };
+  const Machine machine = Noisy(law, random, 0.05, 0.05);
+  Search search(space, {.usable_bytes = 7.2e9});
+  std::vector<Measurement> results;
+  results.reserve(200);
+  for (int i = 0; i < 200; ++i) results.push_back(machine(space.At(random() % space.size())));
+  for (size_t i = 0, known = 0; known < 100; ++i) known = search.Resume({results.at(i)}, {});
+  const Stopwatch clock;
+  search.Ask(0);
+  return clock.Seconds();
+}
+
+void Planning() {
+  const std::string ten = "1,2,4,8,16,32,64,128,256,512";
+  std::map<std::string, std::string> knobs{
+      {"batch_size", ten}, {"replicas", ten}, {"a", ten}, {"b", ten}};
+  std::vector<Space> spaces;
+  for (const char* further : {"c", "d", ""}) {
+    spaces.push_back(BuildSpace(RequestOf(knobs)).space);
+    knobs[further] = ten;
+  }
+  std::vector<std::vector<double>> seconds(spaces.size());
+  for (int round = 0; round < 9; ++round) {
+    for (size_t i = 0; i < spaces.size(); ++i) seconds[i].push_back(SecondsToPlan(spaces[i]));
+  }
+  for (size_t i = 0; i < spaces.size(); ++i) {
+    fmt::print("{:>8} configs, 100 measurements: {:.3f} s to plan a probe (median of 9)\n",
+               spaces[i].size(), Median(seconds[i]));
+  }
+}
+
+}  // namespace
+}  // namespace autotune::testing
+
+int main(int argc, char** argv) try {
+  const std::string which = argc == 2 ? argv[1] : "";
+  if (which == "planning") {
+    autotune::testing::Planning();
+  } else if (which == "false-gains") {
+    for (const double drift : {0.0, 0.3}) {
+      fmt::print("{} of 1000 tunes of equal configs claim a gain (the host slows by {:.0f}%)\n",
+                 autotune::testing::FalseGains(1000, 0.08, 0.05, drift), 100 * drift);
+    }
+  } else {
+    std::fputs("usage: search_benchmark planning | false-gains\n", stderr);
+    return 2;
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

@@ -1,0 +1,197 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "tests/support/simulation.h"
+
+namespace autotune::testing {
+
+inline size_t Failures(const Recommendation& result) {
+  return std::ranges::count(result.probes, false, &Measurement::ok);
+}
+
+// A cluster with coefficients drawn at random, and a law unlike the surrogate's own.
+inline Machine RandomCluster(std::mt19937& random) {
+  const auto draw = [&](double low, double high) {
+    return low * std::pow(high / low, std::uniform_real_distribution<double>()(random));
+  };
+  return [fixed = draw(0.003, 0.1), sample = draw(3e-4, 1e-2), sync = draw(0.003, 0.3),
+          growth = draw(0.3, 1.2)](const Config& config) {
+    const double compute = std::max(fixed, sample * Knob(config, "batch_size")) + fixed / 2;
+    return Timed(config, compute + sync * std::pow(Knob(config, "replicas") - 1, growth));
+  };
+}
+
+TEST(Search, FindsNearlyTheBestOfRandomClustersInEightProbes) {
+  const Space space =
+      BuildSpace(RequestOf({{"batch_size", "4,8,16,32,64,128,256"}, {"replicas", "1,2,4,8,16,32"}},
+                           {.max_global_batch = 512}))
+          .space;
+  std::mt19937 random(3);
+  std::vector<double> shares;
+  for (int i = 0; i < 20; ++i) {
+    const Machine machine = RandomCluster(random);
+    double best = 0;
+    for (size_t index = 0; index < space.size(); ++index) {
+      best = std::max(best, machine(space.At(index)).samples_per_second);
+    }
+    const auto result = Simulate(space, {.max_probes = 8, .confirm = false}, machine);
+    EXPECT_LE(result.probes.size(), 8);
+    shares.push_back(result.best->samples_per_second / best);
+  }
+  EXPECT_GT(Mean(shares), 0.97);
+}
+
+TEST(Search, LearnsKnobsThatItHasNoFormulaFor) {
+  const Space space = BuildSpace(RequestOf({{"tile", "1,2,4,8,16,32,64,128"},
+                                            {"kernel", "a,b,c"},
+                                            {"shift", "-2,-1,0,1,2"}}))
+                          .space;
+  const Machine machine = [](const Config& config) {
+    const double off = std::pow(std::log2(Knob(config, "tile")) - 4, 2) / 10 +
+                       std::pow(Knob(config, "shift") - 1, 2) / 20;
+    return Timed(config, std::exp(off) * (Text(config, "kernel") == "b" ? 1 : 1.4));
+  };
+  const auto result = Simulate(space, {.max_probes = 20, .confirm = false}, machine);
+  EXPECT_GT(result.best->samples_per_second, 0.94);
+}
+
+TEST(Search, AvoidsAValueThatAlwaysCrashes) {
+  const Space space =
+      BuildSpace(RequestOf({{"batch_size", "1..256"}, {"kernel", "a,b,c"}, {"tile", "1,2,4"}}))
+          .space;
+  const Machine machine = [](const Config& config) {
+    if (Text(config, "kernel") == "b") return Failed(config, Status::kFailed);
+    return Timed(config, 0.1 + 0.01 * Knob(config, "batch_size") / Knob(config, "tile"));
+  };
+  const auto result = Simulate(space, {.max_probes = 16, .confirm = false}, machine);
+  EXPECT_LE(Failures(result), 4);
+  EXPECT_GT(result.best->samples_per_second, 300);
+}
+
+TEST(Search, ProbesCloseToTheMemoryEdgeWithoutFallingOff) {
+  const SpaceRequest request = RequestOf({{"batch_size", "1..4096"}});
+  const Machine machine = [](const Config& config) {
+    const double bytes = 2e9 + 6e7 * Knob(config, "batch_size");  // 16e9 holds 233.
+    if (bytes > 16e9) return Failed(config, Status::kOutOfMemory);
+    Measurement result = Timed(config, 0.5 + 0.001 * Knob(config, "batch_size"));
+    result.memory_bytes = bytes;
+    return result;
+  };
+  const auto result = Simulate(
+      BuildSpace(request).space,
+      {.usable_bytes = 0.9 * 16e9, .baseline = MakeBaseline(request, {}, {.batch_size = 16})},
+      machine);
+  EXPECT_EQ(Count(result.best->config, "batch_size"), 192);
+  EXPECT_LE(Failures(result), 1);
+}
+
+TEST(Search, TheWinnerReallyRanWhereMemoryTurnsSteep) {
+  const Machine machine = [](const Config& config) {
+    Measurement result = Timed(config, 1);
+    result.memory_bytes = 1e9 + 1e9 * std::max(0.0, Knob(config, "batch_size") - 16);
+    return result.memory_bytes > 8e9 ? Failed(config, Status::kOutOfMemory) : result;
+  };
+  const auto result = Simulate(BuildSpace(RequestOf({{"batch_size", "1..512"}})).space,
+                               {.usable_bytes = 7.2e9}, machine);
+  EXPECT_TRUE(result.confirmed);
+  EXPECT_THAT(Count(result.best->config, "batch_size"), ::testing::AnyOf(16, 20));
+}
+
+TEST(Search, StopsAtThePlateauAndTakesTheKnee) {
+  const SpaceRequest request = RequestOf({{"batch_size", "1..65536"}});
+  const Machine machine = [](const Config& config) {
+    return Timed(config, 1e-4 * std::max(64.0, Knob(config, "batch_size")));
+  };
+  const auto result = Simulate(
+      BuildSpace(request).space,
+      {.budget_seconds = 3000, .baseline = MakeBaseline(request, {}, {.batch_size = 32})}, machine);
+  EXPECT_EQ(result.stopped, Stopped::kConverged);
+  EXPECT_LE(Count(result.best->config, "batch_size"), 256);
+  EXPECT_NEAR(result.speedup->ratio, 2, 0.01);
+}
+
+TEST(Search, KeepsToAnyBudgetAndStillConfirms) {
+  SpaceRequest request =
+      RequestOf({{"batch_size", "1..2048"}, {"threads", "1,2"}, {"replicas", "1,2"}});
+  request.resources.cpus = 2;
+  std::mt19937 random(5);
+  for (const double sample_seconds : {0.001, 0.03, 0.3, 1.3}) {
+    const Machine machine = [&](const Config& config) {
+      return Timed(config,
+                   sample_seconds * (0.5 + Knob(config, "batch_size")) / Knob(config, "threads"));
+    };
+    const auto result =
+        Simulate(BuildSpace(request).space,
+                 {.budget_seconds = 300, .baseline = MakeBaseline(request, {}, {64, 2, 2})},
+                 Noisy(machine, random, 0.08, 0.05));
+    EXPECT_TRUE(result.confirmed) << sample_seconds;
+    EXPECT_LE(result.seconds, 330) << sample_seconds;
+    EXPECT_GE(result.probes.size(), 4) << sample_seconds;
+  }
+}
+
+TEST(Search, KeepsAGivenBaselineThatNothingBeats) {
+  const SpaceRequest request = RequestOf({{"replicas", "1,2"}, {"precision", "fp32,bf16"}});
+  const Machine machine = [](const Config& config) {
+    return Timed(config, std::pow(Knob(config, "replicas"), 2) *
+                             (Text(config, "precision") == "bf16" ? 9 : 1));
+  };
+  const Config today{{"replicas", 1}, {"precision", "fp32"}};
+  const auto result =
+      Simulate(BuildSpace(request).space, {.baseline = MakeBaseline(request, today, {})}, machine);
+  EXPECT_EQ(result.best->config, today);
+  EXPECT_TRUE(result.confirmed);
+  EXPECT_FALSE(result.speedup);
+}
+
+TEST(Search, AFinalistThatFailsWhenRunAgainIsNotRecommended) {
+  const SpaceRequest request = RequestOf({{"threads", "1,2"}});
+  int runs = 0;
+  const Machine machine = [&](const Config& config) {
+    if (Count(config, "threads") == 2 && ++runs > 2) return Failed(config, Status::kNonFinite);
+    return Timed(config, 1 / Knob(config, "threads"));
+  };
+  const auto result =
+      Simulate(BuildSpace(request).space, {.baseline = MakeBaseline(request, {}, {})}, machine);
+  EXPECT_EQ(runs, 3);
+  EXPECT_EQ(Count(result.best->config, "threads"), 1);
+}
+
+TEST(Search, ARunThatTheBudgetCutsShortCostsOneRoundAndNotTheFinalist) {
+  const SpaceRequest request = RequestOf({{"threads", "1,2"}});
+  Search search(BuildSpace(request).space,
+                {.budget_seconds = 100, .baseline = MakeBaseline(request, {}, {}), .rounds = 8});
+  int runs = 0;
+  while (const auto trial = search.Ask(runs < 9 ? runs : 100)) {
+    Measurement result = Timed(trial->config, 1 / Knob(trial->config, "threads"));
+    if (++runs == 10) {
+      result = Failed(trial->config, Status::kTimeout);
+      result.wall_seconds = trial->seconds_allowed;
+    }
+    search.Tell(result);
+  }
+  EXPECT_EQ(runs, 10);
+  EXPECT_EQ(search.Recommend().rounds, 3);
+  EXPECT_NEAR(search.Recommend().speedup->ratio, 2, 1e-9);
+}
+
+TEST(Search, EqualConfigsSeldomYieldAGainEvenWhenTheHostSlowsDown) {
+  EXPECT_LE(FalseGains(60, 0.08, 0.05, 0.3), 6);
+}
+
+TEST(Search, ALargeSpaceIsClimbedNotSwept) {
+  const Space space = BuildSpace(RequestOf({{"a", "1,2,4,8,16,32"},
+                                            {"b", "1,2,4,8,16,32"},
+                                            {"c", "1,2,4,8,16,32"},
+                                            {"d", "1,2,4,8,16,32"},
+                                            {"e", "1,2,4,8,16,32"}}))
+                          .space;
+  const Machine machine = [](const Config& c) {
+    return Timed(c, std::pow(Knob(c, "a") * Knob(c, "b") / Knob(c, "c") / Knob(c, "d"), 0.1));
+  };
+  const auto result = Simulate(space, {.max_probes = 20, .confirm = false}, machine);
+  EXPECT_GT(result.best->samples_per_second, 1.86);  // The best of 7776 has 2.
+}
+
+}  // namespace autotune::testing

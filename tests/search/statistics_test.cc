@@ -1,0 +1,72 @@
+#include "search/statistics.h"
+
+#include <gtest/gtest.h>
+
+#include "search/confirmation.h"
+#include "tests/support/simulation.h"
+
+namespace autotune::testing {
+
+TEST(Statistics, StudentQuantilesMatchThePrintedTables) {
+  EXPECT_NEAR(StudentQuantile(0.95, 1), 12.706, 1e-3);
+  EXPECT_NEAR(StudentQuantile(0.95, 2), 4.303, 1e-3);
+  EXPECT_NEAR(StudentQuantile(0.90, 10), 1.812, 1e-3);
+  EXPECT_NEAR(StudentQuantile(0.99, 1000), 2.581, 1e-3);
+}
+
+TEST(Statistics, IntervalOfThreeValuesCoversTheMeanAsOftenAsItSays) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal(5, 2);
+  int covered = 0;
+  for (int i = 0; i < 4000; ++i) {
+    const std::vector values{normal(random), normal(random), normal(random)};
+    const Interval interval = MeanInterval(values, 0.95);
+    covered += interval.low <= 5 && 5 <= interval.high;
+  }
+  EXPECT_NEAR(covered / 4000.0, 0.95, 0.015);
+}
+
+TEST(Confirmation, TakesTurnsAndPairsAwayADriftOfTheHost) {
+  const Config slow{{"threads", int64_t{1}}};
+  const Config fast{{"threads", int64_t{2}}};
+  Confirmation confirmation({slow, fast}, 4);
+  std::string order;
+  while (const auto config = confirmation.Next()) {
+    const double host = order.size() < 4 ? 1 : 1.3;
+    order += Text(*config, "threads");
+    confirmation.Tell(Timed(*config, host / Knob(*config, "threads")));
+  }
+  EXPECT_EQ(order, "12211221");
+  const Speedup speedup = confirmation.Compare(1, 0);
+  EXPECT_NEAR(speedup.ratio, 2, 1e-9);
+  EXPECT_NEAR(speedup.interval->low, 2, 1e-6);
+}
+
+TEST(Confirmation, MoreFinalistsWidenTheInterval) {
+  const auto width = [](int64_t contestants) {
+    std::vector<Config> configs;
+    for (int64_t i = 0; i < contestants; ++i) configs.push_back({{"id", i}});
+    Confirmation confirmation(configs, 5);
+    while (const auto config = confirmation.Next()) {
+      const auto round = static_cast<double>(confirmation.rounds_done());
+      confirmation.Tell(Timed(*config, Count(*config, "id") == 1 ? 1 + 0.1 * round : 1));
+    }
+    const Interval interval = *confirmation.Compare(1, 0).interval;
+    return std::log(interval.high / interval.low);
+  };
+  EXPECT_NEAR(width(3) / width(2), 3.495 / 2.776, 1e-3);
+}
+
+TEST(Confirmation, ATieGoesToTheSmallerBatchThenFewerDevicesThenLessMemory) {
+  const auto result = [](int64_t batch, int64_t replicas, double rate, double bytes) {
+    return Measurement{.config = {{"batch_size", batch}, {"replicas", replicas}},
+                       .samples_per_second = rate,
+                       .memory_bytes = bytes};
+  };
+  EXPECT_EQ(BestOf({result(64, 1, 101, 1), result(32, 1, 100, 9)}), 1);
+  EXPECT_EQ(BestOf({result(64, 1, 103, 1), result(32, 1, 100, 9)}), 0);
+  EXPECT_EQ(BestOf({result(16, 2, 101, 1), result(32, 1, 100, 9)}), 1);
+  EXPECT_EQ(BestOf({result(32, 1, 101, 9), result(32, 1, 100, 1)}), 1);
+}
+
+}  // namespace autotune::testing

@@ -1,0 +1,116 @@
+// A child that speaks the worker's protocol and misbehaves on request. It reports the times of a
+// formula without spending them, so tests of the tuner are quick and free of noise.
+//
+// SCRIPT holds JSON: {"gpus": 2, "bytes_per_sample": 1e7, "rules": [{"when": {"batch_size": 8},
+// "do": "hang"}, {"when": {"layout": "channels_last"}, "speed": 2}]}.
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <thread>
+#include <vector>
+
+#include "probes/worker/reporter.h"
+
+namespace {
+
+using nlohmann::json;
+namespace protocol = autotune::protocol;
+
+json Description(const json& script) {
+  return {{"version", protocol::kVersion},
+          {"torch", script.value("torch", "2.10.0")},
+          {"cuda_build", true},
+          {"cuda_devices", script.value("gpus", 0)},
+          {"models", json::parse(R"([{"name": "toy", "summary": "", "parameters": 1,
+              "image_size": 64, "seq_len": 0, "classes": 2, "min_image_size": 1, "max_seq_len": 0,
+              "customary_batch": 16, "optimizer": "sgd", "convolutional": true,
+              "batch_norm_stride": 32}])")}};
+}
+
+void Record(const json& script, json request) {
+  request["pid"] = getpid();
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS", "MALLOC_MMAP_MAX_"}) {
+    if (const char* value = std::getenv(name)) request[name] = value;
+  }
+  std::ofstream(script.value("record", ""), std::ios::app) << request.dump() + '\n';
+}
+
+[[noreturn]] void Hang() {
+  std::signal(SIGTERM, SIG_IGN);
+  std::signal(SIGINT, SIG_IGN);
+  for (;;) pause();
+}
+
+// Leaves an orphan in a session of its own.
+void Daemonise(const json& script) {
+  if (fork() != 0) return;
+  setsid();
+  if (fork() != 0) _exit(0);
+  Record(script, {{"orphan", true}});
+  Hang();
+}
+
+int Train(const json& script, const json& request) {
+  std::string action;
+  double speed = 1;
+  for (const json& rule : script.value("rules", json::array())) {
+    json both = request;
+    both.update(rule.value("when", json::object()));
+    if (both != request) continue;
+    action = rule.value("do", action);
+    speed *= rule.value("speed", 1.0);
+  }
+  Record(script, request);
+  if (action == "never_start") Hang();
+  autotune::worker::Reporter reporter;
+  const int64_t rank = request["rank"];
+  reporter.Send(protocol::Event("ready", rank));
+  if (action == "exit") return 0;
+  if (action == "crash") {
+    std::cerr << "the last words\n";
+    std::raise(SIGBUS);
+  }
+  if (action == "out_of_memory")
+    reporter.Send(protocol::ErrorEvent(rank, true, "CUDA out of memory"));
+  if (action == "babble") reporter.Send({{"version", protocol::kVersion}, {"event", "step"}});
+  if (action == "daemonise") Daemonise(script);
+  if (action == "hang" || action == "daemonise") Hang();
+
+  const int64_t batch = request["batch_size"];
+  const int64_t accumulation = request["accumulation"];
+  const auto bytes = static_cast<int64_t>(script.value("bytes_per_sample", 0.0)) * batch;
+  const bool on_gpu = request["device"] == "cuda";
+  std::vector<char> held(on_gpu ? 0 : bytes, 1);
+  const double compute =
+      0.01 * static_cast<double>(accumulation * std::max<int64_t>(batch + 1, 17)) / speed;
+  const double sync = request["replicas"] > 1 ? script.value("sync_seconds", 0.01) : 0;
+  for (int64_t index = 0; reporter.MayContinue(); ++index) {
+    protocol::Step step{.rank = rank,
+                        .index = index,
+                        .samples = batch * accumulation,
+                        .step_seconds = compute + sync,
+                        .compute_seconds = compute,
+                        .sync_seconds = sync,
+                        .loss_finite = action != "nan" || index < 2};
+    if (on_gpu) step.device_memory_bytes = bytes + 1;
+    reporter.Send(protocol::StepEvent(step));
+    std::this_thread::sleep_for(std::chrono::milliseconds(script.value("sleep_ms", 3)));
+  }
+  return held.empty() ? 0 : held.back() - 1;
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) try {
+  const json script = json::parse(std::getenv("SCRIPT"));
+  if (std::string(argv[1]) != "--describe") return Train(script, json::parse(argv[1]));
+  std::cout << Description(script) << '\n';
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,57 @@
+#include <random>
+
+#include "probes/table/table.h"
+#include "tests/support/cli.h"
+#include "tuner/store/store.h"
+#include "tuner/store/tuned_file.h"
+#include "tuner/store/yaml.h"
+
+namespace autotune::testing {
+
+using Formats = Cli;
+
+TEST_F(Formats, TheTunedFileIsTheDocumentWithTheConfigOnTop) {
+  Script({});
+  json document = RunJson("--model toy --max-probes 4");
+  const auto file = std::ranges::find_if(
+      std::filesystem::directory_iterator(folder_.path()),
+      [](const auto& entry) { return entry.path().string().ends_with(".tuned.yaml"); });
+  EXPECT_THAT(file->path().filename().string(), ::testing::ContainsRegex("^toy-[0-9]+cpu-"));
+  const Json read = ReadTunedFile(file->path()).document;
+  EXPECT_EQ(read.begin().key(), "format");
+  EXPECT_EQ(std::next(read.begin()).key(), "config");
+  document["config"] = document["best"]["config"];
+  EXPECT_EQ(json::parse(read.dump()), document);
+}
+
+TEST(Yaml, AnyTextStaysText) {
+  std::mt19937 random(6);
+  const Words pieces{"a",  "1", "e", "no", "null", "~", ": ", "#",  "\n",   "'", "\"", "\\",
+                     "- ", "{", "]", "&",  "*",    "!", "é",  "\t", "\x01", ".", " "};
+  for (int i = 0; i < 500; ++i) {
+    std::string text;
+    for (size_t n = random() % 4; n > 0; --n) text += pieces[random() % pieces.size()];
+    const Json document = {{"text", text}, {"deep", {{text, {text, 1e-7, 3, true, nullptr}}}}};
+    const std::string yaml = JsonToYaml(document, {{"text", "a comment\non two lines"}});
+    EXPECT_EQ(YamlToJson(ParseYamlMap(yaml, ""), ""), document) << yaml;
+  }
+}
+
+TEST_F(Formats, FilesOfFormatOneOpenWhole) {
+  const std::filesystem::path fixtures = SOURCE_DIR "/tests/fixtures/format1";
+  const TunedFile tuned = ReadTunedFile(fixtures / "tuned.yaml");
+  EXPECT_EQ(ToJson(tuned.config), tuned.document["best"]["config"]);
+  EXPECT_EQ(tuned.runs.size(),
+            tuned.document["probes"].size() + tuned.document["confirmation"].size());
+  EXPECT_TRUE(tuned.warnings.empty());
+
+  // The table and the store are of the same tune.
+  EXPECT_EQ(ReadTable(fixtures / "table.csv").size(), tuned.document["probes"].size());
+  std::filesystem::copy(fixtures / "store", folder_.path());
+  const std::string lines =
+      folder_.Read(std::filesystem::directory_iterator(fixtures / "store")->path());
+  const Store store(folder_.path(), "mlp", Json::parse(lines.substr(0, lines.find('\n')))["key"]);
+  EXPECT_EQ(ToJson(store.Recall({})), tuned.document["probes"]);
+}
+
+}  // namespace autotune::testing
