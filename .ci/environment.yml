@@ -2,6 +2,7 @@
 channels:
   - conda-forge
 dependencies:
+  - clang=22.1.0  # For the built-in headers that clang-tidy needs.
   - clang-tools=22.1.0
   - mypy=2.3.0
   - ruff=0.16.9

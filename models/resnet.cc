@@ -64,7 +64,7 @@ class ResNet : public ImageClassifier {
         blocks->push_back(Residual(kind, channels, width, stage > 0 && i == 0 ? 2 : 1));
         channels = width * Expansion(kind);
       }
-      stages_.push_back(register_module("layer" + std::to_string(stage + 1), blocks));
+      stages_.emplace_back(register_module("layer" + std::to_string(stage + 1), blocks));
     }
     head_ = register_module("fc", Dense(channels, shape.classes));
   }

@@ -50,6 +50,15 @@ std::string ToUtf8(std::string bytes, const fs::path& path) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
+std::string WithUnixLineEnds(const std::string& text) {
+  std::string unix_text;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && text[i + 1] == '\n') continue;
+    unix_text += text[i] == '\r' ? '\n' : text[i];
+  }
+  return unix_text;
+}
+
 [[noreturn]] void ThrowUnwritable(const fs::path& path, int error) {
   throw InputError(fmt::format("cannot write {}: {}", path.string(), std::strerror(error)));
 }
@@ -114,7 +123,7 @@ std::string ReadUserFile(const fs::path& path) {
     throw InputError(fmt::format("{} is larger than the limit of {}", path.string(),
                                  FormatBytes(kMaxFileBytes)));
   }
-  return ToUtf8(std::move(bytes), path);
+  return WithUnixLineEnds(ToUtf8(std::move(bytes), path));
 }
 
 bool WriteAll(int fd, std::string_view bytes) {

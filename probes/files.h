@@ -44,7 +44,7 @@ class ScratchFolder {
 // For files of the system, which may be absent or vanish: "" then.
 std::string ReadIfPresent(const std::filesystem::path& path);
 
-// A file that the user wrote, as UTF-8, whatever its byte-order mark. Throws InputError.
+// A file that the user wrote, as UTF-8 with Unix line ends. Throws InputError.
 std::string ReadUserFile(const std::filesystem::path& path);
 
 // False on an error, which errno then holds.

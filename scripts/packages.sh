@@ -14,7 +14,7 @@ conda_program() {
 }
 
 conda_specs() {
-  sed -n '/^dependencies:/,$ s/^  - //p' "$1"
+  sed -n '/^dependencies:/,$ s/^  - \([^ ]*\).*/\1/p' "$1"
 }
 
 # conda_create PREFIX SPEC... does nothing if PREFIX was made from the same specs.

@@ -115,6 +115,9 @@ void Forecaster::Qualify(Prediction& prediction) const {
 
 std::vector<Prediction> Forecaster::Predict(const std::vector<Config>& configs) const {
   constexpr size_t kAtOnce = 2000;
+  // What the data never met may well double a step. The fit is linear about its priors, in which
+  // such a cost is small or hidden, and so cannot see that far.
+  constexpr double kUnseenCost = 0.4;
   // Student's, as the spreads are themselves estimates; their priors are worth a few results.
   const double reach = StudentQuantile(0.9, static_cast<int>(ran_.size()) + 4);
   const auto estimate = [&](double log, double below, double above) {
@@ -129,14 +132,16 @@ std::vector<Prediction> Forecaster::Predict(const std::vector<Config>& configs) 
     const std::vector<StepEstimate> steps = steps_.At(points, /*noisy=*/true);
     const std::vector<MemoryEstimate> memory = memory_.At(points);
     for (size_t i = 0; i < points.size(); ++i) {
-      Prediction& prediction = predictions.emplace_back(Prediction{
-          configs[first + i], estimate(steps[i].log_seconds, steps[i].faster, steps[i].slower)});
+      Prediction& prediction = predictions.emplace_back(Prediction{configs[first + i]});
+      Qualify(prediction);
+      const double slower =
+          std::hypot(steps[i].slower, prediction.unanswerable.empty() ? 0 : kUnseenCost);
+      prediction.step_seconds = estimate(steps[i].log_seconds, steps[i].faster, slower);
       if (memory_.has_peaks()) {
         prediction.memory_bytes =
             estimate(memory[i].log_bytes, memory[i].deviation, memory[i].deviation);
       }
       if (ran_.size() < results_.size()) prediction.chance_ok = memory[i].chance_ok;
-      Qualify(prediction);
     }
   }
   return predictions;

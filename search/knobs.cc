@@ -67,7 +67,7 @@ Value ParseKnobValue(std::string_view knob, std::string_view text) {
   const Knob* built_in = FindKnob(knob);
   if (built_in == nullptr) return ParseValue(text);
   if (!built_in->choices.empty()) {
-    const std::string choice = CanonicalName(text);
+    std::string choice = CanonicalName(text);
     if (std::ranges::count(built_in->choices, choice) == 0) {
       throw InputError(UnknownName(knob, text, built_in->choices));
     }

@@ -106,10 +106,11 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   std::vector<Config> contestants;
   if (has_baseline) contestants.push_back(baseline->config);
   const size_t most = contestants.size() + kMostFinalists;
-  const auto invite = [&](const Config& config, double rounds_needed) {
+  const auto invite = [&](const Config& config, size_t rounds_needed) {
     if (std::ranges::count(contestants, config) > 0 || contestants.size() == most) return;
     contestants.push_back(config);
-    if (rounds_for(contestants) < std::max<double>(rounds_needed, options_.rounds.value_or(0))) {
+    if (rounds_for(contestants) <
+        static_cast<double>(std::max(rounds_needed, options_.rounds.value_or(0)))) {
       contestants.pop_back();
     }
   };
@@ -130,12 +131,12 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   for (const Measurement& candidate : candidates) {
     if (is_close(candidate)) {
       // Each further finalist widens the interval, and takes rounds from the others.
-      invite(candidate.config, static_cast<double>(kLeastRounds + contestants.size() - 1));
+      invite(candidate.config, kLeastRounds + contestants.size() - 1);
     }
   }
 
   const double rounds = rounds_for(contestants);
-  const double limit = contestants.size() > 1 ? kMostRounds : kLeastRounds;
+  const auto limit = static_cast<double>(contestants.size() > 1 ? kMostRounds : kLeastRounds);
   const auto affordable = static_cast<size_t>(std::clamp<double>(rounds, kLeastRounds, limit));
   confirmation_.emplace(contestants, options_.rounds.value_or(affordable));
 }
@@ -169,7 +170,8 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
   const Measurement& rival = rivals[BestOf(rivals)];
   const Speedup speedup = confirmation.Compare(position(rival), position(baseline));
   const bool given = options_.baseline && options_.baseline->given;
-  if (result.best->config == baseline.config || (given && baseline_may_win && !speedup.proven())) {
+  const bool worth_changing = speedup.proven() && speedup.ratio > 1 + kTie;
+  if (result.best->config == baseline.config || (given && baseline_may_win && !worth_changing)) {
     result.best = baseline;
     result.challenger = Challenger{rival, speedup};
   } else {

@@ -12,19 +12,19 @@
 namespace autotune {
 namespace {
 
-struct Axis {
+struct KnobValues {
   std::string knob;
   std::vector<Value> values;
   size_t doublings = 0;  // The values after these lie in between.
 };
 
-std::vector<Axis> MakeAxes(const SpaceRequest& request) {
+std::vector<KnobValues> MakeAxes(const SpaceRequest& request) {
   Config names;
   for (const auto& [knob, choices] : request.choices) names[knob] = {};
-  std::vector<Axis> axes;
+  std::vector<KnobValues> axes;
   for (const std::string& knob : KnobsInOrder(names)) {
     const Choices& choices = request.choices.at(knob);
-    Axis axis{knob, choices.values, choices.values.size()};
+    KnobValues axis{knob, choices.values, choices.values.size()};
     const bool splits_batch = knob == "batch_size" || knob == "accumulation" || knob == "replicas";
     if (choices.is_range && splits_batch && request.limits.global_batch) {
       std::vector<Value> divisors;
@@ -68,7 +68,7 @@ class Enumeration {
       Consider(config, in_between);
       return;
     }
-    const Axis& axis = axes_[depth];
+    const KnobValues& axis = axes_[depth];
     for (size_t i = 0; i < axis.values.size(); ++i) {
       config[axis.knob] = axis.values[i];
       Visit(depth + 1, config, in_between || i >= axis.doublings);
@@ -95,7 +95,7 @@ class Enumeration {
   [[noreturn]] void Refuse() const {
     if (first_invalid_) RequireValid(*first_invalid_, request_.resources);
     Config smallest;
-    for (const Axis& axis : axes_) smallest[axis.knob] = std::ranges::min(axis.values);
+    for (const KnobValues& axis : axes_) smallest[axis.knob] = std::ranges::min(axis.values);
     const BatchLimits& limits = request_.limits;
     if (!limits.global_batch) {
       throw InputError(fmt::format(
@@ -130,7 +130,7 @@ class Enumeration {
   }
 
   const SpaceRequest& request_;
-  std::vector<Axis> axes_;
+  std::vector<KnobValues> axes_;
   Space valid_;
   Space crowded_;
   std::set<std::string> seen_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "search/config.h"
@@ -20,6 +21,14 @@ bool LooksLikeFormula(std::string_view cell) {
          std::string_view("=+-@").find(cell[first]) != std::string_view::npos && !ParseNumber(cell);
 }
 
+// A spreadsheet's errors start with # too, and a row that holds one must not vanish.
+bool IsComment(std::string_view line) {
+  return line.starts_with('#') &&
+         std::ranges::none_of(
+             std::array{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"},
+             [&](const char* error) { return line.starts_with(error); });
+}
+
 class Reader {
  public:
   Reader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
@@ -29,7 +38,7 @@ class Reader {
 
   CsvRow Next() {
     CsvRow row{line_, {""}};
-    const bool comment = rest_.starts_with('#');
+    const bool comment = IsComment(rest_);
     while (!rest_.empty()) {
       const char c = Take();
       std::string& cell = row.cells.back();
@@ -54,8 +63,7 @@ class Reader {
 
  private:
   char Take() {
-    if (rest_.starts_with("\r\n")) rest_.remove_prefix(1);
-    const char c = rest_.front() == '\r' ? '\n' : rest_.front();
+    const char c = rest_.front();
     rest_.remove_prefix(1);
     if (c == '\n') ++line_;
     return c;

@@ -48,6 +48,7 @@ TEST(Table, IsReadAsPeopleSaveIt) {
 TEST(Table, WhatIsWrongIsNamedWithItsLine) {
   const std::string header = "batch_size,step_seconds\n32,0.5\n";
   EXPECT_THAT(Complaint(header + "64,fast\n"), HasSubstr("t.csv:3: step_seconds must be"));
+  EXPECT_THAT(Complaint(header + "#REF!,1\n"), HasSubstr("t.csv:3: batch_size must be"));
   EXPECT_THAT(Complaint(header + "64,0\n"), HasSubstr("t.csv:3: a row that ran needs"));
   EXPECT_THAT(Complaint(header + "64,0,7\n"), HasSubstr("t.csv:3: '7' stands in column 3"));
   EXPECT_THAT(Complaint(header + "64,\"1,234\"\n"), HasSubstr("decimals or thousands"));

@@ -44,8 +44,8 @@ TEST(Confirmation, TakesTurnsAndPairsAwayADriftOfTheHost) {
 
 TEST(Confirmation, MoreFinalistsWidenTheInterval) {
   const auto width = [](int64_t contestants) {
-    std::vector<Config> configs;
-    for (int64_t i = 0; i < contestants; ++i) configs.push_back({{"id", i}});
+    std::vector<Config> configs(contestants);
+    for (int64_t i = 0; i < contestants; ++i) configs[i]["id"] = i;
     Confirmation confirmation(configs, 5);
     while (const auto config = confirmation.Next()) {
       const auto round = static_cast<double>(confirmation.rounds_done());

@@ -44,7 +44,7 @@ TEST_F(Arguments, MistakesAreRefusedBeforeAnythingRuns) {
 TEST_F(Arguments, FlagsWinOverTheJobFileAndADryRunLeavesNothing) {
   Script({});
   folder_.Write("job.yaml",
-                "model: toy\nBatch-Size: [32, 64]\nthreads: 2\nbudget: 90s\n"
+                "model: toy\rBatch-Size: [32, 64]\r\nthreads: 2\nbudget: 90s\n"
                 "baseline: {batch_size: 8, layout: channels_last}\nset: {allocator: [retain]}\n");
   const json plan = RunJson("--job job.yaml --set threads=1 --baseline batch_size=4 --dry-run");
   EXPECT_EQ(plan["space"]["batch_size"], json({32, 64}));

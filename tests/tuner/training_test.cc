@@ -10,7 +10,7 @@ TEST_F(Training, TheMainJobEndsInAConfirmedConfigAndATunedFile) {
       Run("--model mlp --gpus 2 --max-probes 4 --confirm-rounds 3 -o out.yaml --json");
   ASSERT_EQ(run.status, 0) << run.err;
   const json tuned = run.Json();
-  const json best = tuned["best"];
+  const json& best = tuned["best"];
   EXPECT_EQ(tuned["confirmed"], true);
   EXPECT_EQ(tuned["baseline"]["status"], "ok");
   EXPECT_GT(best["memory_bytes"], 10 << 20);

@@ -1,5 +1,6 @@
 #include "tuner/cli/command_line.h"
 
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -46,7 +47,8 @@ void InsertDefaultCommand(std::vector<std::string>& arguments) {
   const std::string flag = extra.substr(0, extra.find('='));
   std::vector<std::string> flags;
   for (const OptionSpec& spec : OptionTable()) {
-    if (spec.flag() == flag) throw InputError(flag + " is not an option of " + command);
+    if (spec.flag() == flag)
+      throw InputError(fmt::format("{} is not an option of {}", flag, command));
     if (spec.AppliesTo(command)) flags.push_back(spec.flag());
   }
   throw InputError(UnknownName("option", flag, flags));
