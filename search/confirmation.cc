@@ -54,6 +54,7 @@ Measurement Confirmation::Result(size_t contestant) const {
 
 Speedup Confirmation::Compare(size_t contestant, size_t reference) const {
   std::vector<double> log_ratios;
+  log_ratios.reserve(rounds_done());
   for (size_t round = 0; round < rounds_done(); ++round) {
     log_ratios.push_back(std::log(runs_[contestant][round].samples_per_second /
                                   runs_[reference][round].samples_per_second));

@@ -10,7 +10,7 @@ namespace {
 constexpr double kForever = std::numeric_limits<double>::infinity();
 
 // The search has converged when no config is this likely to beat the best by more than a tie.
-constexpr double kUnlikely = 0.01;
+constexpr double kUnlikely = 0.02;
 // Confirmation gets at least this share of the budget. If its least rounds would take more than the
 // second, the budget is better spent on searching, and the result is left unconfirmed.
 constexpr double kLeastConfirmingShare = 0.35;
@@ -21,6 +21,11 @@ constexpr double kRungSlack = 1.3;  // One that costs somewhat more than was for
 
 // Configs whose memory differs by less than this, in its logarithm, fit or fail together.
 constexpr double kSameMemory = 0.03;
+
+// With fewer, the priors would be calling the search over, not the probes.
+size_t LeastProbes(const Encoding& encoding) {
+  return 3 + std::ranges::count(encoding.axes(), true, &Axis::varies);
+}
 
 // Whether `larger` differs only in having a batch at least as large.
 bool HasLargerBatch(const Config& larger, const Config& smaller) {
@@ -200,6 +205,8 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
     if (options_.confirm) request.log_memory_ceiling = LogMemoryCeiling();
   } else {
     request.log_rate_to_beat = std::log(ranking.front().samples_per_second);
+    request.tail_widening = StudentQuantile(1 - 2 * kUnlikely, static_cast<int>(ranking.size())) /
+                            StudentQuantile(1 - 2 * kUnlikely, 1000);
     for (size_t i = 0; i < std::min<size_t>(2, ranking.size()); ++i) {
       request.leaders.push_back(ranking[i].config);
     }
@@ -213,7 +220,8 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   const Plan plan = ChooseProbe(space_, beliefs(), request);
   if (!plan.any_open) {
     stopped_ = Stopped::kExhausted;
-  } else if (!ranking.empty() && plan.chance_of_gain < kUnlikely) {
+  } else if (!ranking.empty() && plan.chance_of_gain < kUnlikely &&
+             probes_.size() >= LeastProbes(encoding_)) {
     stopped_ = Stopped::kConverged;
   } else if (!plan.config) {
     stopped_ = Stopped::kBudget;

@@ -97,8 +97,8 @@ class Planning {
 
   double ChanceOfGain(const Outlook& outlook) const {
     if (!request_.log_rate_to_beat) return outlook.chance_ok;
-    return outlook.chance_ok *
-           NormalCdf((outlook.log_rate - *request_.log_rate_to_beat - kTie) / outlook.upside);
+    return outlook.chance_ok * NormalCdf((outlook.log_rate - *request_.log_rate_to_beat - kTie) /
+                                         (request_.tail_widening * outlook.upside));
   }
 
   Plan Finish() const {

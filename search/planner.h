@@ -49,6 +49,8 @@ struct PlanRequest {
   std::optional<double> log_rate_to_beat;    // None until some probe has succeeded.
   std::vector<Config> leaders;               // The best so far, around which to look closely.
   std::optional<double> log_memory_ceiling;  // Configs expected above it are ruled out.
+  // How much wider than normal the far tail is, since the spreads are estimates themselves.
+  double tail_widening = 1;
   bool weigh_cost = true;
   uint64_t seed = 0;
   std::function<bool(const Config&)> is_open;  // Not yet probed, and not ruled out.

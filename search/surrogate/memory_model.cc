@@ -11,14 +11,14 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// What the outcomes say about the excess: log memory minus log limit. Each outcome is folded into
-// the Gaussian belief by matching moments, and is kept as the Gaussian observation that has the
-// same effect, so that it carries over to any other point.
+// What the outcomes say about the excess, which is log memory minus log limit, in a form that
+// carries over to any other point.
 struct MemoryModel::Edge {
   std::vector<Point> points;
   Posterior memory;
   double log_limit = 0;
   double limit_variance = 0;
+  double blur = 0;  // The variance of one run's excess about its mean.
   VectorXd shift;   // Times the covariance with `points`: how far the excess moves.
   MatrixXd shrink;  // Between two such covariances: how far its variance falls.
 
@@ -33,22 +33,52 @@ constexpr double kCrashChance = 0.05;
 // How sharp the edge is: fragmentation blurs it.
 constexpr double kEdgeVariance = 0.05 * 0.05;
 
-struct Update {
-  double shift;
-  double shrink;
-  double crash;  // The probability that this outcome was a crash.
+struct Outcome {
+  bool informs = false;  // A timeout or a NaN says nothing about memory.
+  bool fits = false;
+  double crash_chance = 0;  // Of this outcome even though the config fits.
 };
 
-Update Fold(double mean, double variance, Status status, bool fits) {
-  const double scale = std::sqrt(variance + kEdgeVariance);
-  // The likelihood is floor + (1 - floor) Phi(sign excess / scale).
-  const double sign = fits ? -1 : 1;
-  const double floor = status == Status::kFailed ? kCrashChance : 1e-3;
-  const double z = sign * mean / scale;
-  const double evidence = floor + (1 - floor) * NormalCdf(z);
-  const double hazard = (1 - floor) * NormalDensity(z) / evidence;
-  return {sign * hazard / scale, std::max(0.0, hazard * (z + hazard)) / (scale * scale),
-          status == Status::kFailed ? floor * NormalCdf(-z) / evidence : 0};
+// For each outcome, the Gaussian observation of the excess that has the same effect as it.
+struct Sites {
+  VectorXd precision;
+  VectorXd pull;     // Precision times value, about the prior mean.
+  VectorXd crashes;  // The probability that the outcome was no matter of memory.
+};
+
+// Expectation propagation: each outcome in turn is matched in mean and variance against the belief
+// that all the others give.
+Sites Propagate(const VectorXd& prior_mean, MatrixXd covariance, double blur,
+                const std::vector<Outcome>& outcomes) {
+  constexpr int kSweeps = 3;
+  const Index count = prior_mean.size();
+  Sites sites{VectorXd::Zero(count), VectorXd::Zero(count), VectorXd::Ones(count)};
+  for (Index turn = 0; turn < kSweeps * count; ++turn) {
+    const Index i = turn % count;
+    const Outcome& outcome = outcomes[i];
+    if (!outcome.informs) continue;
+    const VectorXd column = covariance.col(i);
+    const double variance = 1 / (1 / column[i] - sites.precision[i]);
+    if (!std::isfinite(variance) || variance <= 0) continue;
+    const double mean = variance * (column.dot(sites.pull) / column[i] - sites.pull[i]);
+
+    // The likelihood is floor + (1 - floor) Phi(sign excess / scale).
+    const double scale = std::sqrt(variance + blur);
+    const double sign = outcome.fits ? -1 : 1;
+    const double floor = std::max(outcome.crash_chance, 1e-4);
+    const double z = sign * (prior_mean[i] + mean) / scale;
+    const double evidence = floor + (1 - floor) * NormalCdf(z);
+    const double hazard = (1 - floor) * NormalDensity(z) / evidence;
+    const double shrink = std::clamp(hazard * (z + hazard), 0.0, 0.99) / (scale * scale);
+    const double precision = shrink / (1 - variance * shrink);
+
+    const double change = precision - sites.precision[i];
+    covariance.noalias() -= (change / (1 + change * column[i]) * column) * column.transpose();
+    sites.precision[i] = precision;
+    sites.pull[i] = mean * precision + sign * hazard / scale * (1 + variance * precision);
+    sites.crashes[i] = outcome.crash_chance * NormalCdf(-z) / evidence;
+  }
+  return sites;
 }
 
 MatrixXd Covariance(const Regression& regression, std::span<const Point> rows, const Posterior& a,
@@ -92,22 +122,21 @@ MemoryModel::MemoryModel(const Encoding& encoding, std::span<const Measurement> 
       Covariance(*regression_, edge->points, edge->memory, edge->points, edge->memory).array() +
       edge->limit_variance;
 
-  const Index count = prior.rows();
-  edge->shift = VectorXd::Zero(count);
-  edge->shrink = MatrixXd::Zero(count, count);
-  VectorXd crashes = VectorXd::Ones(count);
-  for (Index i = 0; i < count; ++i) {
-    const Measurement& result = ordered[i];
-    if (result.status == Status::kTimeout || result.status == Status::kNonFinite) continue;
-    const VectorXd direction = VectorXd::Unit(count, i) - edge->shrink * prior.col(i);
-    const Update update =
-        Fold(edge->memory.mean[i] - edge->log_limit + prior.col(i).dot(edge->shift),
-             std::max(0.0, prior.col(i).dot(direction)), result.status,
-             result.ok() && (!limit_bytes || result.memory_bytes.value_or(0) <= *limit_bytes));
-    edge->shift += update.shift * direction;
-    edge->shrink += update.shrink * direction * direction.transpose();
-    crashes[i] = update.crash;
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(ordered.size());
+  for (const Measurement& result : ordered) {
+    outcomes.push_back(
+        {.informs = result.status != Status::kTimeout && result.status != Status::kNonFinite,
+         .fits = result.ok() && (!limit_bytes || result.memory_bytes.value_or(0) <= *limit_bytes),
+         .crash_chance = result.status == Status::kFailed ? kCrashChance : 0});
   }
+  edge->blur = regression_->process(kMemory).NoiseVariance() + kEdgeVariance;
+  const Sites sites =
+      Propagate(edge->memory.mean.array() - edge->log_limit, prior, edge->blur, outcomes);
+  const Index count = prior.rows();
+  const MatrixXd root = sites.precision.cwiseSqrt().asDiagonal();
+  edge->shrink = root * (MatrixXd::Identity(count, count) + root * prior * root).llt().solve(root);
+  edge->shift = sites.pull - edge->shrink * (prior * sites.pull);
 
   // Crashes go by the value of some knob, and any knob may be the one.
   std::vector<Axis> axes = encoding.axes();
@@ -117,7 +146,7 @@ MemoryModel::MemoryModel(const Encoding& encoding, std::span<const Measurement> 
   edge->crash_weights = (kernel.Between(edge->points, edge->points) +
                          kFlukeVariance * MatrixXd::Identity(count, count))
                             .llt()
-                            .solve((crashes.array() - kCrashChance).matrix());
+                            .solve((sites.crashes.array() - kCrashChance).matrix());
   edge_ = edge;
 }
 
@@ -137,8 +166,7 @@ std::vector<MemoryEstimate> MemoryModel::At(std::span<const Point> points) const
   estimates.reserve(points.size());
   for (Index i = 0; i < std::ssize(points); ++i) {
     const double variance = std::max(0.0, memory.variance[i] + edge.limit_variance - learnt[i]);
-    const double fits =
-        NormalCdf((edge.log_limit - excess[i]) / std::sqrt(variance + noise + kEdgeVariance));
+    const double fits = NormalCdf((edge.log_limit - excess[i]) / std::sqrt(variance + edge.blur));
     const double crash = std::clamp(kCrashChance + crashes[i], 0.01, 0.98);
     estimates.push_back(
         {memory.mean[i], std::sqrt(memory.variance[i] + noise), fits * (1 - crash)});

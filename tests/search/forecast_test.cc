@@ -83,6 +83,20 @@ TEST(Forecast, SaysThatSingleReplicasCannotAnswerForSeveral) {
   EXPECT_FALSE(forecaster.Describe().sync_seconds);
 }
 
+TEST(Forecast, ManyFailuresPlaceTheEdgeWithoutCondemningWhatRan) {
+  std::vector<Measurement> results;
+  for (int64_t batch = 8; batch <= 2048; batch *= 2) {
+    for (int64_t replicas = 1; replicas <= 16; ++replicas) {
+      const bool fails = batch > 128 || (batch + replicas) % 13 == 0;
+      results.push_back(fails ? Failed(At(batch, replicas), Status::kFailed)
+                              : KnownLaw(At(batch, replicas)));
+    }
+  }
+  const std::vector<Prediction> predictions = Forecaster(results).Predict({At(128, 5), At(256, 5)});
+  EXPECT_GT(*predictions[0].chance_ok, 0.7);
+  EXPECT_LT(*predictions[1].chance_ok, 0.1);
+}
+
 TEST(Forecast, TheUnitOfTimeChangesNothingButTheUnit) {
   const Machine slow = [](const Config& c) { return Timed(c, 1000 * KnownLaw(c).step_seconds); };
   const Machine fast = [](const Config& c) { return Timed(c, KnownLaw(c).step_seconds / 1000); };

@@ -74,7 +74,8 @@ std::string DescribeTerms(const Terms& terms) {
                          : one_batch},
       {"cost per sample",
        terms.sample_seconds ? FormatSeconds(*terms.sample_seconds) + " on a replica" : one_batch},
-      {"sync cost", terms.sync_seconds
+      {"sync cost", terms.sync_seconds == 0 ? "too small to show in these data"
+                    : terms.sync_seconds
                         ? fmt::format("{} a step on {}", FormatSeconds(*terms.sync_seconds),
                                       Plural(terms.sync_replicas, "replica"))
                         : "not known: the data do not compare counts of replicas"},
