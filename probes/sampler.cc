@@ -19,6 +19,7 @@ constexpr Effort kThorough{1.0, 2.5, 0.03};
 
 // A step this much slower than those that follow is still warming up.
 constexpr double kWarmingUp = 1.1;
+constexpr double kStillFalling = 1.3;
 
 double Seconds(Steps steps) {
   double seconds = 0;
@@ -92,10 +93,16 @@ bool Sampler::Done() const {
   if (!HasSample()) return false;
   const Steps steady = Steady();
   if (HasLost(steady)) return true;
-  if (steady.size() < 2) return false;
   const Effort& effort = trial_.purpose == Purpose::kMeasure ? kThorough : kQuick;
   const double seconds = Seconds(steady);
-  if (seconds >= effort.most_seconds) return true;
+  if (seconds >= effort.most_seconds) {
+    // A step this long says as much as a quick look can. A figure to quote needs a second, to show
+    // that warm-up is over: either it counts too, or it was only a little slower.
+    if (steady.size() > 1 || trial_.purpose == Purpose::kExplore) return true;
+    const Steps before = Steps(steps_).last(2).first(1);
+    return trial_.purpose == Purpose::kConfirm && steps_.size() > 2 &&
+           SecondsPerSample(before) < kStillFalling * SecondsPerSample(steady);
+  }
   return steady.size() >= 3 && seconds >= effort.least_seconds &&
          RelativeHalfWidth(steady) <= effort.half_width;
 }

@@ -6,7 +6,7 @@
 namespace autotune {
 
 CostModel::CostModel(std::span<const Measurement> results) {
-  constexpr double kUsualSteps = 3;  // One to warm up, and two to count.
+  constexpr double kUsualSteps = 2;  // One to warm up, and one to count.
   std::vector<double> startups;
   for (const Measurement& result : results) {
     if (!result.ok() || !result.wall_seconds) continue;
@@ -20,8 +20,12 @@ CostModel::CostModel(std::span<const Measurement> results) {
 
 double CostModel::Seconds(double step_seconds) const { return startup_ + steps_ * step_seconds; }
 
-double CostModel::SecondsToRepeat(const Measurement& result) const {
-  return std::max(result.wall_seconds.value_or(0), Seconds(result.step_seconds));
+double CostModel::SecondsToConfirm(double step_seconds) const {
+  return steps_ > 0 ? Seconds(step_seconds) + step_seconds : 0;
+}
+
+double SecondsToConfirm(const Measurement& result) {
+  return result.wall_seconds ? *result.wall_seconds + result.step_seconds : 0;
 }
 
 }  // namespace autotune

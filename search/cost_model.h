@@ -14,12 +14,15 @@ class CostModel {
   // 0 until a probe with a known cost has succeeded.
   double Seconds(double step_seconds) const;
 
-  // For running a probed config again, to its end even if it was cut short as a loser.
-  double SecondsToRepeat(const Measurement& result) const;
+  // A run of the confirmation takes a step more.
+  double SecondsToConfirm(double step_seconds) const;
 
  private:
   double startup_ = 0;
   double steps_ = 0;
 };
+
+// The same for a config that has been probed, from what that cost.
+double SecondsToConfirm(const Measurement& result);
 
 }  // namespace autotune

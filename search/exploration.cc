@@ -15,6 +15,7 @@ constexpr double kUnlikely = 0.02;
 // second, the budget is better spent on searching, and the result is left unconfirmed.
 constexpr double kLeastConfirmingShare = 0.35;
 constexpr double kMostConfirmingShare = 0.8;
+constexpr size_t kWorthConfirming = 3;  // Probes.
 // An assumed baseline must leave time for the rounds of itself and a rival, and as much to search.
 constexpr double kRungsInBudget = 4 * kLeastRounds;
 constexpr double kRungSlack = 1.3;  // One that costs somewhat more than was foreseen is still used.
@@ -114,11 +115,10 @@ std::vector<Measurement> Exploration::Ranking() const {
 }
 
 double Exploration::RoundSeconds(const std::vector<Config>& finalists) const {
-  const CostModel costs(probes_);
   const Measurement* baseline = BaselineResult();
-  double seconds = baseline != nullptr && baseline->ok() ? costs.SecondsToRepeat(*baseline) : 0;
+  double seconds = baseline != nullptr && baseline->ok() ? SecondsToConfirm(*baseline) : 0;
   for (const Config& finalist : finalists) {
-    if (Find(finalist) != baseline) seconds += costs.SecondsToRepeat(*Find(finalist));
+    if (Find(finalist) != baseline) seconds += SecondsToConfirm(*Find(finalist));
   }
   return seconds;
 }
@@ -196,9 +196,14 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   PlanRequest request{.seed = options_.seed * 1'000'003 + probes_.size(),
                       .is_open = [&](const Config& config) { return IsOpen(config); }};
   request.is_affordable = [&](const Outlook& outlook) {
-    // A config that could not be confirmed if it won is not worth probing.
-    const double confirming = kLeastRounds * (baseline_seconds + outlook.most_seconds);
-    return outlook.cost_seconds + (reserved > 0 ? std::max(reserved, confirming) : 0) < left;
+    // A search that has seen next to nothing has nothing worth confirming.
+    if (reserved == 0 || probes_.size() < kWorthConfirming) return outlook.cost_seconds < left;
+    // Nor is a config worth probing that could not be confirmed if it won, which takes a step that
+    // is no slower than the leader's rate.
+    const double behind = std::min(0.0, outlook.log_rate - *request.log_rate_to_beat);
+    const double own = beliefs().costs().SecondsToConfirm(outlook.step_seconds * std::exp(behind));
+    return outlook.cost_seconds + std::max(reserved, kLeastRounds * (baseline_seconds + own)) <
+           left;
   };
   if (ranking.empty()) {
     // A table's failures need not follow any physics.
@@ -267,7 +272,8 @@ Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const
   const double spare =
       trial.seconds_allowed -
       (ReservedSeconds() > 0 ? kLeastRounds * RoundSeconds({ranking.front().config}) : 0);
-  trial.seconds_allowed = std::min(std::max(spare, expected), Patience(expected));
+  trial.seconds_allowed =
+      std::min({trial.seconds_allowed, std::max(spare, 1.5 * expected), Patience(expected)});
   if (IsRung(config) && GlobalBatch(config) > GlobalBatch(options_.baseline->rungs.front())) {
     trial.seconds_allowed = std::min(trial.seconds_allowed, kRungSlack * LongestRungSeconds());
   }

@@ -160,6 +160,7 @@ std::vector<Outlook> Beliefs::Of(std::span<const Config> configs) const {
     };
     outlooks.push_back({.log_rate = std::log(points[i].samples()) - steps[i].log_seconds,
                         .upside = steps[i].faster,
+                        .step_seconds = std::exp(steps[i].log_seconds),
                         .log_memory = memory[i].log_bytes,
                         .chance_ok = memory[i].chance_ok,
                         .cost_seconds = cost(steps[i].slower / 2),  // A log-normal's mean.

@@ -20,6 +20,7 @@ inline constexpr double kTie = 0.02;
 struct Outlook {
   double log_rate = 0;  // Of samples per second.
   double upside = 0;    // The standard deviation of log_rate, on the fast side.
+  double step_seconds = 0;
   double log_memory = 0;
   double chance_ok = 1;
   double cost_seconds = 0;

@@ -52,8 +52,7 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
     if (!options_.budget_seconds) return trial;
     // Whether to go on depends on the time alone, never on how the ratios look.
     seconds_left_ = kGrace * *options_.budget_seconds - elapsed_seconds;
-    const double expected =
-        exploration_.beliefs().costs().SecondsToRepeat(*exploration_.Find(*config));
+    const double expected = SecondsToConfirm(*exploration_.Find(*config));
     trial.seconds_allowed = std::min(*seconds_left_, exploration_.Patience(expected));
     if (*seconds_left_ > 0.8 * expected) return trial;
   }

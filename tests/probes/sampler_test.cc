@@ -40,11 +40,18 @@ TEST(Sampler, NoisyStepsAreSampledLongerButNotForEver) {
 }
 
 TEST(Sampler, AClearLoserEndsAfterOneCountedStepAndARivalDoesNot) {
-  const auto one_second = [](int64_t) { return 1.0; };
-  const auto loser = Sample(one_second, {.purpose = Purpose::kExplore, .rate_to_beat = 20});
+  const auto half_second = [](int64_t) { return 0.5; };
+  const auto loser = Sample(half_second, {.purpose = Purpose::kExplore, .rate_to_beat = 40});
   EXPECT_EQ(loser.steps, 2);
   EXPECT_FALSE(loser.result.interval);
-  EXPECT_EQ(Sample(one_second, {.purpose = Purpose::kExplore, .rate_to_beat = 11}).steps, 3);
+  EXPECT_EQ(Sample(half_second, {.purpose = Purpose::kExplore, .rate_to_beat = 22}).steps, 3);
+}
+
+TEST(Sampler, OneLongStepServesALookButAConfirmationWaitsOutTheWarmUp) {
+  const auto falling = [](int64_t i) { return std::max(2.0, 8.0 - 2 * static_cast<double>(i)); };
+  EXPECT_EQ(Sample(falling, {.purpose = Purpose::kExplore}).steps, 2);
+  EXPECT_EQ(Sample(falling, {.purpose = Purpose::kConfirm}).result.step_seconds, 2);
+  EXPECT_EQ(Sample([](int64_t) { return 2.0; }, {.purpose = Purpose::kConfirm}).steps, 3);
 }
 
 TEST(StepJoiner, AStepIsAllRanksSamplesInTheSlowestRanksTime) {

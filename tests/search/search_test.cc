@@ -131,6 +131,21 @@ TEST(Search, KeepsToAnyBudgetAndStillConfirms) {
   }
 }
 
+TEST(Search, ASlowBaselineLeavesRoomToFindAndConfirmAFasterConfig) {
+  const SpaceRequest request = RequestOf(
+      {{"batch_size", "1..64"}, {"accumulation", "1..64"}, {"allocator", "default,retain"}},
+      {.global_batch = 64});
+  const Machine machine = [](const Config& config) {
+    return Timed(config, Text(config, "allocator") == "retain" ? 1.2 : 3.8);
+  };
+  const auto result =
+      Simulate(BuildSpace(request).space,
+               {.budget_seconds = 120, .baseline = MakeBaseline(request, {{"batch_size", 64}}, {})},
+               machine);
+  EXPECT_TRUE(result.confirmed);
+  EXPECT_NEAR(result.speedup.value_or(Speedup()).ratio, 3.8 / 1.2, 1e-6);
+}
+
 TEST(Search, KeepsAGivenBaselineThatNothingBeats) {
   const SpaceRequest request = RequestOf({{"replicas", "1,2"}, {"precision", "fp32,bf16"}});
   const Machine machine = [](const Config& config) {

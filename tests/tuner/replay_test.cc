@@ -79,6 +79,13 @@ TEST_F(Replay, KnobsLimitsAndABaselineApplyToTheRows) {
   ExpectRefused("--replay table.csv --set kernal=plain", "did you mean 'kernel'");
 }
 
+TEST_F(Replay, ABudgetWithRoomForFewProbesIsNamed) {
+  WriteTable();
+  EXPECT_THAT(Finding(RunJson("--replay table.csv --budget 12s"), "short_budget"),
+              HasSubstr("to search on"));
+  EXPECT_EQ(Finding(RunJson("--replay table.csv --max-probes 2"), "short_budget"), "");
+}
+
 TEST_F(Replay, ATableOfFailuresRecommendsNothing) {
   folder_.Write("table.csv", "batch_size,step_seconds\n8,\n16,\n");
   const Finished run = Run("--replay table.csv");

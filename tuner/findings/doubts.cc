@@ -76,6 +76,17 @@ void FindUnconfirmed(const Evidence& evidence, Findings& findings) {
                           remedy});
 }
 
+void FindShortBudget(const Evidence& evidence, Findings& findings) {
+  constexpr size_t kFewProbes = 6;
+  if (evidence.recommendation->stopped != Stopped::kBudget || evidence.probes.size() >= kFewProbes)
+    return;
+  findings.push_back(
+      {"short_budget",
+       fmt::format("The budget had room for only {}, so a faster config may well exist. "
+                   "Repeat this command with {} to search on.",
+                   Plural(evidence.probes.size(), "probe"), AsBudget(2 * evidence.wall_seconds))});
+}
+
 void FindSmallerBaseline(const Evidence& evidence, Findings& findings) {
   const Measurement* baseline = evidence.baseline();
   const std::optional<Baseline>& planned = evidence.job.baseline;
@@ -94,6 +105,7 @@ void FindDoubts(const Evidence& evidence, Findings& findings) {
   if (evidence.best() != nullptr) {
     FindNoGain(evidence, findings);
     FindUnconfirmed(evidence, findings);
+    FindShortBudget(evidence, findings);
     FindSmallerBaseline(evidence, findings);
   }
   if (evidence.job.synthetic_data && std::ranges::any_of(evidence.probes, &Measurement::ok)) {
