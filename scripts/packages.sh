@@ -17,17 +17,17 @@ conda_specs() {
   sed -n '/^dependencies:/,$ s/^  - \([^ ]*\).*/\1/p' "$1"
 }
 
-# conda_create PREFIX SPEC... does nothing if PREFIX was made from the same specs.
+# conda_create PREFIX SPEC... does nothing if PREFIX was made there from the same specs.
 conda_create() {
   local prefix=$1 program
   shift
-  [[ $(cat "$prefix/specs" 2>/dev/null) != "$*" ]] || return 0
+  [[ $(cat "$prefix/specs" 2>/dev/null) != "$prefix $*" ]] || return 0
   program=$(conda_program)
   [[ -n $program ]] || fail "none of micromamba, mamba and conda is installed"
   echo "autotune: installing from conda-forge into $prefix" >&2
   rm -rf "$prefix"
   "$program" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
-  echo "$*" >"$prefix/specs"
+  echo "$prefix $*" >"$prefix/specs"
 }
 
 apt_install() {

@@ -58,8 +58,7 @@ void Exploration::Recall(const Measurement& result) {
 }
 
 const Beliefs& Exploration::beliefs() const {
-  if (!beliefs_)
-    return beliefs_.emplace(encoding_, probes_, options_.usable_bytes, !options_.confirm);
+  if (!beliefs_) beliefs_.emplace(encoding_, probes_, options_.usable_bytes, !options_.confirm);
   return *beliefs_;
 }
 
@@ -174,8 +173,7 @@ bool Exploration::IsOpen(const Config& config) const {
          });
 }
 
-// While nothing fits, only a leaner config is worth a probe. A knob of the user's might be the
-// cure.
+// While nothing fits, only a leaner config is worth a probe, unless a user's knob may be the cure.
 std::optional<double> Exploration::LogMemoryCeiling() const {
   const auto is_unknown = [](const Axis& axis) { return axis.varies && !axis.has_formula; };
   if (std::ranges::any_of(encoding_.axes(), is_unknown)) return std::nullopt;
@@ -198,8 +196,7 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   request.is_affordable = [&](const Outlook& outlook) {
     // A search that has seen next to nothing has nothing worth confirming.
     if (reserved == 0 || probes_.size() < kWorthConfirming) return outlook.cost_seconds < left;
-    // Nor is a config worth probing that could not be confirmed if it won, which takes a step that
-    // is no slower than the leader's rate.
+    // Later, a config must leave time to be confirmed if it wins, and so is as fast as the leader.
     const double behind = std::min(0.0, outlook.log_rate - *request.log_rate_to_beat);
     const double own = beliefs().costs().SecondsToConfirm(outlook.step_seconds * std::exp(behind));
     return outlook.cost_seconds + std::max(reserved, kLeastRounds * (baseline_seconds + own)) <

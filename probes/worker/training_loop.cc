@@ -20,10 +20,13 @@ int64_t PeakReservedBytes(c10::Device device) {
   return at::accelerator::getDeviceStats(device.index()).reserved_bytes[kAll].peak;
 }
 
-void RunSteps(const Request& request, Reporter& reporter) {
-  at::set_num_threads(request.threads);
-  if (request.interop_threads > 0) at::set_num_interop_threads(request.interop_threads);
-  Trainer trainer(request);
+// cuDNN tries its algorithms in the first step, with as much workspace as is free. That is no need.
+void ForgetPeak(c10::Device device) {
+  at::accelerator::emptyCache();
+  at::accelerator::resetPeakStats(device.index());
+}
+
+void RunSteps(const Request& request, Trainer& trainer, Reporter& reporter) {
   torch::manual_seed(request.seed + 1 + request.rank);
   const std::vector<models::Batch> batches(
       request.accumulation, trainer.Place(trainer.network().RandomBatch(request.batch_size)));
@@ -36,7 +39,10 @@ void RunSteps(const Request& request, Reporter& reporter) {
   std::deque<IssuedStep> issued;
   for (int64_t index = 0; reporter.MayContinue(); next = batches) {
     issued.push_back(trainer.Step(next));
-    if (issued.size() <= lag) continue;
+    if (issued.size() <= lag) {
+      ForgetPeak(trainer.device());
+      continue;
+    }
     const IssuedStep& done = issued.front();
     protocol::Step step{.rank = request.rank, .index = index++, .samples = done.samples};
     done.timer.Read(step);
@@ -62,8 +68,12 @@ bool IsOutOfMemory(const std::exception& error) {
 }  // namespace
 
 int Train(const Request& request, Reporter& reporter) {
+  // It outlives the report of a failure, as leaving a process group may wait for the peers.
+  std::optional<Trainer> trainer;
   try {
-    RunSteps(request, reporter);
+    at::set_num_threads(request.threads);
+    if (request.interop_threads > 0) at::set_num_interop_threads(request.interop_threads);
+    RunSteps(request, trainer.emplace(request), reporter);
     return 0;
   } catch (const std::exception& error) {
     if (!reporter.MayContinue()) return 0;  // A peer stopped first and broke the collective.

@@ -79,19 +79,24 @@ Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& s
     outcome.planning_seconds += planning.Seconds();
     return value;
   };
-  for (bool noted = false;;) {
-    const std::optional<Trial> trial = timed([&] { return search.Ask(elapsed()); });
+  const auto note_finished = [&] {
     const std::optional<Stopped> stopped = search.stopped();
-    if (stopped && !noted && (!trial || trial->purpose == Purpose::kConfirm)) {
-      noted = true;
-      bench.Keep([&](Store& s) { s.AddFinishedSearch(identity, std::string(ToString(*stopped))); });
-    }
+    bench.Keep([&](Store& store) {
+      if (stopped && store.FinishedSearch(identity).empty()) {
+        store.AddFinishedSearch(identity, std::string(ToString(*stopped)));
+      }
+    });
+  };
+  for (;;) {
+    const std::optional<Trial> trial = timed([&] { return search.Ask(elapsed()); });
+    if (trial && trial->purpose == Purpose::kConfirm) note_finished();
     const std::optional<Measurement> result = trial ? bench.Run(*trial) : std::nullopt;
     if (!result) break;
     replayed_seconds += result->wall_seconds.value_or(0);
     search.Tell(*result);
   }
   outcome.result = timed([&] { return search.Recommend(); });
+  if (outcome.result.best && outcome.result.stopped != Stopped::kInterrupted) note_finished();
   outcome.wall_seconds = elapsed();
   return outcome;
 }

@@ -78,10 +78,9 @@ ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelInfo& model, const 
   const int64_t largest = total.value_or(kAboveCustomary * model.customary_batch);
   choices.try_emplace("batch_size", RangeOf(std::min(resources.least_batch, largest), largest));
   // With a free global batch, more accumulation would always look faster.
-  choices
-      .try_emplace("accumulation",
-                   RangeOf(1, std::min(total.value_or(1), FindKnob("accumulation")->most)))
-      .first->second.in_between.clear();
+  Choices accumulation = RangeOf(1, std::min(total.value_or(1), FindKnob("accumulation")->most));
+  accumulation.in_between.clear();
+  choices.try_emplace("accumulation", accumulation);
   const int64_t devices =
       on_gpus ? resources.gpus
               : std::min(hardware.cpus, resources.max_replicas.value_or(hardware.cpus));
