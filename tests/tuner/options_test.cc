@@ -38,6 +38,7 @@ TEST_F(Arguments, MistakesAreRefusedBeforeAnythingRuns) {
   ExpectRefused("--model toy --store /dev/null/store", "cannot make the store");
   ExpectRefused("measure --model toy --budget 1m", "not an option of measure");
   ExpectRefused("tune", "say what to tune");
+  ExpectRefused("-- python train.py", "does not run a command of your own");
   EXPECT_TRUE(Started().empty());
 }
 

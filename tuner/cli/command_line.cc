@@ -83,6 +83,11 @@ std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
   }
   app.require_subcommand(1);
 
+  if (std::ranges::count(arguments, "--") > 0) {
+    throw InputError(
+        "autotune does not run a command of your own; use --model, or give your measurements to "
+        "--replay or predict");
+  }
   HyphenateFlags(arguments);
   InsertDefaultCommand(arguments);
   std::ranges::reverse(arguments);  // CLI11 takes them from the back.

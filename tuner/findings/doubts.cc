@@ -66,7 +66,7 @@ void FindUnconfirmed(const Evidence& evidence, Findings& findings) {
   if (result.confirmed || evidence.job.is_replay()) return;
   const std::string remedy =
       result.stopped == Stopped::kInterrupted
-          ? "The same command goes on from the stored probes."
+          ? "The same command, without --fresh, goes on from the stored probes."
           : fmt::format("{} rounds take about {}; {} leaves time for them.", kLeastRounds,
                         FormatSeconds(kLeastRounds * result.round_seconds),
                         AsBudget(2 * kLeastRounds * result.round_seconds));
