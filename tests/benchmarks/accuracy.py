@@ -21,7 +21,8 @@ def errors(pairs: list[tuple[Row, Row]], column: str) -> list[float]:
     return [abs(guess[column] / float(row[column]) - 1) for row, guess in pairs]
 
 
-def step_time(rows: list[Row], known: int) -> str:
+def step_time(rows: list[Row], known: int) -> tuple[float, float]:
+    """The mean error, and the share of rows inside their 90% interval."""
     pairs = []
     for seed in range(10):
         shuffled = random.Random(seed).sample(rows, len(rows))
@@ -30,8 +31,7 @@ def step_time(rows: list[Row], known: int) -> str:
         guess["step_interval"][0] <= float(row["step_seconds"]) <= guess["step_interval"][1]
         for row, guess in pairs
     )
-    error = statistics.mean(errors(pairs, "step_seconds"))
-    return f"step time from {known} rows: {error:.1%} off, 90% intervals cover {covered:.0%}"
+    return statistics.mean(errors(pairs, "step_seconds")), covered
 
 
 def memory(rows: list[Row]) -> str:
@@ -53,11 +53,20 @@ def main() -> None:
     parser.add_argument("tables", type=Path, nargs="*", default=[job.table for job in JOBS])
     parser.add_argument("--rows", type=int, default=16)
     options = parser.parse_args()
+    line = "step time from {} rows: {:.1%} off, 90% intervals cover {:.0%}"
+    scores = []
     for path in options.tables:
         rows = [row for row in read_table(path) if row["step_seconds"]]
-        print(f"{path.stem}\n  {step_time(rows, options.rows)}")
+        if len(rows) <= options.rows:
+            print(f"{path.stem}\n  too few rows")
+            continue
+        scores.append(step_time(rows, options.rows))
+        print(f"{path.stem}\n  {line.format(options.rows, *scores[-1])}")
         if "memory_bytes" in rows[0]:
             print(f"  {memory(rows)}")
+    if scores:
+        means = map(statistics.mean, zip(*scores, strict=True))
+        print(f"mean\n  {line.format(options.rows, *means)}")
 
 
 if __name__ == "__main__":

@@ -13,11 +13,12 @@ using Formats = Cli;
 TEST_F(Formats, TheTunedFileIsTheDocumentWithTheConfigOnTop) {
   Script({});
   json document = RunJson("--model toy --max-probes 4");
-  const auto file = std::ranges::find_if(
-      std::filesystem::directory_iterator(folder_.path()),
-      [](const auto& entry) { return entry.path().string().ends_with(".tuned.yaml"); });
-  EXPECT_THAT(file->path().filename().string(), ::testing::ContainsRegex("^toy-[0-9]+cpu-"));
-  const Json read = ReadTunedFile(file->path()).document;
+  std::filesystem::path file;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_.path())) {
+    if (entry.path().string().ends_with(".tuned.yaml")) file = entry.path();
+  }
+  EXPECT_THAT(file.filename().string(), ::testing::ContainsRegex("^toy-[0-9]+cpu-"));
+  const Json read = ReadTunedFile(file).document;
   EXPECT_EQ(read.begin().key(), "format");
   EXPECT_EQ(std::next(read.begin()).key(), "config");
   document["config"] = document["best"]["config"];
