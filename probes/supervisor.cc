@@ -158,7 +158,8 @@ class Supervision {
                      fmt::format("it had not started after {} (--startup-timeout)",
                                  FormatSeconds(limits.startup_seconds))};
     }
-    const bool timed_out = ready_at_ && now - *ready_at_ > limits.probe_seconds;
+    const double since = std::max(ready_at_.value_or(now), limits.per_step ? last_step_at_ : 0);
+    const bool timed_out = now - since > limits.probe_seconds;
     if (!timed_out && now <= trial_.seconds_allowed) return std::nullopt;
     const bool stalled = now - last_step_at_ > 2 * longest_step_ + 0.1;
     if (sampler_.HasSample() && !stalled) return Verdict{};

@@ -13,7 +13,8 @@ namespace autotune {
 
 struct ProbeLimits {
   double startup_seconds = 120;  // Until the children say that they are ready.
-  double probe_seconds = 120;    // From then on.
+  double probe_seconds = 180;    // From then on.
+  bool per_step = true;          // Each step starts that time anew, so only a hang uses it up.
   std::optional<double> host_memory_bytes;
   std::optional<double> device_memory_bytes;  // Per GPU; set only for a job on GPUs.
 };

@@ -52,6 +52,6 @@ if(AUTOTUNE_TUNER AND AUTOTUNE_WORKER)
       tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
       tuner/store_test.cc tuner/training_test.cc
     LIBRARIES autotune_tuner)
-  add_dependencies(probes_tests autotune-probe)
+  add_dependencies(probes_tests autotune-probe scripted_worker)
   add_dependencies(tuner_tests autotune autotune-probe scripted_worker stand_in_nvml)
 endif()

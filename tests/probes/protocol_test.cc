@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "probes/event_listener.h"
+#include "probes/supervisor.h"
 #include "tests/support/child.h"
 
 namespace autotune::testing {
@@ -48,6 +49,16 @@ TEST(Protocol, TwoRealRanksPauseResumeAndStopCleanly) {
   listener.Tell(protocol::kStop);
   EXPECT_EQ(first.Wait().status, 0);
   EXPECT_EQ(second.Wait().status, 0);
+}
+
+TEST(Supervisor, ByDefaultSlowStepsAreNoTimeoutAsLongAsTheyKeepComing) {
+  const ScratchFolder scratch;
+  const Command slow{{BIN_DIR "/scripted_worker",
+                      R"({"rank": 0, "replicas": 1, "batch_size": 400, "accumulation": 1})"},
+                     {{"SCRIPT", R"({"sleep_ms": 2000})"}}};
+  const auto result = Supervise({}, {slow}, scratch, {.limits = {.probe_seconds = 3.5}});
+  ASSERT_TRUE(result->ok()) << result->message;
+  EXPECT_TRUE(result->interval);  // So it saw the third step, four seconds in.
 }
 
 }  // namespace autotune::testing

@@ -83,7 +83,7 @@ int Train(const json& script, const json& request) {
   const int64_t batch = request["batch_size"];
   const int64_t accumulation = request["accumulation"];
   const auto bytes = static_cast<int64_t>(script.value("bytes_per_sample", 0.0)) * batch;
-  const bool on_gpu = request["device"] == "cuda";
+  const bool on_gpu = request.value("device", "") == "cuda";
   std::vector<char> held(on_gpu ? 0 : bytes, 1);
   const double compute =
       0.01 * static_cast<double>(accumulation * std::max<int64_t>(batch + 1, 17)) / speed;

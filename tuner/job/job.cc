@@ -17,6 +17,7 @@ Job MakeJob(const Options& options) {
   }
   job.seed = options.Count("seed", 0, int64_t{1} << 52).value_or(0);
   job.limits.probe_seconds = options.Seconds("probe_timeout").value_or(job.limits.probe_seconds);
+  job.limits.per_step = !options.Has("probe_timeout");
   job.limits.startup_seconds =
       options.Seconds("startup_timeout").value_or(job.limits.startup_seconds);
 
