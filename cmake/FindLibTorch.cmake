@@ -1,9 +1,10 @@
 # Finds the libtorch inside a conda environment, a PyTorch wheel or a libtorch archive.
 #
 # PyTorch's own package file insists on nvcc and a whole CUDA toolkit whenever the library is a
-# CUDA build. The worker compiles no device code, so the headers that ship beside PyTorch will do.
+# CUDA build. The worker compiles no device code, so a few of its headers will do.
 #
 # Hint:    LibTorch_ROOT or CMAKE_PREFIX_PATH (for a wheel, the folder of the `torch` package)
+#          LibTorch_CUDA_ROOTS, for CUDA headers that PyTorch lacks (a wheel has no nv/target)
 # Targets: LibTorch::LibTorch, and LibTorch::CUDA where the library is a CUDA build
 
 find_library(LibTorch_CPU_LIBRARY torch_cpu)
@@ -47,13 +48,14 @@ endif()
 # Wheels keep CUDA in sibling packages, conda under targets/, a toolkit under CUDA_HOME.
 file(GLOB _roots "${_lib}/../../nvidia/*" "${_lib}/../targets/*")
 list(APPEND _roots "${_lib}/.." "${_lib}/../../triton/backends/nvidia")
-set(_toolkits "$ENV{CUDA_HOME}" /usr/local/cuda)
+set(_toolkits ${LibTorch_CUDA_ROOTS} "$ENV{CUDA_HOME}" /usr/local/cuda)
 set(_includes "")
 set(_missing "")
-foreach(_header cuda_runtime_api.h crt/host_config.h cublas_v2.h cusparse.h cusolverDn.h nccl.h)
+foreach(_header cuda_runtime_api.h crt/host_config.h cublas_v2.h cusparse.h cusolverDn.h nccl.h
+    nv/target)
   string(MAKE_C_IDENTIFIER "LibTorch_${_header}" _variable)
-  find_path(${_variable} ${_header} PATHS ${_roots} ${_toolkits} /usr PATH_SUFFIXES include
-    NO_DEFAULT_PATH)
+  find_path(${_variable} ${_header} PATHS ${_roots} ${_toolkits} /usr
+    PATH_SUFFIXES include include/cccl NO_DEFAULT_PATH)
   if(${_variable})
     list(APPEND _includes "${${_variable}}")
   else()
@@ -62,7 +64,8 @@ foreach(_header cuda_runtime_api.h crt/host_config.h cublas_v2.h cusparse.h cuso
 endforeach()
 if(_missing)
   message(FATAL_ERROR "${LibTorch_CUDA_LIBRARY} is a CUDA build, but these headers were not "
-    "found: ${_missing}. Set CUDA_HOME to a toolkit that has them.")
+    "found: ${_missing}. Set CUDA_HOME to a toolkit that has them. For nv/target alone, installing "
+    "nvidia-cuda-cccl beside PyTorch is enough.")
 endif()
 
 add_library(LibTorch::CUDA INTERFACE IMPORTED GLOBAL)
