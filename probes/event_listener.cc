@@ -28,6 +28,7 @@ std::vector<nlohmann::json> EventListener::Drain() {
   for (auto& [socket, unread] : connections_) {
     while (unread.size() < kMostAtOnce) {
       const ssize_t count = recv(socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+      if (count == 0) socket = FileDescriptor();
       if (count <= 0) break;
       unread.append(buffer.data(), count);
     }
@@ -37,6 +38,7 @@ std::vector<nlohmann::json> EventListener::Drain() {
     }
     unread.erase(0, start);
   }
+  std::erase_if(connections_, [](const Connection& connection) { return !connection.socket; });
   return events;
 }
 

@@ -19,6 +19,9 @@ class EventListener {
   // value. Does not block.
   std::vector<nlohmann::json> Drain();
 
+  // How many children were connected at the last call of Drain.
+  size_t connected() const { return connections_.size(); }
+
   // Says pause, resume or stop to every child that has connected.
   void Tell(const std::string& word);
 

@@ -30,7 +30,7 @@ std::optional<Measurement> NativeProbe::Run(const Trial& trial) {
     request["rank"] = rank;
     commands.push_back({{workload_.worker, request.dump()}, environment});
   }
-  return Supervise(trial, commands, scratch, options_);
+  return Supervise(trial, {commands}, scratch, options_);
 }
 
 }  // namespace autotune

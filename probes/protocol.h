@@ -25,6 +25,9 @@ struct Step {
   std::optional<double> sync_seconds;
   std::optional<double> update_seconds;
   std::optional<int64_t> device_memory_bytes;  // Peak so far. The parent watches host memory.
+  std::optional<double> compile_seconds;       // A step that has any is not timed.
+  std::optional<int64_t> micro_steps;
+  std::optional<int64_t> waiting_batches;  // Loaded ahead, as its last batch was taken.
   bool loss_finite = true;
 };
 
@@ -35,6 +38,9 @@ void VisitOptionalFields(T& step, const Visitor& visit) {
   visit("sync_seconds", step.sync_seconds);
   visit("update_seconds", step.update_seconds);
   visit("device_memory_bytes", step.device_memory_bytes);
+  visit("compile_seconds", step.compile_seconds);
+  visit("micro_steps", step.micro_steps);
+  visit("waiting_batches", step.waiting_batches);
 }
 
 inline nlohmann::json Event(const char* name, int64_t rank) {

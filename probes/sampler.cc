@@ -47,6 +47,18 @@ double RelativeHalfWidth(Steps steps) {
   return MeanInterval(means, 0.95).high / Mean(means) - 1;
 }
 
+// The longest stretch that ends with as many batches waiting as it began with. In any other, the
+// steps live off what was loaded during warm-up, or stop short of the next wait.
+Steps WithLevelQueue(Steps steps) {
+  std::map<std::optional<int64_t>, size_t> first_at;
+  Steps longest;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const size_t first = first_at.try_emplace(steps[i].waiting_batches, i).first->second;
+    if (i - first >= longest.size()) longest = steps.subspan(first + 1, i - first);
+  }
+  return longest;
+}
+
 }  // namespace
 
 std::optional<Step> StepJoiner::Add(const Step& step, size_t ranks) {
@@ -62,14 +74,22 @@ std::optional<Step> StepJoiner::Add(const Step& step, size_t ranks) {
   for (const Step& report : reports) {
     whole.samples += report.samples;
     whole.device_memory_bytes = std::max(whole.device_memory_bytes, report.device_memory_bytes);
+    whole.compile_seconds = std::max(whole.compile_seconds, report.compile_seconds);
+    whole.waiting_batches = std::min(whole.waiting_batches, report.waiting_batches);
   }
   waiting_.erase(step.index);
   return whole;
 }
 
+void Sampler::Add(const Step& step, double seconds_covered) {
+  compile_seconds_ += step.compile_seconds.value_or(0);
+  seconds_covered_ += seconds_covered;
+  if (steps_.empty() || !step.compile_seconds) steps_.push_back(step);
+}
+
 // The first step never counts. Warm-up lasts until a step is first as fast as the later ones, so a
 // stall after that stays in the mean.
-Steps Sampler::Steady() const {
+Steps Sampler::Warm() const {
   const Steps steps = Steps(steps_).subspan(1);
   std::vector<double> later;
   for (size_t i = steps.size() / 2; i < steps.size(); ++i) {
@@ -81,8 +101,14 @@ Steps Sampler::Steady() const {
   return steps.subspan(first);
 }
 
+Steps Sampler::Steady() const {
+  const Steps warm = Warm();
+  const Steps level = warm.back().waiting_batches ? WithLevelQueue(warm) : warm;
+  return level.empty() ? warm : level;
+}
+
 bool Sampler::HasLost(Steps steady) const {
-  if (!trial_.rate_to_beat || Seconds(steady) < kQuick.least_seconds / 2) return false;
+  if (!trial_.rate_to_beat || Seconds(steady) < effort_ * kQuick.least_seconds / 2) return false;
   double fastest = 0;
   for (const Step& step : steady) fastest = std::max(fastest, 1 / SecondsPerSample({&step, 1}));
   // A lone second step may still be warming up.
@@ -94,7 +120,12 @@ bool Sampler::Done() const {
   const Steps steady = Steady();
   if (HasLost(steady)) return true;
   const Effort& effort = trial_.purpose == Purpose::kMeasure ? kThorough : kQuick;
-  const double seconds = Seconds(steady);
+  const double seconds = std::max(Seconds(steady), seconds_covered_) / effort_;
+  // A queue that drains slowly looks level for a few steps.
+  constexpr size_t kStepsToSeeDrain = 8;
+  if (steady.back().waiting_batches && WithLevelQueue(Warm()).size() < kStepsToSeeDrain) {
+    return Seconds(Warm()) / effort_ >= kStepsToSeeDrain * effort.most_seconds && steady.size() > 1;
+  }
   if (seconds >= effort.most_seconds) {
     // A step this long says as much as a quick look can. A figure to quote needs a second, to show
     // that warm-up is over: either it counts too, or it was only a little slower.
@@ -130,7 +161,22 @@ Measurement Sampler::Summary() const {
   result.compute_seconds = mean(&Step::compute_seconds);
   result.sync_seconds = mean(&Step::sync_seconds);
   result.update_seconds = mean(&Step::update_seconds);
+  if (compile_seconds_ > 0) result.compile_seconds = compile_seconds_;
   return result;
+}
+
+Config Sampler::Batches(size_t ranks) const {
+  // The upper quartile passes over an epoch's short last batch, and a rare step with extra ones.
+  std::vector<Step> steps(steps_.begin() + 1, steps_.end());
+  const auto full = steps.begin() + std::ssize(steps) * 3 / 4;
+  std::ranges::nth_element(steps, full, {}, &Step::samples);
+  const auto replicas = static_cast<int64_t>(ranks);
+  Config batches{{"samples_per_step", full->samples}, {"replicas", replicas}};
+  if (full->micro_steps > 0) {
+    batches["accumulation"] = *full->micro_steps;
+    batches["batch_size"] = std::max<int64_t>(1, full->samples / replicas / *full->micro_steps);
+  }
+  return batches;
 }
 
 }  // namespace autotune

@@ -25,22 +25,30 @@ class StepJoiner {
 // the steps say.
 class Sampler {
  public:
-  explicit Sampler(const Trial& trial) : trial_(trial) {}
+  // `effort` stretches how long it looks.
+  explicit Sampler(const Trial& trial, double effort = 1) : trial_(trial), effort_(effort) {}
 
-  void Add(const protocol::Step& step) { steps_.push_back(step); }
+  // A figure that a command printed is a mean over `seconds_covered`, and worth that much more.
+  void Add(const protocol::Step& step, double seconds_covered = 0);
 
   bool HasSample() const { return steps_.size() > 1; }
   bool Done() const;
 
   // Of the steps after warm-up. Needs HasSample().
   Measurement Summary() const;
+  // What a full step held: samples_per_step and, as far as the steps tell, its factors.
+  Config Batches(size_t ranks) const;
 
  private:
+  std::span<const protocol::Step> Warm() const;
   std::span<const protocol::Step> Steady() const;
   bool HasLost(std::span<const protocol::Step> steady) const;
 
   Trial trial_;
+  double effort_;
   std::vector<protocol::Step> steps_;
+  double compile_seconds_ = 0;
+  double seconds_covered_ = 0;
 };
 
 }  // namespace autotune

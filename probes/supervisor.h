@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "probes/command/metric.h"
 #include "probes/process/process_tree.h"
 #include "search/measurement.h"
 #include "search/trial.h"
@@ -25,9 +26,18 @@ struct SupervisorOptions {
   std::function<void()> on_tick;     // Called many times a second while a probe runs.
 };
 
-// Starts the children of one probe, a command for each rank, and watches their events, memory and
-// time until there is a result. No process outlives the call. Nothing if the user interrupted.
-std::optional<Measurement> Supervise(const Trial& trial, std::vector<Command> commands,
+struct Children {
+  std::vector<Command> commands;  // One for each rank, or one that starts them all.
+
+  // The rest is only for a command of the user's.
+  std::vector<std::string> users_command;   // As they would type it.
+  std::optional<Metric> metric;             // Steps are read off its output.
+  std::optional<int64_t> samples_per_step;  // Overrides what it reports.
+};
+
+// Starts the children of one probe and watches their steps, memory and time until there is a
+// result. No process outlives the call. Nothing if the user interrupted.
+std::optional<Measurement> Supervise(const Trial& trial, Children children,
                                      const ScratchFolder& scratch,
                                      const SupervisorOptions& options);
 

@@ -71,6 +71,11 @@ bool Exploration::Fits(const Measurement& result) const {
   return result.ok() && result.memory_bytes.value_or(0) <= options_.usable_bytes.value_or(kForever);
 }
 
+bool Exploration::MayWin(const Measurement& result) const {
+  return Fits(result) && (!result.observed.contains("global_batch") ||
+                          options_.observed_limits.Allow(GlobalBatch(result)));
+}
+
 bool Exploration::IsRung(const Config& config) const {
   return options_.baseline && std::ranges::count(options_.baseline->rungs, config) > 0;
 }
@@ -97,7 +102,7 @@ std::vector<Measurement> Exploration::Ranking() const {
   std::vector<Config> configs;
   for (size_t i = 0; i < probes_.size(); ++i) {
     const bool allowed = in_space_[i] || (options_.baseline && options_.baseline->may_win);
-    if (!allowed || !Fits(probes_[i])) continue;
+    if (!allowed || !MayWin(probes_[i])) continue;
     ranking.push_back(probes_[i]);
     configs.push_back(probes_[i].config);
   }
@@ -269,6 +274,7 @@ Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const
   const double spare =
       trial.seconds_allowed -
       (ReservedSeconds() > 0 ? kLeastRounds * RoundSeconds({ranking.front().config}) : 0);
+  trial.seconds_to_spare = spare;
   trial.seconds_allowed =
       std::min({trial.seconds_allowed, std::max(spare, 1.5 * expected), Patience(expected)});
   if (IsRung(config) && GlobalBatch(config) > GlobalBatch(options_.baseline->rungs.front())) {

@@ -15,6 +15,7 @@ struct SearchOptions {
   std::optional<size_t> max_probes;      // Distinct configs.
   std::optional<double> usable_bytes;    // The memory limit less the headroom.
   std::optional<Baseline> baseline;
+  BatchLimits observed_limits;  // On the global batch that a command is seen to use.
   // False in a replay: a row's one measurement is the truth, and the fastest probed wins.
   bool confirm = true;
   std::optional<size_t> rounds;  // Of confirmation; by default as many as the budget has room for.
@@ -45,6 +46,8 @@ class Exploration {
   // The baseline's result: of an assumed one the largest rung that is good, else the last probed.
   const Measurement* BaselineResult() const;
   bool Fits(const Measurement& result) const;
+  // It also kept to the batch limits, whatever its config says.
+  bool MayWin(const Measurement& result) const;
   // The probes that may win, best first. In a live search their rates are the surrogate's, which
   // takes the luck out of them.
   std::vector<Measurement> Ranking() const;

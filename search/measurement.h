@@ -32,23 +32,33 @@ struct Measurement {
   // The peak: per GPU, or of all processes together on a CPU. Out of memory, a lower bound.
   std::optional<double> memory_bytes;
   std::optional<double> host_memory_bytes;
-  std::optional<double> wall_seconds;  // What the probe cost.
+  std::optional<double> compile_seconds;  // In all, and no part of the step.
+  std::optional<double> wall_seconds;     // What the probe cost.
+  // Of a user's command: its knobs as they took effect, and what else was seen. docs/formats.md
+  // lists the names.
+  Config observed;
 
   bool ok() const { return status == Status::kOk; }
 };
+
+// The one that was observed, where there is one: a command need not do as its config says.
+inline int64_t GlobalBatch(const Measurement& result) {
+  return Count(result.observed, "global_batch", GlobalBatch(result.config));
+}
 
 // The optional numbers, under the one name that each has in JSON, YAML and CSV.
 struct MeasurementField {
   std::string_view name;
   std::optional<double> Measurement::* member;
 };
-inline constexpr std::array<MeasurementField, 7> kMeasurementFields{{
+inline constexpr std::array<MeasurementField, 8> kMeasurementFields{{
     {"input_seconds", &Measurement::input_seconds},
     {"compute_seconds", &Measurement::compute_seconds},
     {"sync_seconds", &Measurement::sync_seconds},
     {"update_seconds", &Measurement::update_seconds},
     {"memory_bytes", &Measurement::memory_bytes},
     {"host_memory_bytes", &Measurement::host_memory_bytes},
+    {"compile_seconds", &Measurement::compile_seconds},
     {"wall_seconds", &Measurement::wall_seconds},
 }};
 inline constexpr auto kPhaseFields = std::span(kMeasurementFields).first<4>();

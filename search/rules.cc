@@ -114,8 +114,11 @@ std::vector<Config> NearestValid(const Config& config, const Resources& resource
   return changes;
 }
 
-int64_t CpusUsed(const Config& config) {
-  return Count(config, "replicas") * (Count(config, "threads") + Count(config, "workers", 0));
+int64_t CpusUsed(const Config& config, const Resources& resources) {
+  const int64_t replicas = Count(config, "replicas");
+  const auto workers = static_cast<double>(replicas * Count(config, "workers", 0));
+  return replicas * Count(config, "threads") +
+         static_cast<int64_t>(workers * resources.worker_cpus);
 }
 
 bool HasEffect(std::string_view knob, const Config& config) {

@@ -17,6 +17,7 @@ struct Resources {
   std::optional<int64_t> max_replicas;   // From --gpus, where the job fell back to the CPU.
   std::set<std::string> missing_values;  // As in "allocator=jemalloc": not to be had here.
   int64_t least_batch = 1;
+  double worker_cpus = 1;  // What an input worker keeps busy: less if it mostly waits.
 };
 
 struct BatchLimits {
@@ -24,6 +25,7 @@ struct BatchLimits {
   std::optional<int64_t> max_global_batch;
 
   bool Allow(int64_t total) const;
+  std::optional<int64_t> Most() const { return global_batch ? global_batch : max_global_batch; }
 };
 
 // Why the config cannot run, or nothing. A contradiction is named before a lack of hardware.
@@ -34,9 +36,9 @@ std::optional<std::string> Violation(const Config& config, const Resources& reso
 std::vector<Config> NearestValid(const Config& config, const Resources& resources);
 
 // Possible, but never searched unless the user leaves nothing else.
-int64_t CpusUsed(const Config& config);
+int64_t CpusUsed(const Config& config, const Resources& resources);
 inline bool Oversubscribes(const Config& config, const Resources& resources) {
-  return CpusUsed(config) > resources.cpus;
+  return CpusUsed(config, resources) > resources.cpus;
 }
 
 // Whether the knob changes anything in this config. Configs that differ only in others are one.

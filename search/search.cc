@@ -77,7 +77,7 @@ void Search::Tell(const Measurement& result) {
 std::vector<Measurement> Search::Candidates() const {
   std::vector<Measurement> ranking = exploration_.Ranking();
   for (const Measurement& run : confirmation_runs_) {
-    if (exploration_.Fits(run)) continue;
+    if (exploration_.MayWin(run)) continue;
     std::erase_if(ranking, [&](const Measurement& probe) { return probe.config == run.config; });
   }
   if (options_.confirm && !ranking.empty()) {

@@ -26,6 +26,9 @@ class Search {
   std::optional<Trial> Ask(double elapsed_seconds);
   void Tell(const Measurement& result);
 
+  // Ends the exploring early.
+  void Stop(Stopped reason) { exploration_.Stop(reason); }
+
   // Why exploring ended, once it has.
   std::optional<Stopped> stopped() const { return exploration_.stopped(); }
 

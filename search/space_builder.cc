@@ -51,8 +51,7 @@ class Enumeration {
     if (valid_.size() == 0 && crowded_.size() > 0) return {std::move(crowded_), left_out_};
     if (valid_.size() == 0) Refuse();
     if (crowded_.size() > 0) {
-      left_out_[fmt::format("they need more than {}", Plural(request_.resources.cpus, "CPU"))] =
-          crowded_.size();
+      left_out_.insert("they need more than " + Plural(request_.resources.cpus, "CPU"));
     }
     return {std::move(valid_), left_out_};
   }
@@ -81,7 +80,7 @@ class Enumeration {
           "the knobs make more than {} mixes; list fewer values or pin some", kMaxConfigs));
     }
     if (const auto reason = Violation(config, request_.resources)) {
-      ++left_out_[*reason];
+      left_out_.insert(*reason);
       if (!first_invalid_) first_invalid_ = config;
       return;
     }
@@ -134,7 +133,7 @@ class Enumeration {
   Space valid_;
   Space crowded_;
   std::set<std::string> seen_;
-  std::map<std::string, size_t> left_out_;
+  std::set<std::string> left_out_;
   std::optional<Config> first_invalid_;
   size_t considered_ = 0;
 };

@@ -22,7 +22,7 @@ struct SpaceRequest {
 
 struct BuiltSpace {
   Space space;
-  std::map<std::string, size_t> left_out;  // How many mixes each reason ruled out.
+  std::set<std::string> left_out;  // The reasons that ruled mixes out.
 };
 
 // Every valid mix of the choices. Under an exact global batch, a range stands for its divisors.

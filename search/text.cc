@@ -7,6 +7,8 @@
 #include <cctype>
 #include <cmath>
 
+#include "search/input_error.h"
+
 namespace autotune {
 
 std::string_view Trim(std::string_view text) {
@@ -76,6 +78,35 @@ std::string ShellWords(const std::vector<std::string>& words) {
     line += '\'';
   }
   return line;
+}
+
+std::vector<std::string> SplitWords(std::string_view line) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    const bool separates = quote == 0 && std::isspace(static_cast<unsigned char>(c)) != 0;
+    if (!separates && !in_word) words.emplace_back();
+    in_word = !separates;
+    if (separates) continue;
+    const char next = i + 1 < line.size() ? line[i + 1] : '\0';
+    if (c == '\\' && next != 0 && (quote == 0 || (quote == '"' && (next == '"' || next == '\\')))) {
+      words.back() += line[++i];
+    } else if (quote != 0 ? c == quote : c == '"' || c == '\'') {
+      quote = quote != 0 ? '\0' : c;
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) throw InputError(fmt::format("a quote is not closed in: {}", line));
+  return words;
+}
+
+bool IsVariableName(std::string_view name) {
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
+         std::ranges::all_of(name, fits);
 }
 
 std::string Plural(size_t count, std::string_view noun) {

@@ -20,6 +20,13 @@ std::string FormatNumber(double number);
 // The words as a POSIX shell would have to be given them.
 std::string ShellWords(const std::vector<std::string>& words);
 
+// The reverse: splits at spaces, minds quotes and backslashes, and expands nothing.
+// Throws InputError for a quote that is not closed.
+std::vector<std::string> SplitWords(std::string_view line);
+
+// Whether a shell would take it as the name of a variable.
+bool IsVariableName(std::string_view name);
+
 // "1 probe", "2 probes".
 std::string Plural(size_t count, std::string_view noun);
 

@@ -18,6 +18,8 @@ struct Trial {
   Config config;
   Purpose purpose = Purpose::kMeasure;
   double seconds_allowed = std::numeric_limits<double>::infinity();
+  // What the budget can spare for one that is seen to be compiling, and so does not hang.
+  double seconds_to_spare = 0;
   // In samples per second. A probe that is clearly slower may end early.
   std::optional<double> rate_to_beat;
 };

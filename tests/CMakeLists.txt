@@ -43,15 +43,21 @@ if(AUTOTUNE_TUNER AND AUTOTUNE_WORKER)
   set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand_in")
 
+  add_executable(libtorch_trainer probes/command/libtorch_trainer.cc)
+  target_link_libraries(libtorch_trainer PRIVATE autotune_steps LibTorch::LibTorch)
+
   autotune_test(probes_tests
     SOURCES probes/grants_test.cc probes/protocol_test.cc probes/sampler_test.cc
-      probes/table_test.cc
+      probes/table_test.cc probes/command/hook_test.cc probes/command/placeholders_test.cc
     LIBRARIES autotune_probes)
   autotune_test(tuner_tests
     SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
       tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
       tuner/store_test.cc tuner/training_test.cc
     LIBRARIES autotune_tuner)
-  add_dependencies(probes_tests autotune-probe scripted_worker)
+  autotune_test(command_tests
+    SOURCES tuner/command_test.cc tuner/export_test.cc tuner/run_test.cc tuner/sandbox_test.cc)
+  add_dependencies(command_tests autotune stand_in_nvml)
+  add_dependencies(probes_tests autotune autotune-probe libtorch_trainer scripted_worker)
   add_dependencies(tuner_tests autotune autotune-probe scripted_worker stand_in_nvml)
 endif()

@@ -1,11 +1,16 @@
 add_library(autotune_tuner STATIC
   cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/units.cc
-  commands/bench.cc commands/listings.cc commands/measure.cc commands/predict.cc commands/tune.cc
-  findings/bottlenecks.cc findings/doubts.cc findings/failures.cc findings/findings.cc
-  findings/learning.cc
-  job/job.cc job/machine.cc job/model_job.cc job/replay_job.cc
+  commands/bench.cc commands/export.cc commands/listings.cc commands/measure.cc commands/predict.cc
+  commands/run.cc commands/survey.cc commands/tune.cc commands/tuned_command.cc
+  exports/exports.cc exports/frameworks.cc exports/shell.cc
+  findings/bottlenecks.cc findings/command.cc findings/doubts.cc findings/failures.cc
+  findings/findings.cc findings/learning.cc findings/phases.cc
+  job/choices.cc job/command_job.cc job/command_options.cc job/job.cc job/machine.cc
+  job/model_job.cc job/replay_job.cc
   output/forecast_text.cc output/progress.cc output/terminal.cc output/verdict.cc
-  store/documents.cc store/store.cc store/tuned_file.cc store/yaml.cc)
+  store/command_record.cc store/documents.cc store/store.cc store/tuned_file.cc store/yaml.cc)
+# The JSON library's header takes most of each file's time to compile.
+set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
 target_compile_definitions(autotune_tuner PRIVATE AUTOTUNE_VERSION="${PROJECT_VERSION}")
 # yaml-cpp's target got its namespace in 0.8.
 target_link_libraries(autotune_tuner
@@ -14,3 +19,4 @@ target_link_libraries(autotune_tuner
 
 add_executable(autotune main.cc)
 target_link_libraries(autotune PRIVATE autotune_tuner)
+install(TARGETS autotune)

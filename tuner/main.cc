@@ -14,10 +14,9 @@ int main(int argc, char** argv) {
     if (!options) return autotune::kExitDone;
     if (options->command == "tune" || options->command == "measure") autotune::CatchInterrupts();
     const std::map<std::string, int (*)(const autotune::Options&)> commands{
-        {"tune", autotune::RunTune},
-        {"measure", autotune::RunMeasure},
-        {"predict", autotune::RunPredict},
-        {"models", autotune::RunModels},
+        {"tune", autotune::RunTune},        {"measure", autotune::RunMeasure},
+        {"run", autotune::RunRun},          {"export", autotune::RunExport},
+        {"predict", autotune::RunPredict},  {"models", autotune::RunModels},
         {"hardware", autotune::RunHardware}};
     return commands.at(options->command)(*options);
   } catch (const std::exception& error) {

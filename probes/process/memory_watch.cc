@@ -1,14 +1,34 @@
 #include "probes/process/memory_watch.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <string>
 
 #include "probes/files.h"
+#include "probes/stopwatch.h"
 
 namespace autotune {
+namespace {
+
+// Batches on their way from a worker are in files that nobody has mapped yet.
+void AddOpenSharedMemory(pid_t pid, std::map<ino_t, double>& bytes) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", pid), error), end;
+       !error && entry != end; entry.increment(error)) {
+    std::error_code closed;
+    const std::string target = std::filesystem::read_symlink(entry->path(), closed);
+    struct stat status = {};
+    if (target.starts_with("/dev/shm/") && target.ends_with(" (deleted)") &&
+        stat(entry->path().c_str(), &status) == 0) {
+      bytes[status.st_ino] = 512 * static_cast<double>(status.st_blocks);
+    }
+  }
+}
+
+}  // namespace
 
 double ProcBytes(std::string_view text, std::string_view field) {
   const size_t start = text.find(field);
@@ -17,24 +37,60 @@ double ProcBytes(std::string_view text, std::string_view field) {
   return 1024 * static_cast<double>(std::strtoll(rest.c_str(), nullptr, 10));
 }
 
-double MemoryWatch::Update(double now) {
-  if (now >= next_listing_) {
-    pids_ = descendants_.List();
-    next_listing_ = now + std::min(now / 4, 0.1);
+void MemoryWatch::List(double now) {
+  const std::vector<pid_t> earlier = std::exchange(listed_, descendants_.List());
+  next_listing_ = now + std::min(now / 4, 0.1);
+  if (!forks_) {
+    counted_ = listed_;
+    return;
   }
-  // The kernel's high-water marks catch the spikes between two looks.
-  double high_water = 0;
-  double files = 0;
-  double most_files = 0;
-  for (const pid_t pid : pids_) {
+  // Between vfork and exec a process shows all its parent's memory, so it counts when seen again.
+  std::vector<pid_t> lasting;
+  std::ranges::set_intersection(earlier, listed_, std::back_inserter(lasting));
+  if (lasting == counted_ && now < next_sharing_) return;
+  counted_ = lasting;
+  // This walks the page tables, which slows their owners down.
+  const Stopwatch cost;
+  MeasureSharing();
+  next_sharing_ = now + std::max(0.3, 100 * cost.Seconds());
+}
+
+void MemoryWatch::MeasureSharing() {
+  others_share_.clear();
+  double mapped = 0;
+  std::map<ino_t, double> open_files;
+  for (const pid_t pid : counted_) {
+    const std::string pages = ReadIfPresent(fmt::format("/proc/{}/smaps_rollup", pid));
+    const double anonymous = ProcBytes(pages, "Anonymous:");
+    double own = ProcBytes(pages, "Pss_Anon:");
+    if (own == 0 && anonymous > 0) {  // Before Linux 5.3.
+      own = anonymous * ProcBytes(pages, "Pss:") / ProcBytes(pages, "Rss:");
+    }
+    others_share_[pid] = anonymous - own;
+    mapped += ProcBytes(pages, "Pss_Shmem:");
+    AddOpenSharedMemory(pid, open_files);
+  }
+  double held = 0;
+  for (const auto& [inode, bytes] : open_files) held += bytes;
+  shared_memory_ = std::max(mapped, held);
+}
+
+void MemoryWatch::Update(double now) {
+  if (now >= next_listing_) List(now);
+  double peaks = 0;  // The kernel's high-water marks catch the spikes between two looks.
+  double present = 0;
+  double libraries = 0;  // The processes map the same ones.
+  for (const pid_t pid : counted_) {
     const std::string status = ReadIfPresent(fmt::format("/proc/{}/status", pid));
-    high_water += ProcBytes(status, "VmHWM:");
-    files += ProcBytes(status, "RssFile:");
-    most_files = std::max(most_files, ProcBytes(status, "RssFile:"));
+    const double files = ProcBytes(status, "RssFile:");
+    const double not_own =
+        files + (forks_ ? others_share_[pid] + ProcBytes(status, "RssShmem:") : 0);
+    peaks += std::max(0.0, ProcBytes(status, "VmHWM:") - not_own);
+    present += std::max(0.0, ProcBytes(status, "VmRSS:") - not_own);
+    libraries = std::max(libraries, files);
   }
-  // The processes map the same libraries.
-  peak_ = std::max(peak_, high_water - files + most_files);
-  return peak_;
+  peak_ = std::max(peak_, peaks + libraries + shared_memory_);
+  present_ = present + shared_memory_;
 }
 
 }  // namespace autotune

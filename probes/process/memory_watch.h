@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -15,16 +16,29 @@ double ProcBytes(std::string_view text, std::string_view field);
 // The host memory of a process tree, with shared pages counted once.
 class MemoryWatch {
  public:
-  explicit MemoryWatch(pid_t root) : descendants_(root) {}
+  // `forks`: the processes may share more than their libraries, as a loader's workers do.
+  MemoryWatch(pid_t root, bool forks) : descendants_(root), forks_(forks) {}
 
-  // Takes another look and returns the peak so far. `now` is in seconds, on any steady clock.
-  double Update(double now);
+  // Takes another look. `now` is in seconds, on any steady clock.
+  void Update(double now);
+
+  double peak_bytes() const { return peak_; }
+  double present_bytes() const { return present_; }
 
  private:
+  void List(double now);
+  void MeasureSharing();
+
   Descendants descendants_;
-  std::vector<pid_t> pids_;
+  bool forks_;
+  std::vector<pid_t> listed_;
+  std::vector<pid_t> counted_;
+  std::map<pid_t, double> others_share_;  // Of its anonymous pages.
+  double shared_memory_ = 0;
   double next_listing_ = 0;
+  double next_sharing_ = 0;
   double peak_ = 0;
+  double present_ = 0;
 };
 
 }  // namespace autotune

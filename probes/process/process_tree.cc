@@ -18,6 +18,7 @@
 
 #include "probes/process/descendants.h"
 #include "probes/stopwatch.h"
+#include "search/text.h"
 
 namespace autotune {
 namespace {
@@ -87,15 +88,31 @@ void Guard(const std::vector<Command>& commands, int line) {
 
 }  // namespace
 
+std::string ShellLine(const Command& command) {
+  std::string line;
+  for (const auto& [name, value] : command.environment)
+    line += fmt::format("{}={} ", name, ShellWords({value}));
+  return line + ShellWords(command.arguments);
+}
+
 std::string Exit::Describe() const {
   if (!WIFSIGNALED(wait_status)) {
-    return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+    // Shells and the sandbox pass a death by signal on in this way.
+    const int signal = WEXITSTATUS(wait_status) - 128;
+    return fmt::format("exited with status {}{}", WEXITSTATUS(wait_status),
+                       signal > 0 && signal < SIGSYS
+                           ? fmt::format(", as after signal {} ({})", signal, strsignal(signal))
+                           : "");
   }
   return fmt::format("was killed by signal {} ({})", WTERMSIG(wait_status),
                      strsignal(WTERMSIG(wait_status)));
 }
 
 void Execute(const Command& command) {
+  if (!command.directory.empty()) {
+    if (chdir(command.directory.c_str()) != 0) return;
+    setenv("PWD", command.directory.c_str(), 1);
+  }
   for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
   std::vector<std::string> arguments = command.arguments;
   std::vector<char*> argv;
@@ -107,7 +124,8 @@ void Execute(const Command& command) {
 
 ProcessTree::ProcessTree(const std::vector<Command>& commands, const std::filesystem::path& log,
                          const std::filesystem::path& scratch) {
-  const FileDescriptor output(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  const FileDescriptor output(
+      open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600));
   std::array<int, 2> ends{};
   if (!output || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     ThrowSystemError("preparing a probe");

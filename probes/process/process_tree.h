@@ -16,7 +16,11 @@ using EnvironmentChanges = std::map<std::string, std::string>;
 struct Command {
   std::vector<std::string> arguments;  // Never seen by a shell.
   EnvironmentChanges environment;
+  std::filesystem::path directory;  // Empty: the present one.
 };
+
+// As it would be typed: the variables, then the arguments.
+std::string ShellLine(const Command& command);
 
 struct Exit {
   int command = 0;  // Its index among the commands started.

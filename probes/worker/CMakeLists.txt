@@ -19,3 +19,4 @@ target_link_libraries(autotune_reporting PUBLIC nlohmann_json::nlohmann_json)
 
 add_executable(autotune-probe main.cc)
 target_link_libraries(autotune-probe PRIVATE autotune_training)
+install(TARGETS autotune-probe)

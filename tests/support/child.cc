@@ -43,7 +43,8 @@ nlohmann::json Finished::Json() const {
 Child::Child(const Words& command, const Variables& environment,
              const std::filesystem::path& directory) {
   // Everything is prepared first: a process that has libtorch's threads may do little after fork.
-  Words words{"/usr/bin/env", "-C", directory};
+  Words words{"/usr/bin/env", "-uOMP_NUM_THREADS", "-uMKL_NUM_THREADS", "-uPYTHONPATH", "-C",
+              directory};
   for (const auto& [name, value] : environment) words.push_back((name + '=').append(value));
   words.insert(words.end(), command.begin(), command.end());
   std::vector<char*> argv;
@@ -84,6 +85,11 @@ bool Eventually(const std::function<bool()>& condition) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return false;
+}
+
+std::string Python() {
+  const char* chosen = std::getenv("AUTOTUNE_TEST_PYTHON");
+  return chosen != nullptr ? chosen : "python3";
 }
 
 Words Spaced(const std::string& line) {

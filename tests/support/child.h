@@ -60,6 +60,9 @@ class Child {
 // Whether the condition comes to hold within a minute.
 bool Eventually(const std::function<bool()>& condition);
 
+// One that has what tests/environment.yml lists: AUTOTUNE_TEST_PYTHON, or else python3.
+std::string Python();
+
 // "a b" as {"a", "b"}.
 Words Spaced(const std::string& line);
 

@@ -22,7 +22,9 @@ class Cli : public ::testing::Test {
     return {command, environment_, folder_.path()};
   }
   Finished Run(const std::string& line) const { return Start(Spaced(line)).Wait(); }
-  json RunJson(const std::string& line) const { return Run(line + " --json").Json(); }
+  json RunJson(std::string line) const {
+    return Run(line.insert(std::min(line.find(" -- "), line.size()), " --json")).Json();
+  }
 
   void ExpectRefused(const std::string& line, const std::string& cause) const {
     const Finished run = Run(line);
@@ -33,18 +35,24 @@ class Cli : public ::testing::Test {
 
   // Swaps the worker for tests/support/scripted_worker.cc, whose model is called "toy".
   void Script(json script) {
-    script["record"] = (folder_.path() / "record").string();
+    script["record"] = (folder_.path() / record_).string();
     environment_["AUTOTUNE_WORKER"] = BIN_DIR "/scripted_worker";
     environment_["SCRIPT"] = script.dump();
   }
   // What each process of the scripted worker was started with.
   std::vector<json> Started() const {
     std::vector<json> records;
-    std::istringstream lines(folder_.Read("record"));
+    std::istringstream lines(folder_.Read(record_));
     for (std::string line; std::getline(lines, line);) {
       if (json::accept(line)) records.push_back(json::parse(line));
     }
     return records;
+  }
+
+  bool AnyAlive() const {
+    return std::ranges::any_of(Started(), [](const json& process) {
+      return std::filesystem::exists("/proc/" + process["pid"].dump());
+    });
   }
 
   // The message of that kind of finding; "" if there is none.
@@ -62,6 +70,7 @@ class Cli : public ::testing::Test {
   }
 
   Folder folder_;
+  std::string record_ = "record";
   Variables environment_{{"XDG_STATE_HOME", folder_.path() / "state"},
                          {"CUDA_VISIBLE_DEVICES", ""}};
 };

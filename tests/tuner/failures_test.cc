@@ -15,12 +15,6 @@ class Failures : public Cli {
     EXPECT_FALSE(result.contains("samples_per_second"));
     return result;
   }
-
-  bool AnyAlive() const {
-    return std::ranges::any_of(Started(), [](const json& process) {
-      return std::filesystem::exists("/proc/" + process["pid"].dump());
-    });
-  }
 };
 
 TEST_F(Failures, ACrashCarriesItsLastLinesCommandAndLog) {

@@ -38,7 +38,8 @@ TEST_F(Arguments, MistakesAreRefusedBeforeAnythingRuns) {
   ExpectRefused("--model toy --store /dev/null/store", "cannot make the store");
   ExpectRefused("measure --model toy --budget 1m", "not an option of measure");
   ExpectRefused("tune", "say what to tune");
-  ExpectRefused("-- python train.py", "does not run a command of your own");
+  ExpectRefused("python train.py", "goes after --");
+  ExpectRefused("--model toy --env A=1", "--env: it is for a command of your own");
   EXPECT_TRUE(Started().empty());
 }
 
@@ -62,7 +63,7 @@ TEST_F(Arguments, AJobFilesMistakesAreNamedWithTheirLine) {
   Script({});
   const std::map<std::string, std::string> causes{
       {"gpu: 2", "job.yaml:2: unknown option 'gpu'; did you mean 'gpus'"},
-      {"Model: toy", "job.yaml:2: model: model is given twice"},
+      {"Model: toy", "job.yaml:2: model is given twice"},
       {"batch_size: [8, x]", "job.yaml:2: batch_size: batch_size must be"},
       {"budget:", "job.yaml:2: budget: the value is missing"},
       {"gpus: [1", "not valid YAML"},

@@ -21,12 +21,21 @@ void AddOption(CLI::App& command, const OptionSpec& spec) {
   option->group(spec.group)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-// --batch_size is --batch-size.
-void HyphenateFlags(std::vector<std::string>& arguments) {
-  for (std::string& argument : arguments) {
-    if (!argument.starts_with("--")) continue;
-    std::replace(argument.begin(), std::ranges::find(argument, '='), '_', '-');
+// --batch_size is --batch-size. Returns what follows --, which is not ours to read.
+std::optional<std::vector<std::string>> TidyFlags(std::vector<std::string>& arguments) {
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+    if (*argument == "--") {
+      std::vector<std::string> words(argument + 1, arguments.end());
+      arguments.erase(argument, arguments.end());
+      return words;
+    }
+    if (!argument->starts_with("--")) continue;
+    std::replace(argument->begin(), std::ranges::find(*argument, '='), '_', '-');
+    const auto spec = std::ranges::find(OptionTable(), *argument, &OptionSpec::flag);
+    const bool has_value = spec != OptionTable().end() && !spec->value.empty();
+    if (has_value && argument + 1 != arguments.end() && argument[1] != "--") ++argument;
   }
+  return std::nullopt;
 }
 
 void InsertDefaultCommand(std::vector<std::string>& arguments) {
@@ -39,7 +48,10 @@ void InsertDefaultCommand(std::vector<std::string>& arguments) {
   }
   std::vector<std::string> names;
   for (const CommandSpec& command : CommandTable()) names.push_back(command.name);
-  if (std::ranges::count(names, first) == 0) throw InputError(UnknownName("command", first, names));
+  if (std::ranges::count(names, first) > 0) return;
+  throw InputError(
+      UnknownName("command", first, names) +
+      (NearestName(first, names).empty() ? ". A command of your own goes after --" : ""));
 }
 
 [[noreturn]] void RefuseExtra(const std::string& extra, const std::string& command) {
@@ -54,14 +66,22 @@ void InsertDefaultCommand(std::vector<std::string>& arguments) {
   throw InputError(UnknownName("option", flag, flags));
 }
 
-Options Collect(const CLI::App& command) {
+Options Collect(const CLI::App& command, const std::optional<std::vector<std::string>>& words) {
   Options options;
   options.command = command.get_name();
+  const CommandSpec& own = *std::ranges::find(CommandTable(), options.command, &CommandSpec::name);
+  if (words && !own.takes_words) throw InputError(options.command + " takes nothing after --");
+  options.words = words.value_or(std::vector<std::string>());
+  if (own.takes_file) {
+    for (const std::string& path : command.get_option("FILE")->results())
+      options.Add("file", {path, "FILE"});
+  }
   if (!command.remaining().empty()) RefuseExtra(command.remaining().front(), options.command);
   for (const OptionSpec& spec : OptionTable()) {
     if (!spec.AppliesTo(options.command)) continue;
     for (const std::string& text : command.get_option(spec.flag())->results()) {
-      options.Add(spec.name, {text, spec.flag()});
+      (options.*(spec.is_list() ? &Options::Append : &Options::Add))(spec.name,
+                                                                     {text, spec.flag()});
     }
   }
   if (const auto job = options.Text("job")) options.FillFrom(ReadJobFile(*job, options.command));
@@ -77,18 +97,15 @@ std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
   for (const CommandSpec& spec : CommandTable()) {
     CLI::App* command = app.add_subcommand(spec.name, spec.help);
     command->footer("Examples:\n" + spec.examples)->allow_extras();
+    if (spec.takes_file) command->add_option("FILE", CLI::callback_t(), "A tuned file");
     for (const OptionSpec& option : OptionTable()) {
       if (option.AppliesTo(spec.name)) AddOption(*command, option);
     }
   }
   app.require_subcommand(1);
 
-  if (std::ranges::count(arguments, "--") > 0) {
-    throw InputError(
-        "autotune does not run a command of your own; use --model, or give your measurements to "
-        "--replay or predict");
-  }
-  HyphenateFlags(arguments);
+  const auto words = TidyFlags(arguments);
+  if (words && arguments.empty()) arguments.emplace_back("tune");
   InsertDefaultCommand(arguments);
   std::ranges::reverse(arguments);  // CLI11 takes them from the back.
   try {
@@ -99,7 +116,7 @@ std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what());
   }
-  return Collect(*app.get_subcommands().front());
+  return Collect(*app.get_subcommands().front(), words);
 }
 
 }  // namespace autotune

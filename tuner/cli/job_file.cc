@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "probes/files.h"
 #include "search/input_error.h"
+#include "search/text.h"
 #include "tuner/cli/option_table.h"
 #include "tuner/store/yaml.h"
 
@@ -14,6 +16,11 @@ namespace autotune {
 namespace {
 
 std::string ScalarText(const YAML::Node& node, const std::string& origin) {
+  // Without quotes, YAML reads a placeholder as a mapping.
+  if (node.IsMap() && node.size() == 1 && node.begin()->second.IsNull() &&
+      node.Style() == YAML::EmitterStyle::Flow) {
+    return "{" + node.begin()->first.Scalar() + "}";
+  }
   if (!node.IsScalar()) {
     throw InputError(origin + (node.IsNull() ? ": the value is missing" : ": expected one value"));
   }
@@ -40,11 +47,52 @@ std::vector<std::string> Assignments(const YAML::Node& node, const std::string& 
   return assignments;
 }
 
+// A list of arguments, or one line of them.
+std::vector<std::string> ArgumentsOf(const YAML::Node& node, const std::string& origin) {
+  if (node.IsNull()) return {};
+  if (!node.IsSequence()) return WithOrigin({ScalarText(node, origin), origin}, SplitWords);
+  std::vector<std::string> words;
+  for (const YAML::Node& item : node) words.push_back(ScalarText(item, origin));
+  return words;
+}
+
+// From {precision: {bf16: [--amp], fp32: []}}, or as the flag has them.
+std::vector<std::string> Meanings(const YAML::Node& node, const std::string& origin) {
+  if (!node.IsMap()) return Assignments(node, origin);
+  std::vector<std::string> meanings;
+  for (const auto& knob : node) {
+    if (!knob.second.IsMap()) throw InputError(origin + ": expected knob: {value: [arguments]}");
+    for (const auto& value : knob.second) {
+      meanings.push_back(fmt::format("{}:{}={}", ScalarText(knob.first, origin),
+                                     ScalarText(value.first, origin),
+                                     ShellWords(ArgumentsOf(value.second, origin))));
+    }
+  }
+  return meanings;
+}
+
+void AddEntry(const OptionSpec& spec, const YAML::Node& node, const std::string& origin,
+              Options& options) {
+  if (spec.is_list()) {
+    for (const std::string& text : (spec.name == "map" ? Meanings : Assignments)(node, origin)) {
+      options.Append(spec.name, {text, origin});
+    }
+  } else if (spec.repeats()) {
+    for (const std::string& text : Assignments(node, origin))
+      options.Add(spec.name, {text, origin});
+  } else if (spec.value == "ARGS") {
+    options.Add(spec.name, {ShellWords(ArgumentsOf(node, origin)), origin});
+  } else {
+    options.Add(spec.name,
+                {(FindKnob(spec.name) != nullptr ? ListText : ScalarText)(node, origin), origin});
+  }
+}
+
 OptionSpec FindOption(const std::string& key, const std::string& place) {
   const std::string name = CanonicalName(key.starts_with("--") ? key.substr(2) : key);
   if (name == "job") throw InputError(place + ": a job file cannot name another");
   if (name == "format") throw InputError(place + ": this is a tuned file, not a job file");
-  std::vector<std::string> names;
+  std::vector<std::string> names{"command"};
   for (const OptionSpec& spec : OptionTable()) {
     if (spec.name == name) return spec;
     names.push_back(spec.name);
@@ -57,20 +105,18 @@ OptionSpec FindOption(const std::string& key, const std::string& place) {
 Options ReadJobFile(const std::filesystem::path& path, const std::string& command) {
   const YAML::Node root = ParseYamlMap(ReadUserFile(path), path.string());
   Options options;
+  std::set<std::string> keys;
   for (const auto& entry : root) {
     const std::string place = fmt::format("{}:{}", path.string(), entry.first.Mark().line + 1);
-    const OptionSpec spec = FindOption(ScalarText(entry.first, place), place);
-    if (!spec.AppliesTo(command)) continue;
-    const std::string origin = place + ": " + spec.name;
-    if (spec.repeats()) {
-      for (const std::string& text : Assignments(entry.second, origin)) {
-        options.Add(spec.name, {text, origin});
-      }
-    } else if (FindKnob(spec.name) != nullptr) {
-      options.Add(spec.name, {ListText(entry.second, origin), origin});
-    } else {
-      options.Add(spec.name, {ScalarText(entry.second, origin), origin});
+    const std::string key = ScalarText(entry.first, place);
+    if (!keys.insert(CanonicalName(key)).second)
+      throw InputError(fmt::format("{}: {} is given twice", place, CanonicalName(key)));
+    if (CanonicalName(key) == "command") {
+      options.words = ArgumentsOf(entry.second, place + ": command");
+      continue;
     }
+    const OptionSpec spec = FindOption(key, place);
+    if (spec.AppliesTo(command)) AddEntry(spec, entry.second, place + ": " + spec.name, options);
   }
   return options;
 }

@@ -24,6 +24,22 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"replay", "CSV", "A recorded table stands in for the hardware", "Workload", probing},
       {"job", "YAML", "Take options from a file; flags win", "Workload", with_knobs},
 
+      {"env", "NAME=VALUE", "A variable for the command; it may hold placeholders", kCommandGroup,
+       probing},
+      {"map", "KNOB:VALUE=ARGS", "A value stands for arguments: 'precision:bf16=--amp'",
+       kCommandGroup, probing},
+      {"probe_args", "ARGS", "Added to the command in probes only", kCommandGroup, probing},
+      {"samples_per_step", "N", "Overrides the count, for all replicas; also 2*global_batch",
+       kCommandGroup, probing},
+      {"metric", "REGEX", "Read the speed off its output; one group around the number",
+       kCommandGroup, probing},
+      {"metric_unit", "UNIT", "samples/s (default), steps/s, s/step or ms/step", kCommandGroup,
+       probing},
+      {"keep", "DIR", "Probes' writes to this folder last, as for a download", kCommandGroup,
+       probing},
+      {"allow_writes", "", "Run probes without the sandbox", kCommandGroup, probing},
+      {"to", "TARGET", "env, torchrun, transformers, lightning or deepspeed", "Output", {"export"}},
+
       {"from", "FILE", "A measurement table or a tuned file", "Prediction", predict},
       {"steps", "N", "Also forecast a run of N optimizer steps", "Prediction", predict},
       {"samples", "N", "Also forecast a run over N samples an epoch", "Prediction", predict},
@@ -35,13 +51,15 @@ std::vector<OptionSpec> MakeOptionTable() {
 
       {"global_batch", "N", "Hold batch_size x accumulation x replicas at N", "Limits", probing},
       {"max_global_batch", "N", "Keep that product at or below N", "Limits", probing},
-      {"budget", "TIME", "Time for the whole tune (default 5m)", "Limits", tune},
+      {"budget", "TIME", "Time for the whole tune (default 5m; more for a slow command)", "Limits",
+       tune},
       {"max_probes", "N", "Try at most N distinct configs", "Limits", tune},
       {"confirm_rounds", "N", "Rounds of confirmation (default: 3 to 8, by the budget)", "Limits",
        tune},
       {"probe_timeout", "TIME", "For one probe, once started (default: 3m a step)", "Limits",
        probing},
-      {"startup_timeout", "TIME", "For one probe to start (default 2m)", "Limits", probing},
+      {"startup_timeout", "TIME", "For one probe to start (default 2m; for a command 10m)",
+       "Limits", probing},
       {"memory_limit", "SIZE", "Per GPU, or for all processes on a CPU (default: what is free)",
        "Limits", probing},
       {"host_memory_limit", "SIZE", "Host memory of a job on GPUs", "Limits", probing},
@@ -62,15 +80,18 @@ std::vector<OptionSpec> MakeOptionTable() {
        {"seed", "N", "For the data, the weights and the search (default 0)", "Run", probing},
        {"store", "DIR", "Where probes are kept (default ~/.local/state/autotune)", "Run", probing},
        {"fresh", "", "Do not use stored probes", "Run", probing},
-       {"dry_run", "", "Show the plan and run nothing", "Run", probing},
-       {"output", "FILE", "The tuned file (default: named after model and hardware)", "Output",
-        tune},
+       {"dry_run", "", "Show the plan and run nothing", "Run", {"tune", "measure", "run"}},
+       {"output",
+        "FILE",
+        "The file to write (a tune names it after workload and hardware)",
+        "Output",
+        {"tune", "export"}},
        {"csv", "FILE", "Write the probes as a measurement table", "Output", probing},
        {"json",
         "",
         "Print one JSON document",
         "Output",
-        {"tune", "measure", "predict", "models", "hardware"}}});
+        {"tune", "measure", "predict", "export", "models", "hardware"}}});
   return table;
 }
 
@@ -91,9 +112,17 @@ const std::vector<CommandSpec>& CommandTable() {
       {"tune", "Find the fastest config, and confirm it (the default command)",
        "  autotune --model resnet18 --image-size 32 --global-batch 256 --budget 1m\n"
        "  autotune --model vgg16 --gpus 2\n"
-       "  autotune --replay table.csv --max-probes 6"},
+       "  autotune -- python train.py --bs {batch_size=32} -j {workers=0}\n"
+       "  autotune --replay table.csv --max-probes 6",
+       false, true},
       {"measure", "Time exactly these configs, with no search",
-       "  autotune measure --model resnet18 --image-size 32 --batch-size 32,64 --csv table.csv"},
+       "  autotune measure --model resnet18 --image-size 32 --batch-size 32,64 --csv table.csv\n"
+       "  autotune measure --batch-size 32,64 -- python train.py --bs {batch_size}",
+       false, true},
+      {"run", "Start your command with the tuned settings",
+       "  autotune run tuned.yaml -- --epochs 90", true, true},
+      {"export", "Give the tuned settings in another tool's words",
+       "  autotune export tuned.yaml --to deepspeed -o ds.json", true},
       {"predict", "Estimate configs that were not run, from a table or a tuned file",
        "  autotune predict --from table.csv --replicas 8 --samples 1281167 --epochs 90\n"
        "  autotune predict --from table.csv --at points.csv"},
@@ -106,6 +135,14 @@ const std::vector<CommandSpec>& CommandTable() {
 const std::vector<OptionSpec>& OptionTable() {
   static const std::vector<OptionSpec> kTable = MakeOptionTable();
   return kTable;
+}
+
+std::vector<std::string> OptionsOfGroup(const std::string& group) {
+  std::vector<std::string> names;
+  for (const OptionSpec& spec : OptionTable()) {
+    if (spec.group == group) names.push_back(spec.name);
+  }
+  return names;
 }
 
 }  // namespace autotune

@@ -10,7 +10,11 @@ struct CommandSpec {
   std::string name;
   std::string help;
   std::string examples;
+  bool takes_file = false;   // A tuned file, as the option `file`.
+  bool takes_words = false;  // Whatever follows --.
 };
+
+inline constexpr const char* kCommandGroup = "Your own command";
 
 struct OptionSpec {
   std::string name;   // Canonical, with underscores.
@@ -19,12 +23,14 @@ struct OptionSpec {
   std::string group;
   std::vector<std::string> commands;
 
-  bool repeats() const { return name == "set" || name == "baseline"; }
+  bool repeats() const { return name == "set" || name == "baseline" || is_list(); }
+  bool is_list() const { return name == "env" || name == "map" || name == "keep"; }
   bool AppliesTo(const std::string& command) const;
   std::string flag() const;
 };
 
 const std::vector<CommandSpec>& CommandTable();
 const std::vector<OptionSpec>& OptionTable();
+std::vector<std::string> OptionsOfGroup(const std::string& group);
 
 }  // namespace autotune

@@ -11,15 +11,6 @@
 namespace autotune {
 namespace {
 
-template <typename Parse>
-auto WithOrigin(const Setting& setting, const Parse& parse) {
-  try {
-    return parse(setting.text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", setting.origin, error.what()));
-  }
-}
-
 void Insert(std::map<std::string, Setting>& settings, const std::string& name,
             const Setting& setting) {
   if (!settings.emplace(name, setting).second) {
@@ -60,6 +51,11 @@ void Options::Add(const std::string& name, const Setting& setting) {
   }
 }
 
+void Options::Append(const std::string& name, const Setting& setting) {
+  lists_.emplace_back(name, setting);
+  values_.emplace(name, setting);
+}
+
 void Options::FillFrom(Options other) {
   // A flag also overrides the option that it excludes.
   for (const auto& [one, rival] :
@@ -67,6 +63,11 @@ void Options::FillFrom(Options other) {
     if (Has(one)) other.values_.erase(rival);
     if (Has(rival)) other.values_.erase(one);
   }
+  if (!words.empty())
+    std::erase_if(other.values_,
+                  [](auto& entry) { return entry.first == "model" || entry.first == "replay"; });
+  if (words.empty() && !Has("model") && !Has("replay")) words = other.words;
+  lists_.insert(lists_.begin(), other.lists_.begin(), other.lists_.end());
   values_.merge(other.values_);
   knobs_.merge(other.knobs_);
   baseline_.merge(other.baseline_);
@@ -123,6 +124,22 @@ std::optional<double> Options::Bytes(const std::string& name) const {
 
 std::optional<double> Options::Fraction(const std::string& name) const {
   return Get(name, ParseFraction);
+}
+
+std::vector<std::string> Options::KnobNames() const {
+  std::vector<std::string> names;
+  for (const auto& [name, setting] : knobs_) names.push_back(name);
+  return names;
+}
+
+std::vector<std::pair<std::string, std::string>> Options::TypedKnobValues() const {
+  std::vector<std::pair<std::string, std::string>> values;
+  for (const Settings& settings : {knobs_, baseline_}) {
+    for (const auto& [name, setting] : settings) {
+      for (const std::string& text : Split(setting.text, ',')) values.emplace_back(name, text);
+    }
+  }
+  return values;
 }
 
 std::map<std::string, Choices> Options::Knobs(const std::vector<std::string>& known) const {

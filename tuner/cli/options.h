@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "search/input_error.h"
 #include "search/knobs.h"
 
 namespace autotune {
@@ -15,13 +16,25 @@ struct Setting {
   std::string origin;
 };
 
+template <typename Parse>
+auto WithOrigin(const Setting& setting, const Parse& parse) {
+  try {
+    return parse(setting.text);
+  } catch (const InputError& error) {
+    throw InputError(setting.origin + ": " + error.what());
+  }
+}
+
 // The options of one call, by their canonical names. The getters throw InputError with the origin.
 class Options {
  public:
   std::string command;
+  std::vector<std::string> words;  // What follows --, or a job file's `command`.
 
   // A knob's own flag and `set` go to the same place. Throws if something is given twice.
   void Add(const std::string& name, const Setting& setting);
+  // For an option that may be repeated.
+  void Append(const std::string& name, const Setting& setting);
   // Takes from a job file whatever is not set here.
   void FillFrom(Options other);
 
@@ -35,6 +48,20 @@ class Options {
   std::optional<double> Seconds(const std::string& name) const;
   std::optional<double> Bytes(const std::string& name) const;
   std::optional<double> Fraction(const std::string& name) const;
+
+  // Each value of a repeated option; a job file's come first.
+  template <typename Parse>
+  auto List(const std::string& name, const Parse& parse) const {
+    std::vector<decltype(parse(name))> values;
+    for (const auto& [option, setting] : lists_) {
+      if (option == name) values.push_back(WithOrigin(setting, parse));
+    }
+    return values;
+  }
+
+  // The knobs that have a flag or a `set`, and each knob with each value as it was typed.
+  std::vector<std::string> KnobNames() const;
+  std::vector<std::pair<std::string, std::string>> TypedKnobValues() const;
 
   // Both refuse a knob that is not among `known`.
   std::map<std::string, Choices> Knobs(const std::vector<std::string>& known) const;
@@ -52,6 +79,7 @@ class Options {
   Settings values_;
   Settings knobs_;
   Settings baseline_;
+  std::vector<std::pair<std::string, Setting>> lists_;
 };
 
 }  // namespace autotune

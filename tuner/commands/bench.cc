@@ -28,8 +28,20 @@ std::optional<Measurement> Bench::Run(const Trial& trial) {
   progress_.Begin(trial);
   std::optional<Measurement> result = probe_->Run(trial);
   if (!result) return std::nullopt;
-  Keep([&, &done = *result](Store& store) { store.Add(done, trial, job_.limits); });
-  progress_.End(*result);
+  Note(trial, *result);
+  return result;
+}
+
+void Bench::Note(const Trial& trial, const Measurement& result) {
+  Keep([&](Store& store) { store.Add(result, trial, job_.limits); });
+  progress_.Begin(trial);
+  progress_.End(result);
+}
+
+std::optional<Measurement> Bench::RunFirst(const Trial& trial) {
+  Print(stderr, "running the command as it is today, until enough steps have been seen\n");
+  std::optional<Measurement> result = probe_->Run(trial);
+  progress_.EraseBar();
   return result;
 }
 
@@ -43,9 +55,7 @@ void Bench::Keep(const std::function<void(Store&)>& change) {
 }
 
 void Announce(const Job& job) {
-  for (const Finding& warning : job.warnings) {
-    PrintBold(stderr, Wrap("warning: " + warning.message, 2));
-  }
+  for (const Finding& warning : job.warnings) Warn(warning);
   Print(stderr, DescribeHardware(job.hardware) + '\n' + DescribeWorkload(job.workload) + '\n');
 }
 
@@ -62,10 +72,19 @@ Json ToJson(const std::vector<Finding>& findings) {
 }
 
 void RequireOutput(const std::filesystem::path& path, const Options& options) {
-  for (const char* input : {"job", "replay", "at"}) {
+  for (const char* input : {"job", "replay", "at", "file"}) {
     std::error_code absent;
     if (std::filesystem::equivalent(path, options.Text(input).value_or(""), absent)) {
-      throw InputError(fmt::format("writing {} would destroy the --{} file", path.string(), input));
+      throw InputError(
+          fmt::format("writing {} would destroy the {} file", path.string(),
+                      input == std::string("file") ? "tuned" : std::string("--") + input));
+    }
+  }
+  for (const std::string& word : options.words) {
+    if (std::error_code absent;
+        std::filesystem::equivalent(path, word.substr(word.find('=') + 1), absent)) {
+      throw InputError(
+          fmt::format("writing {} would destroy a file that the command names", path.string()));
     }
   }
   RequireWritable(path);

@@ -21,6 +21,12 @@ class Bench {
   // Nothing if the user interrupted it.
   std::optional<Measurement> Run(const Trial& trial);
 
+  // The same with a line of its own, before there is a space to make a table of.
+  std::optional<Measurement> RunFirst(const Trial& trial);
+
+  // Shows and stores a result that was got otherwise.
+  void Note(const Trial& trial, const Measurement& result);
+
   // Null in a replay, and after a write has failed.
   Store* store() { return store_ ? &*store_ : nullptr; }
 

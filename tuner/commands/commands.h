@@ -12,6 +12,8 @@ inline constexpr int kExitInterrupted = 130;
 
 int RunTune(const Options& options);
 int RunMeasure(const Options& options);
+int RunRun(const Options& options);
+int RunExport(const Options& options);
 int RunPredict(const Options& options);
 int RunModels(const Options& options);
 int RunHardware(const Options& options);

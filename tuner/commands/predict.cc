@@ -113,7 +113,7 @@ int RunPredict(const Options& options) {
   const std::optional<double> error = forecaster.LeaveOneOut();
 
   std::vector<Finding> findings = source.warnings;
-  for (const Finding& warning : findings) Print(stderr, "warning: " + warning.message + '\n');
+  for (const Finding& warning : findings) Warn(warning);
   std::set<std::string> gaps;
   for (const Prediction& prediction : predictions) {
     gaps.insert(prediction.unanswerable.begin(), prediction.unanswerable.end());

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <exception>
 
 #include "search/input_error.h"
@@ -7,6 +8,7 @@
 #include "search/text.h"
 #include "tuner/commands/bench.h"
 #include "tuner/commands/commands.h"
+#include "tuner/commands/survey.h"
 #include "tuner/findings/findings.h"
 #include "tuner/output/terminal.h"
 #include "tuner/output/verdict.h"
@@ -22,21 +24,35 @@ constexpr double kDefaultHeadroom = 0.1;
 
 struct Outcome {
   Recommendation result;
+  size_t surveyed = 0;  // The first probes; those from the store follow.
   size_t recalled = 0;
   double wall_seconds = 0;
   double planning_seconds = 0;
 };
 
-SearchOptions MakeSearchOptions(const Job& job, const Options& options, double headroom) {
+// Enough for a search and a confirmation, where five minutes are not.
+double DefaultBudget(const std::optional<Measurement>& survey) {
+  constexpr double kRuns = 20;
+  const double needed = survey && survey->ok() ? kRuns * survey->wall_seconds.value_or(0) : 0;
+  if (needed <= kDefaultBudgetSeconds) return kDefaultBudgetSeconds;
+  const double minutes = std::ceil(needed / 60);
+  Print(stderr, fmt::format("a probe takes {}, so the budget is {:.0f}m; --budget sets another\n",
+                            FormatSeconds(needed / kRuns), minutes));
+  return 60 * minutes;
+}
+
+SearchOptions MakeSearchOptions(const Job& job, const Options& options, double headroom,
+                                const std::optional<Measurement>& survey) {
   SearchOptions search{.budget_seconds = options.Seconds("budget"),
                        .max_probes = options.Count("max_probes"),
                        .baseline = job.baseline,
+                       .observed_limits = job.observed_limits,
                        .confirm = !job.is_replay(),
                        .rounds = options.Count("confirm_rounds", kLeastRounds, 1000),
                        .seed = job.seed};
   // A count of probes is limit enough for a replay, which takes no real time.
   if (!search.budget_seconds && !(job.is_replay() && search.max_probes)) {
-    search.budget_seconds = kDefaultBudgetSeconds;
+    search.budget_seconds = DefaultBudget(survey);
   }
   if (const auto limit = job.memory_limit()) search.usable_bytes = *limit * (1 - headroom);
   return search;
@@ -44,10 +60,11 @@ SearchOptions MakeSearchOptions(const Job& job, const Options& options, double h
 
 // The same for a repeated command, and for no search that could find something else.
 std::string SearchIdentity(const Job& job, const Options& options, const SearchOptions& search) {
-  std::string text =
-      fmt::format("{} {} {} {} {}", job.space.size(), search.budget_seconds.value_or(0),
-                  search.max_probes.value_or(0), options.Bytes("memory_limit").value_or(0),
-                  options.Fraction("headroom").value_or(0));
+  std::string text = fmt::format(
+      "{} {} {} {} {}", job.space.size(),
+      job.command ? options.Seconds("budget").value_or(0) : search.budget_seconds.value_or(0),
+      search.max_probes.value_or(0), options.Bytes("memory_limit").value_or(0),
+      options.Fraction("headroom").value_or(0));
   text += ToString(job.space.At(0)) + ToString(job.space.At(job.space.size() - 1));
   for (const Dimension& dimension : job.space.dimensions()) {
     for (const Value& level : dimension.levels) text += ' ' + ToString(level);
@@ -56,15 +73,24 @@ std::string SearchIdentity(const Job& job, const Options& options, const SearchO
 }
 
 Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& search_options,
-                  const Stopwatch& clock) {
+                  const std::optional<Measurement>& survey, const Stopwatch& clock) {
   Bench bench(job, options, clock, search_options.budget_seconds, job.space.size());
   Search search(job.space, search_options);
   const std::string identity = SearchIdentity(job, options, search_options);
   Outcome outcome;
   if (options.Flag("fresh")) bench.Keep([](Store& store) { store.StartAfresh(); });
-  if (const Store* store = bench.store()) {
+  if (survey) {
+    outcome.surveyed = 1;
+    bench.Note({survey->config, Purpose::kExplore}, *survey);
+    search.Tell(*survey);
+  }
+  // What stops today's command is likely to stop every other.
+  if (survey && (survey->status == Status::kFailed || survey->status == Status::kTimeout)) {
+    search.Stop(Stopped::kExhausted);
+  } else if (const Store* store = bench.store()) {
     outcome.recalled =
-        search.Resume(store->Recall(job.limits), ParseStopped(store->FinishedSearch(identity)));
+        search.Resume(store->Recall(job.limits), ParseStopped(store->FinishedSearch(identity))) -
+        outcome.surveyed;
   }
   if (outcome.recalled > 0) {
     Print(stderr, fmt::format("going on from {} in the store; --fresh ignores them\n",
@@ -134,7 +160,8 @@ Json MakeDocument(const Job& job, const Outcome& outcome, const Findings& findin
     document["surrogate"] = {{"leave_one_out_error", Number(*result.leave_one_out_error)}};
   }
   document["probes"] = ToJson(result.probes);
-  for (size_t i = 0; i < outcome.recalled; ++i) document["probes"][i]["stored"] = true;
+  for (size_t i = 0; i < outcome.recalled; ++i)
+    document["probes"][outcome.surveyed + i]["stored"] = true;
   if (!result.confirmation_runs.empty())
     document["confirmation"] = ToJson(result.confirmation_runs);
   return document;
@@ -148,6 +175,10 @@ std::string WriteTunedFile(const fs::path& path, const Json& document,
     return fmt::format("{} holds an earlier result and was left as it is.\n", path.string());
   }
   ReplaceFile(path, FormatTunedFile(document, Headline(result)));
+  if (document["workload"].contains("command")) {
+    return fmt::format("Wrote {}\nTo train with it: {}\n", path.string(),
+                       ShellWords({"autotune", "run", path}));
+  }
   return fmt::format("Wrote {}\nTo forecast a whole run: {}\n", path.string(),
                      ShellWords({"autotune", "predict", "--from", path, "--steps", "100000"}));
 }
@@ -156,9 +187,9 @@ std::string WriteTunedFile(const fs::path& path, const Json& document,
 
 int RunTune(const Options& options) {
   const Stopwatch clock;
-  const Job job = MakeJob(options);
+  Job job = MakeJob(options);
   const double headroom = options.Fraction("headroom").value_or(kDefaultHeadroom);
-  const SearchOptions search_options = MakeSearchOptions(job, options, headroom);
+  SearchOptions search_options = MakeSearchOptions(job, options, headroom, std::nullopt);
   const bool json = options.Flag("json");
   const fs::path output = options.Text("output").value_or(
       job.name + (job.hardware_name.empty() ? "" : "-" + job.hardware_name) + ".tuned.yaml");
@@ -171,7 +202,12 @@ int RunTune(const Options& options) {
     return ShowPlan(job, options, plan);
   }
 
-  const Outcome outcome = RunSearch(job, options, search_options, clock);
+  std::optional<Measurement> survey;
+  if (job.command) {
+    survey = SurveyCommand(options, clock, job);
+    search_options = MakeSearchOptions(job, options, headroom, survey);
+  }
+  const Outcome outcome = RunSearch(job, options, search_options, survey, clock);
   const Recommendation& result = outcome.result;
   const Findings findings = Diagnose({job, result.probes, &result, headroom, outcome.wall_seconds});
   const Json document = MakeDocument(job, outcome, findings);

@@ -62,7 +62,7 @@ void FindOversubscribed(const Evidence& evidence, Findings& findings) {
     findings.push_back({"oversubscribed",
                         fmt::format("{} keeps {} threads busy on {}, so they wait for each other. "
                                     "Use fewer replicas or threads.",
-                                    ToString(probe.config), CpusUsed(probe.config),
+                                    ToString(probe.config), CpusUsed(probe.config, *resources),
                                     Plural(resources->cpus, "CPU"))});
     return;
   }

@@ -23,6 +23,17 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
       smallest = &probe;
   }
   const auto limit = evidence.job.memory_limit();
+  const auto breaks_limit = [&](const Measurement& probe) {
+    return probe.ok() && !evidence.job.observed_limits.Allow(GlobalBatch(probe));
+  };
+  if (const auto broke = std::ranges::find_if(probes, breaks_limit); broke != probes.end()) {
+    findings.push_back(
+        {"nothing_allowed",
+         fmt::format(
+             "No config that fits kept to the batch limit: {} trained on {} samples a step.",
+             ToString(broke->config), GlobalBatch(*broke))});
+    return;
+  }
   if (smallest == nullptr || (smallest->ok() && !limit)) {
     findings.push_back({"nothing_measured",
                         probes.empty()

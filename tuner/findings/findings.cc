@@ -1,5 +1,7 @@
 #include "tuner/findings/findings.h"
 
+#include <algorithm>
+
 namespace autotune {
 
 const Measurement* Evidence::best() const {
@@ -12,9 +14,16 @@ const Measurement* Evidence::baseline() const {
   return result && result->ok() ? &*result : nullptr;
 }
 
+const Measurement* Evidence::subject() const {
+  if (recommendation != nullptr) return best();
+  const auto fastest = std::ranges::max_element(probes, {}, &Measurement::samples_per_second);
+  return fastest != probes.end() && fastest->ok() ? &*fastest : nullptr;
+}
+
 Findings Diagnose(const Evidence& evidence) {
   Findings findings = evidence.job.warnings;
-  for (const auto find : {FindFailures, FindDoubts, FindChangesToLearning, FindBottlenecks}) {
+  for (const auto find : {FindFailures, FindDoubts, FindChangesToLearning, FindCommandSurprises,
+                          FindSlowPhases, FindBottlenecks}) {
     find(evidence, findings);
   }
   return findings;

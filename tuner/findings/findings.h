@@ -18,6 +18,8 @@ struct Evidence {
   // Null where there is none that ran.
   const Measurement* best() const;
   const Measurement* baseline() const;
+  // The run that advice is about: the best, or else the fastest.
+  const Measurement* subject() const;
 };
 
 using Findings = std::vector<Finding>;
@@ -31,7 +33,10 @@ void FindFailures(const Evidence& evidence, Findings& findings);
 void FindDoubts(const Evidence& evidence, Findings& findings);
 // Where the winner learns something else than the baseline.
 void FindChangesToLearning(const Evidence& evidence, Findings& findings);
+// Where a user's command did not do as it was told, and what its probes did not cover.
+void FindCommandSurprises(const Evidence& evidence, Findings& findings);
 // What holds the speed back.
+void FindSlowPhases(const Evidence& evidence, Findings& findings);
 void FindBottlenecks(const Evidence& evidence, Findings& findings);
 
 }  // namespace autotune

@@ -7,7 +7,7 @@
 namespace autotune {
 namespace {
 
-void FindGlobalBatch(const Config& best, const Config& baseline, Findings& findings) {
+void FindGlobalBatch(const Measurement& best, const Measurement& baseline, Findings& findings) {
   const int64_t from = GlobalBatch(baseline);
   const int64_t to = GlobalBatch(best);
   if (from == to) return;
@@ -48,7 +48,7 @@ void FindChangesToLearning(const Evidence& evidence, Findings& findings) {
   const Measurement* best = evidence.best();
   if (best == nullptr) return;
   if (const Measurement* baseline = evidence.baseline()) {
-    FindGlobalBatch(best->config, baseline->config, findings);
+    FindGlobalBatch(*best, *baseline, findings);
     FindPrecision(best->config, baseline->config, findings);
   }
   if (evidence.job.batch_norm) FindBatchNorm(best->config, evidence.baseline(), findings);

@@ -4,10 +4,11 @@
 
 #include "search/input_error.h"
 #include "search/text.h"
+#include "tuner/cli/option_table.h"
 
 namespace autotune {
 
-Job MakeJob(const Options& options) {
+Job MakeJob(const Options& options, const Survey* survey) {
   constexpr int64_t kMostSamples = int64_t{1} << 30;
   Job job;
   job.batch_limits = {options.Count("global_batch", 1, kMostSamples),
@@ -21,13 +22,19 @@ Job MakeJob(const Options& options) {
   job.limits.startup_seconds =
       options.Seconds("startup_timeout").value_or(job.limits.startup_seconds);
 
+  if (!options.words.empty()) {
+    DescribeCommandJob(options, survey, job);
+    return job;
+  }
+  options.Refuse(OptionsOfGroup(kCommandGroup), "it is for a command of your own, after --");
   if (options.Has("replay")) {
     DescribeReplayJob(options, job);
   } else if (options.Has("model")) {
     DescribeModelJob(options, job);
   } else {
-    throw InputError("say what to " + options.command +
-                     ": --model NAME (`autotune models` lists them) or --replay TABLE");
+    throw InputError(
+        "say what to " + options.command +
+        ": your command after --, --model NAME (`autotune models` lists them) or --replay TABLE");
   }
   return job;
 }

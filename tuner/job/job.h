@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "probes/command/command_probe.h"
 #include "probes/probe.h"
 #include "probes/supervisor.h"
 #include "search/baseline.h"
@@ -25,10 +26,12 @@ struct Job {
   Json store_key;  // Null in a replay, which keeps nothing.
   bool batch_norm = false;
   bool synthetic_data = false;
+  std::optional<CommandWorkload> command;  // Where the workload is the user's own.
 
   Space space;  // For measure, exactly the configs to time.
   std::optional<Baseline> baseline;
   BatchLimits batch_limits;
+  BatchLimits observed_limits;         // On the global batch that a command is seen to use.
   std::optional<Resources> resources;  // None in a replay.
   ProbeLimits limits;
   uint64_t seed = 0;
@@ -43,10 +46,17 @@ struct Job {
   }
 };
 
-// Throws InputError.
-Job MakeJob(const Options& options);
+// A command's job before it had ever run, and a good run of its baseline.
+struct Survey {
+  const Job& job;
+  const Measurement& result;
+};
 
-// The two kinds, which complete a job that has the options common to both.
+// Throws InputError.
+Job MakeJob(const Options& options, const Survey* survey = nullptr);
+
+// The three kinds, which complete a job that has the options common to all.
+void DescribeCommandJob(const Options& options, const Survey* survey, Job& job);
 void DescribeModelJob(const Options& options, Job& job);
 void DescribeReplayJob(const Options& options, Job& job);
 

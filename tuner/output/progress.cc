@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "search/text.h"
 #include "tuner/output/terminal.h"
@@ -36,7 +37,7 @@ Progress::Progress(const Space& space, const Stopwatch& clock, std::optional<dou
 
 void Progress::Begin(const Trial& trial) {
   EraseBar();
-  if (done_ == 0) {
+  if (!std::exchange(has_heading_, true)) {
     std::string heading = "\n   ";
     for (size_t i = 0; i < knobs_.size(); ++i) {
       heading += fmt::format(" {:<{}}", Heading(knobs_[i]), widths_[i]);

@@ -24,10 +24,9 @@ class Progress {
   void Begin(const Trial& trial);
   void Tick();
   void End(const Measurement& result);
-
- private:
   void EraseBar() const;
 
+ private:
   const Stopwatch& clock_;
   std::optional<double> budget_seconds_;
   size_t probes_;
@@ -35,6 +34,7 @@ class Progress {
   std::vector<std::string> knobs_;
   std::vector<size_t> widths_;
   size_t done_ = 0;
+  bool has_heading_ = false;
   bool confirming_ = false;
   double best_rate_ = 0;
   double next_drawing_ = 0;

@@ -33,6 +33,8 @@ void PrintBold(std::FILE* stream, const std::string& text) {
   if (IsFancy(stream)) std::fputs("\x1b[0m", stream);
 }
 
+void Warn(const Finding& warning) { PrintBold(stderr, Wrap("warning: " + warning.message, 2)); }
+
 std::string Wrap(const std::string& text, size_t indent) {
   constexpr size_t kWidth = 100;
   // Lines after the first are quoted output, and stay as they are.
@@ -86,12 +88,38 @@ std::string DescribeHardware(const Json& hardware) {
 }
 
 std::string DescribeWorkload(const Json& workload) {
+  if (workload.contains("command")) return "command: " + ShellWords(workload["command"]);
   std::string text;
   for (const auto& [key, value] : workload.items()) {
     text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", key,
                         value.is_string() ? value.get<std::string>() : Dump(value));
   }
   return text;
+}
+
+std::string DescribeCounting(const Measurement& result) {
+  static const std::map<std::string, std::string> kSamples{
+      {"dataloader", "counted in the DataLoader's batches"},
+      {"forward", "counted in the forward passes with gradients"},
+      {"program", "as the program reports"},
+      {"option", "as --samples-per-step says"},
+      {"assumed", "assumed"}};
+  static const std::map<std::string, std::string> kSteps{
+      {"optimizer", "an optimizer step"},
+      {"backward", "a backward pass, since no optimizer was stepped,"},
+      {"program", "what the program reports as one,"},
+      {"metric", "timed by the command's own figures,"}};
+  const auto samples = kSamples.find(Text(result.observed, "counted_by"));
+  const auto steps = kSteps.find(Text(result.observed, "steps_by"));
+  if (!result.ok() || samples == kSamples.end() || steps == kSteps.end()) return "";
+  std::string text =
+      fmt::format("A step is {} with {}, {}.", steps->second,
+                  Plural(Count(result.observed, "samples_per_step"), "sample"), samples->second);
+  if (result.compile_seconds) {
+    text += fmt::format(" Compiling took {}, which is not in the step.",
+                        FormatSeconds(*result.compile_seconds));
+  }
+  return Wrap(text, 0);
 }
 
 std::string DescribeFindings(const std::vector<Finding>& findings) {
@@ -137,7 +165,8 @@ std::string DescribeResults(const std::vector<Measurement>& results) {
   Config same = results.front().config;
   for (const std::string& knob : knobs) same.erase(knob);
   return Columns(rows, knobs.size()) +
-         (same.empty() ? "" : Wrap("  all with " + ToString(same), 4));
+         (same.empty() ? "" : Wrap("  all with " + ToString(same), 4)) +
+         DescribeCounting(results.front());
 }
 
 }  // namespace autotune

@@ -20,6 +20,8 @@ std::string Printable(std::string text);
 void Print(std::FILE* stream, const std::string& text);
 void PrintBold(std::FILE* stream, const std::string& text);
 
+void Warn(const Finding& warning);
+
 // Breaks lines between words at 100 columns. Later lines get `indent` spaces.
 std::string Wrap(const std::string& text, size_t indent);
 
@@ -28,6 +30,8 @@ std::string Columns(const std::vector<std::vector<std::string>>& rows, size_t te
 
 std::string DescribeHardware(const Json& hardware);
 std::string DescribeWorkload(const Json& workload);
+// What a step of a user's command is, and how its samples were counted; "" for other workloads.
+std::string DescribeCounting(const Measurement& result);
 std::string DescribeFindings(const std::vector<Finding>& findings);
 
 // "75.7 (72.1 to 79.5)"

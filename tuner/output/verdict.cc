@@ -22,9 +22,9 @@ std::string Gain(const Recommendation& result, const Measurement& best) {
   std::string text = fmt::format(", {:.2f}x the baseline", ratio);
   if (interval && interval->low <= 1 && interval->high >= 1) text = ", a tie with the baseline";
   if (interval) text += fmt::format(" (95%: {:.2f}x to {:.2f}x)", interval->low, interval->high);
-  if (GlobalBatch(baseline) != GlobalBatch(best.config)) {
-    text += fmt::format(", at global batch {} instead of {}", GlobalBatch(best.config),
-                        GlobalBatch(baseline));
+  if (GlobalBatch(*result.baseline) != GlobalBatch(best)) {
+    text += fmt::format(", at global batch {} instead of {}", GlobalBatch(best),
+                        GlobalBatch(*result.baseline));
   }
   if (Text(baseline, "precision") != Text(best.config, "precision")) {
     text += ", in " + Text(best.config, "precision");
@@ -55,7 +55,7 @@ std::string SideBySide(const Job& job, const Recommendation& result, const Measu
   for (const std::string& knob : KnobsInOrder(best.config)) {
     add(knob, [&](const Measurement& m) { return Text(m.config, knob); });
   }
-  add("global batch", [](const Measurement& m) { return std::to_string(GlobalBatch(m.config)); });
+  add("global batch", [](const Measurement& m) { return std::to_string(GlobalBatch(m)); });
   add("samples/s", [](const Measurement& m) {
     return WithInterval(m.samples_per_second, m.interval, FormatNumber);
   });
@@ -101,7 +101,8 @@ std::string Reason(const Recommendation& result) {
 std::string DescribeVerdict(const Job& job, const Recommendation& result, double wall_seconds) {
   std::string text = DescribeHardware(job.hardware) + "\n\n";
   if (result.best) {
-    text += SideBySide(job, result, *result.best) + '\n' + Wrap(Reason(result), 0);
+    text += SideBySide(job, result, *result.best) + '\n' + Wrap(Reason(result), 0) +
+            DescribeCounting(*result.best);
     if (result.baseline && job.baseline && job.baseline->given && !job.baseline->assumed.empty()) {
       text += Wrap(
           fmt::format("Assumed for the baseline: {}.", fmt::join(job.baseline->assumed, ", ")), 0);

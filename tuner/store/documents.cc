@@ -40,6 +40,7 @@ Json ToJson(const Measurement& measurement) {
     if (const auto number = measurement.*field.member)
       json[std::string(field.name)] = Number(*number);
   }
+  if (!measurement.observed.empty()) json["observed"] = ToJson(measurement.observed);
   return json;
 }
 
@@ -83,6 +84,11 @@ Measurement MeasurementFromJson(const Json& json) {
   for (const MeasurementField& field : kMeasurementFields) {
     const std::string name(field.name);
     if (json.contains(name)) measurement.*field.member = json[name].get<double>();
+  }
+  const Json observed = json.value("observed", Json::object());
+  for (const auto& [name, value] : observed.items()) {
+    measurement.observed[name] =
+        value.is_string() ? value.get<std::string>() : ParseValue(value.dump());
   }
   return measurement;
 }

@@ -8,6 +8,7 @@
 #include "search/input_error.h"
 #include "search/knobs.h"
 #include "search/text.h"
+#include "tuner/store/command_record.h"
 #include "tuner/store/yaml.h"
 
 namespace autotune {
@@ -40,6 +41,16 @@ TunedFile Interpret(const Json& document) {
     } else if (best.contains(CanonicalName(key)) || !NearestName(key, {"config"}).empty()) {
       throw InputError(fmt::format("unknown key '{}'; knobs go under `config:`", key));
     }
+  }
+  if (!document.at("hardware").is_object() || !document.at("workload").is_object()) {
+    throw InputError("`hardware` and `workload` must be mappings");
+  }
+  if (document["workload"].contains("command"))
+    file.command = CommandFromJson(document["workload"]);
+  for (const auto& [knob, value] : Difference(file.config, best)) {
+    if (!file.command || file.command->Takes(knob)) continue;
+    throw InputError(
+        fmt::format("{0} was edited, but the command has no {{{0}}} to take it", knob));
   }
   for (const char* key : {"probes", "confirmation"}) {
     for (const Json& run : document.value(key, Json::array())) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "probes/command/user_command.h"
 #include "tuner/findings/finding.h"
 #include "tuner/store/documents.h"
 
@@ -15,6 +16,7 @@ std::string FormatTunedFile(const Json& document, const std::string& headline);
 struct TunedFile {
   Json document;
   Config config;
+  std::optional<UserCommand> command;
   std::vector<Measurement> runs;  // The probes and the confirmation's runs.
   std::vector<Finding> warnings;  // It is unconfirmed, or its config was edited.
 };

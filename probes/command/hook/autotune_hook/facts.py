@@ -1,0 +1,122 @@
+"""What the script really does: the knobs as they took effect, and what a probe has covered."""
+
+from __future__ import annotations
+
+import os
+import sys
+import zlib
+from contextlib import suppress
+from typing import Any
+
+import torch
+
+_PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16"}
+_MOST_SHAPES = 100
+
+
+def _allocator() -> str:
+    with open("/proc/self/maps", "rb") as file:
+        libraries = file.read()
+    for name in ("jemalloc", "tcmalloc"):
+        if b"/lib" + name.encode() in libraries:
+            return name
+    return "retain" if os.environ.get("MALLOC_MMAP_MAX_") == "0" else "default"
+
+
+def _code_fingerprint() -> str:
+    """Of the modules that are neither installed nor ours, so that an edit outdates old probes."""
+    others = (sys.prefix, sys.base_prefix, os.path.dirname(os.path.dirname(__file__)))
+    checksum = 0
+    for module in list(sys.modules.values()):
+        with suppress(AttributeError, KeyError, OSError, TypeError):
+            path = object.__getattribute__(module, "__dict__")["__file__"]
+            if not path.startswith(others) and "-packages/" not in path and path.endswith(".py"):
+                with open(path, "rb") as file:
+                    checksum ^= zlib.crc32(file.read())
+    return f"crc{checksum:08x}"
+
+
+def _autocast_dtype(device: str) -> Any:
+    if hasattr(torch, "get_autocast_dtype"):
+        return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else None
+    if device == "cpu":
+        return torch.get_autocast_cpu_dtype() if torch.is_autocast_cpu_enabled() else None
+    return torch.get_autocast_gpu_dtype() if torch.is_autocast_enabled() else None
+
+
+def bytes_of(tensors: Any) -> int:
+    return sum(int(tensor.numel() * tensor.element_size()) for tensor in tensors)
+
+
+class Facts:
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
+        self._told: dict[str, Any] = {}
+        self._shapes: set[Any] = set()
+
+    def note(self, **values: Any) -> None:
+        self._values.update(values)
+
+    def add(self, name: str, amount: int = 1) -> None:
+        self._values[name] = self._values.get(name, 0) + amount
+
+    def news(self) -> dict[str, Any]:
+        changed = {key: now for key, now in self._values.items() if self._told.get(key) != now}
+        self._told.update(changed)
+        return changed
+
+    def note_process(self, device: str) -> None:
+        self.note(
+            torch=str(torch.__version__),
+            device=device,
+            threads=torch.get_num_threads(),
+            allocator=_allocator(),
+            code=_code_fingerprint(),
+        )
+
+    def note_model(self, layers: list[Any]) -> None:
+        norm = torch.nn.modules.batchnorm._BatchNorm
+        self.add("batch_norm_layers", sum(isinstance(m, norm) and m.training for m in layers))
+        self.add("parameter_bytes", sum(bytes_of(m.parameters(recurse=False)) for m in layers))
+
+    def note_layer(self, layer: Any) -> None:
+        """While it is being called, which is when autocast shows."""
+        weight = layer._parameters.get("weight")
+        if weight is None or weight.device.type not in ("cpu", "cuda"):
+            return
+        dtype = _autocast_dtype(weight.device.type) or weight.dtype
+        if dtype in _PRECISIONS:
+            self.note(precision=_PRECISIONS[dtype])
+        elif weight.is_cuda and torch.get_float32_matmul_precision() != "highest":
+            self._values.setdefault("precision", "tf32")
+        else:
+            self._values.setdefault("precision", "fp32")
+
+    def note_optimizer(self, optimizer: Any) -> None:
+        held = (value for state in optimizer.state.values() for value in _values_of(state))
+        self.add("optimizer_bytes", bytes_of(filter(torch.is_tensor, held)))
+
+    def note_loader(self, loader: Any) -> None:
+        self.note(workers=loader.num_workers, dataset=type(loader.dataset).__name__)
+        if loader.num_workers > 0:
+            self.note(prefetch=loader.prefetch_factor)
+        with suppress(TypeError, NotImplementedError):
+            self.note(dataset_size=len(loader.dataset))
+
+    def note_batch(self, shapes: list[Any], size: int, batch_bytes: int = 0) -> None:
+        if len(self._shapes) < _MOST_SHAPES:
+            self._shapes.add(tuple(_without_batch_axis(shape, size) for shape in shapes))
+            self.note(shapes=len(self._shapes))
+        if batch_bytes > self._values.get("batch_bytes", 0):
+            self.note(batch_bytes=batch_bytes)
+
+
+def _values_of(state: Any) -> Any:
+    return state.values() if isinstance(state, dict) else ()
+
+
+def _without_batch_axis(shape: Any, size: int) -> tuple[int, ...]:
+    axes = list(shape)
+    if size in axes:
+        axes.remove(size)
+    return tuple(axes)

@@ -1,0 +1,102 @@
+"""Turning finished steps into events."""
+
+from __future__ import annotations
+
+import atexit
+import math
+import os
+import sys
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from .channel import Channel
+from .clock import Clock, Mark
+from .facts import Facts
+
+# GradScaler skips a step that overflows and goes on, so only a run of them is a failure.
+_OVERFLOWS_IN_A_ROW = 8
+
+
+@dataclass
+class Step:
+    begin: Mark
+    end: Mark | None = None
+    spans: list[tuple[str, Mark, Mark]] = field(default_factory=list)  # A phase, or "aside".
+    phases: set[str] = field(default_factory=set)  # Those that could be told apart.
+    losses: list[Any] = field(default_factory=list)
+    scaled: bool = False
+    backward_calls: int = 0
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+def rank_and_ranks() -> tuple[int, int]:
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        return torch.distributed.get_rank(), torch.distributed.get_world_size()
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    return 0, 1
+
+
+def _compile_seconds() -> float:
+    totals = getattr(sys.modules.get("torch._dynamo.utils"), "calculate_time_spent", dict)()
+    return float(totals.get("total_wall_time", 0))
+
+
+class Reporter:
+    def __init__(self, channel: Channel, clock: Clock, facts: Facts) -> None:
+        self.ranks = 0  # Until training begins.
+        self.steps_done = 0
+        self._channel = channel
+        self._clock = clock
+        self._facts = facts
+        self._unsent: deque[Step] = deque()
+        self._compiled = 0.0
+        self._overflows = 0
+        atexit.register(self._flush, wait=True)
+
+    def begin(self, device: Any) -> None:
+        self._channel.rank, self.ranks = rank_and_ranks()
+        if device.type == "cuda":
+            self._clock.gpu = device
+        self._facts.note_process(device.type)
+        self._channel.send("ready", ranks=self.ranks)
+
+    def add(self, step: Step) -> None:
+        compiled = _compile_seconds()
+        if compiled > self._compiled:
+            step.fields["compile_seconds"] = compiled - self._compiled
+            self._compiled = compiled
+        if self._clock.gpu is not None:
+            step.fields["device_memory_bytes"] = torch.cuda.max_memory_reserved(self._clock.gpu)
+        step.fields["index"] = self.steps_done
+        self.steps_done += 1
+        self._unsent.append(step)
+        news = self._facts.news()
+        if news:
+            self._channel.send("facts", observed=news)
+        self._flush(wait=False)
+
+    def _flush(self, wait: bool) -> None:
+        while self._unsent and (end := self._unsent[0].end) and (wait or end.passed()):
+            step = self._unsent.popleft()
+            times = self._times(step, end)
+            self._channel.send("step", **step.fields, **times, loss_finite=self._is_finite(step))
+
+    @staticmethod
+    def _times(step: Step, end: Mark) -> dict[str, float]:
+        whole = end.seconds_since(step.begin)
+        seconds = dict.fromkeys(step.phases | {"aside"}, 0.0)
+        for name, first, last in step.spans:
+            if name in seconds:
+                seconds[name] += last.seconds_since(first)
+        whole = max(whole - seconds.pop("aside"), 1e-9)
+        seconds["compute"] = max(whole - sum(seconds.values()), 0.0)
+        return {"step_seconds": whole, **{f"{name}_seconds": s for name, s in seconds.items()}}
+
+    def _is_finite(self, step: Step) -> bool:
+        finite = all(math.isfinite(loss.item()) for loss in step.losses)
+        self._overflows = 0 if finite else self._overflows + 1
+        return finite or (step.scaled and self._overflows < _OVERFLOWS_IN_A_ROW)

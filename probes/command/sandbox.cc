@@ -1,0 +1,143 @@
+#include "probes/command/sandbox.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "probes/command/mount_plan.h"
+#include "search/text.h"
+
+namespace autotune {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string VariableOf(const Command& command, const char* name) {
+  const auto set = command.environment.find(name);
+  return set != command.environment.end() ? set->second : Environment(name);
+}
+
+fs::path TemporaryFolder(const Command& command) {
+  const std::string folder = VariableOf(command, "TMPDIR");
+  return folder.empty() ? "/tmp" : folder;
+}
+
+// The folders that a job is sure to write to, if it writes at all.
+Sandbox::Paths Places(const Command& command) {
+  std::vector<std::string> words = command.arguments;
+  for (const auto& [name, value] : command.environment) words.push_back(value);
+  words.insert(words.end(), {".", VariableOf(command, "HOME"), TemporaryFolder(command)});
+  Sandbox::Paths places;
+  for (const std::string& word : words) {
+    std::error_code error;
+    fs::path path =
+        fs::weakly_canonical(command.directory / word.substr(word.find('=') + 1), error);
+    while (path.has_relative_path() && !fs::is_directory(path, error)) path = path.parent_path();
+    if (path.has_relative_path() && access(path.c_str(), W_OK) == 0) places.push_back(path);
+  }
+  return places;
+}
+
+// Where libraries keep downloads, tokenisers and compiled kernels.
+Sandbox::Paths Caches(const Command& command) {
+  const fs::path home = VariableOf(command, "HOME");
+  const passwd* user = getpwuid(geteuid());
+  std::string name = user != nullptr ? user->pw_name : "uid_" + std::to_string(geteuid());
+  for (const char* variable : {"USERNAME", "LNAME", "USER", "LOGNAME"}) {  // As Python's getuser().
+    if (!VariableOf(command, variable).empty()) name = VariableOf(command, variable);
+  }
+  const std::vector<std::pair<const char*, fs::path>> variables{
+      {"XDG_CACHE_HOME", home / ".cache"},
+      {"TORCHINDUCTOR_CACHE_DIR", TemporaryFolder(command) / ("torchinductor_" + name)},
+      {"TRITON_CACHE_DIR", home / ".triton"},
+      {"CUDA_CACHE_PATH", home / ".nv"},
+      {"KERAS_HOME", home / ".keras"},
+      {"TFDS_DATA_DIR", home / "tensorflow_datasets"},
+      {"NLTK_DATA", home / "nltk_data"},
+      {"TIKTOKEN_CACHE_DIR", TemporaryFolder(command) / "data-gym-cache"},
+      {"HF_HOME", home / ".cache/huggingface"},
+      {"HF_HUB_CACHE", {}},
+      {"HF_DATASETS_CACHE", {}},
+      {"TORCH_HOME", {}},
+      {"TORCH_EXTENSIONS_DIR", {}},
+      {"JAX_COMPILATION_CACHE_DIR", {}}};
+  Sandbox::Paths caches;
+  for (const auto& [variable, usual] : variables) {
+    const std::string chosen = VariableOf(command, variable);
+    std::error_code absent;
+    // The first two serve most libraries. The others are not made for jobs that may never use them.
+    const bool general = usual == variables[0].second || usual == variables[1].second;
+    if (!chosen.empty()) {
+      caches.push_back(command.directory / chosen);
+    } else if (usual.is_absolute() && (general || fs::is_directory(usual, absent))) {
+      caches.push_back(usual);
+    }
+  }
+  return caches;
+}
+
+std::string Bubblewrap() {
+  if (std::string chosen = Environment("AUTOTUNE_BWRAP"); !chosen.empty()) return chosen;
+  return access(BUILD_BWRAP, X_OK) == 0 ? BUILD_BWRAP : "bwrap";
+}
+
+std::vector<std::string> BubblewrapCall(const std::vector<Mount>& mounts) {
+  std::vector<std::string> arguments{Bubblewrap(), "--die-with-parent"};
+  for (const Mount& mount : mounts) {
+    std::ranges::copy(mount.BubblewrapArguments(), std::back_inserter(arguments));
+  }
+  return arguments;
+}
+
+// "" if a command runs with these mounts.
+std::string Attempt(const std::vector<Mount>& mounts) {
+  constexpr double kSeconds = 30;
+  Command command{BubblewrapCall(mounts)};
+  command.arguments.insert(command.arguments.end(), {"--", "true"});
+  const Captured tried = Capture(command, kSeconds);
+  return tried.succeeded ? "" : Split(tried.output, '\n').front();
+}
+
+}  // namespace
+
+Sandbox::Sandbox(const Command& example, const Paths& kept) {
+  std::vector<Mount> mounts = PlanMounts(Places(example));
+  if (!Attempt(mounts).empty()) {
+    // Some file systems take no overlay. They stay read-only, which will not do for the job's own.
+    for (Mount& mount : mounts) {
+      if (mount.kind != Mount::kOverlay) continue;
+      const std::string refusal = Attempt({{Mount::kReadOnly, "/"}, mount});
+      if (!refusal.empty()) mount.kind = Mount::kReadOnly;
+      if (IsWithin(example.directory, mount.path)) problem_ = refusal;
+    }
+    if (problem_.empty()) problem_ = Attempt(mounts);
+    if (!problem_.empty()) return;
+  }
+  const auto keep = [&](const fs::path& path) {
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (const fs::path real = fs::canonical(path, error); !error) {
+      mounts.push_back({Mount::kReal, real});
+    }
+  };
+  for (const fs::path& cache : Caches(example)) keep(cache);
+  const auto exposes_job = [&](const Mount& mount) {
+    return mount.kind == Mount::kReal && IsWithin(example.directory, mount.path);
+  };
+  if (std::ranges::any_of(mounts, exposes_job)) {
+    mounts.push_back({Mount::kOverlay, example.directory});
+  }
+  for (const fs::path& path : kept) keep(example.directory / path);
+  arguments_ = BubblewrapCall(mounts);
+}
+
+Command Sandbox::Around(Command command, const fs::path& scratch) const {
+  std::vector<std::string> arguments = arguments_;
+  const fs::path real = fs::canonical(scratch);
+  arguments.insert(arguments.end(), {"--bind", real, real, "--chdir", command.directory, "--"});
+  command.arguments.insert(command.arguments.begin(), arguments.begin(), arguments.end());
+  return command;
+}
+
+}  // namespace autotune

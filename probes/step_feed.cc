@@ -1,0 +1,79 @@
+#include "probes/step_feed.h"
+
+#include <fmt/format.h>
+
+#include "search/text.h"
+
+namespace autotune {
+
+std::filesystem::path StepFeed::ReadOutput(const Metric& metric, int64_t samples,
+                                           const std::filesystem::path& log) {
+  metric_ = metric;
+  reading_.samples = samples;
+  return terminal_.emplace(log).path();
+}
+
+std::vector<protocol::Step> StepFeed::Poll(bool children_ended) {
+  std::vector<protocol::Step> steps;
+  if (!metric_) {
+    for (const nlohmann::json& event : listener_.Drain()) {
+      try {
+        Hear(event, steps);
+      } catch (const nlohmann::json::exception& error) {
+        Fail({Status::kFailed, std::string("it sent a malformed event: ") + error.what()});
+      }
+    }
+    return steps;
+  }
+  for (const std::string& line : terminal_->NewLines(children_ended)) {
+    const std::optional<double> seconds = metric_->StepSeconds(line, reading_.samples);
+    if (!seconds) continue;
+    ready_ = true;
+    reading_.step_seconds = *seconds;
+    ++reading_.index;
+    steps.push_back(reading_);
+  }
+  // A single figure at the end is the command's own summary, and no warm-up.
+  if (children_ended && reading_.index == 1) steps.push_back(reading_);
+  return steps;
+}
+
+void StepFeed::Hear(const nlohmann::json& event, std::vector<protocol::Step>& steps) {
+  if (event.at("version") != protocol::kVersion) {
+    Fail({Status::kFailed, fmt::format("it speaks version {} of the protocol, not {}",
+                                       event.at("version").dump(), protocol::kVersion)});
+    return;
+  }
+  const std::string name = event.at("event");
+  ready_ |= name == "ready" || name == "step";
+  if (name == "ready") {
+    // Processes that train side by side without a process group each take themselves for the only.
+    ranks_ = std::max({ranks_, event.value("ranks", size_t{1}), listener_.connected()});
+  } else if (name == "compiling") {
+    compiling_ = event.at("active");
+  } else if (name == "facts") {
+    for (const auto& [key, value] : event.at("observed").items()) {
+      observed_[key] = value.is_string() ? value.get<std::string>() : ParseValue(value.dump());
+    }
+  } else if (name == "error") {
+    const std::string message = event.at("message");
+    Fail({event.value("out_of_memory", false) ? Status::kOutOfMemory : Status::kFailed,
+          Split(message, '\n').front()});
+  } else if (name == "step") {
+    const protocol::Step step = protocol::ParseStep(event);
+    if (!step.loss_finite) {
+      Fail({Status::kNonFinite, fmt::format("the loss was not finite at step {}", step.index + 1)});
+    } else if (step.samples <= 0 || step.step_seconds <= 0) {
+      Fail({Status::kFailed, "it reported a step without samples or without time"});
+    } else if (const auto whole = joiner_.Add(step, ranks_)) {
+      steps.push_back(*whole);
+    }
+  }
+}
+
+// The first failure stands, except that running out of memory explains the others.
+void StepFeed::Fail(const Verdict& verdict) {
+  if (!failure_ || verdict.status == Status::kOutOfMemory) failure_ = verdict;
+}
+
+}  // namespace autotune

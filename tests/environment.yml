@@ -1,0 +1,13 @@
+# The Python whose scripts the tests tune, and which they hold the models and exports against.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pytorch=2.13.0=cpu_mkl_*
+  - torchvision=0.28.0
+  - transformers=5.17.0
+  - accelerate=1.13.0
+  - lightning=2.6.6
+  - jsonargparse
+  - docstring_parser
+  - typeshed-client

@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "probes/files.h"
+#include "probes/knob_environment.h"
+#include "search/input_error.h"
+#include "tuner/commands/bench.h"
+#include "tuner/commands/commands.h"
+#include "tuner/commands/tuned_command.h"
+#include "tuner/exports/exports.h"
+#include "tuner/output/terminal.h"
+
+namespace autotune {
+namespace {
+
+ExportSource SourceOf(const TunedFile& file) {
+  ExportSource source{.config = file.config,
+                      .workload = file.document["workload"],
+                      .device = file.document["hardware"].value("device", "")};
+  if (file.command) {
+    source.command = TunedCommand(file, {}, "autotune-run");
+    source.user_command = file.command;
+    return source;
+  }
+  if (file.config.contains("threads")) {
+    source.command.environment = ThreadEnvironment(Count(file.config, "threads"));
+  }
+  source.command.environment.merge(AllocatorEnvironment(Text(file.config, "allocator")));
+  return source;
+}
+
+}  // namespace
+
+int RunExport(const Options& options) {
+  std::vector<std::string> names;
+  for (const ExportTarget& target : ExportTargets()) names.push_back(target.name);
+  const auto name = options.OneOf("to", names);
+  if (!name) throw InputError(fmt::format("export needs --to {}", fmt::join(names, "|")));
+  const auto output = options.Text("output");
+  if (output) RequireOutput(*output, options);
+  const TunedFile file = OpenTunedFile(options);
+
+  const Export result = ExportTo(*name, SourceOf(file));
+  for (const auto& [setting, advice] : result.not_expressed) {
+    Warn({"not_expressed", fmt::format("{} cannot express {}: {}.", *name, setting, advice)});
+  }
+  if (output) ReplaceFile(*output, result.text);
+  if (options.Flag("json")) {
+    Json document = {{"format", kFormat},
+                     {"to", *name},
+                     {"text", result.text},
+                     {"not_expressed", Json::array()}};
+    for (const auto& [setting, advice] : result.not_expressed) {
+      document["not_expressed"].push_back({{"setting", setting}, {"message", advice}});
+    }
+    Print(stdout, Dump(document, 2) + '\n');
+  } else if (!output) {
+    // It is for a program to read, so every byte stays as it is.
+    WriteAll(fileno(stdout), IsFancy(stdout) ? Printable(result.text) : result.text);
+  }
+  return kExitDone;
+}
+
+}  // namespace autotune

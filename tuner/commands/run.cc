@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "probes/knob_environment.h"
+#include "search/input_error.h"
+#include "search/text.h"
+#include "tuner/commands/commands.h"
+#include "tuner/commands/tuned_command.h"
+#include "tuner/job/command_options.h"
+#include "tuner/output/terminal.h"
+#include "tuner/store/command_record.h"
+
+namespace autotune {
+namespace {
+
+namespace fs = std::filesystem;
+
+// As many of those that are granted now as it was tuned with.
+std::vector<Gpu> GpusToRunOn(const TunedFile& file, std::vector<Gpu> visible) {
+  const size_t tuned_with = file.document["hardware"].value("gpus", Json::array()).size();
+  if (tuned_with == 0) return {};
+  const size_t needed = file.command->replicas_choose_gpus ? DevicesUsed(file.config) : tuned_with;
+  if (visible.size() < needed) {
+    throw InputError(fmt::format("the config needs {}, and {} can be used here",
+                                 Plural(needed, "GPU"), visible.size()));
+  }
+  visible.resize(needed);
+  return visible;
+}
+
+// What a real run writes must last.
+fs::path LastingScratch(const fs::path& directory, bool dry_run) {
+  std::string name = directory / "autotune-run-XXXXXX";
+  if (dry_run) return name;
+  if (mkdtemp(name.data()) == nullptr) {
+    throw InputError(fmt::format("cannot make {}: {}", name, std::strerror(errno)));
+  }
+  Print(stderr, fmt::format("{{scratch}} is {}, which is kept\n", name));
+  return name;
+}
+
+}  // namespace
+
+int RunRun(const Options& options) {
+  const TunedFile file = OpenTunedFile(options);
+  if (!file.command) {
+    throw InputError(
+        "this file was not tuned on a command of yours, so there is none to run; `autotune "
+        "export` gives its settings in other tools' words");
+  }
+  const fs::path& directory = file.command->directory;
+  if (std::error_code absent; !fs::is_directory(directory, absent)) {
+    throw InputError(fmt::format("it was tuned in {}, which is not here; edit `directory:` in {}",
+                                 directory.string(), options.Text("file").value_or("")));
+  }
+  const std::string allocator = Text(file.config, "allocator");
+  if (!allocator.empty() && std::ranges::count(InstalledAllocators(), allocator) == 0 &&
+      allocator != Text(file.command->today, "allocator")) {
+    throw InputError("allocator=" + allocator + " is not installed here; edit it in the file");
+  }
+  for (const std::string& name : MissingSecrets(file.document["workload"])) {
+    Warn({"secret_missing", name + " was given to the tune, is not in the file, and is not set."});
+  }
+  const std::vector<Gpu> visible = DetectHardware().gpus;
+  const std::vector<Gpu> gpus = GpusToRunOn(file, visible);
+  RequireProgram(TunedCommand(file, gpus, "/"));
+
+  const bool dry_run = options.Flag("dry_run");
+  Command command =
+      TunedCommand(file, gpus, NeedsScratch(file) ? LastingScratch(directory, dry_run) : "");
+  if (gpus.empty() && !visible.empty()) command.environment["CUDA_VISIBLE_DEVICES"] = "";
+  command.arguments.insert(command.arguments.end(), options.words.begin(), options.words.end());
+  const std::string line =
+      (directory != fs::current_path() ? ShellWords({"cd", directory}) + " && " : "") +
+      ShellLine(command) + '\n';
+  Print(dry_run ? stdout : stderr, line);
+  if (dry_run) return kExitDone;
+  // The training takes this process's place, so signals and the exit status are its own.
+  Execute(command);
+  throw InputError(
+      fmt::format("cannot start {}: {}", command.arguments.front(), std::strerror(errno)));
+}
+
+}  // namespace autotune

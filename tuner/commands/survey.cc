@@ -1,0 +1,35 @@
+#include "tuner/commands/survey.h"
+
+#include <algorithm>
+
+#include "tuner/commands/bench.h"
+#include "tuner/output/terminal.h"
+
+namespace autotune {
+namespace {
+
+std::vector<std::string> BaselineArguments(const Job& job) {
+  return Instantiate(job.command->command, job.baseline->rungs.back(), {}, {}).arguments;
+}
+
+}  // namespace
+
+std::optional<Measurement> SurveyCommand(const Options& options, const Stopwatch& clock, Job& job) {
+  Trial trial{.config = job.baseline->rungs.back(), .purpose = Purpose::kExplore};
+  const std::optional<double> budget = options.Seconds("budget");
+  if (budget) trial.seconds_allowed = *budget - clock.Seconds();
+  std::optional<Measurement> result = Bench(job, options, clock, budget, 1).RunFirst(trial);
+  if (!result || !result->ok()) return result;
+
+  const Survey survey{job, *result};
+  Job informed = MakeJob(options, &survey);
+  for (const Finding& warning : informed.warnings) {
+    if (std::ranges::count(job.warnings, warning.kind, &Finding::kind) == 0) Warn(warning);
+  }
+  const bool same = BaselineArguments(job) == BaselineArguments(informed);
+  job = std::move(informed);
+  result->config = job.baseline->rungs.back();
+  return same ? result : std::nullopt;
+}
+
+}  // namespace autotune

@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "search/rules.h"
+#include "tuner/findings/findings.h"
+
+namespace autotune {
+namespace {
+
+std::string MismatchCause(const Measurement& probe, const std::vector<Measurement>& probes) {
+  const int64_t replicas = Count(probe.observed, "replicas");
+  const auto is_divided = [&](const char* knob) {
+    return replicas > 1 && Count(probe.observed, knob, 0) * replicas == Count(probe.config, knob);
+  };
+  if (is_divided("batch_size")) {
+    return "It divides the batch size among the ranks: give it {batch_size*replicas}.";
+  }
+  if (is_divided("accumulation")) {
+    return "It divides the accumulation count among the ranks: give it {accumulation*replicas}.";
+  }
+  for (const char* knob : {"batch_size", "accumulation", "replicas"}) {
+    const auto shows_ignored = [&](const Measurement& other) {
+      return other.ok() && Count(other.config, knob) != Count(probe.config, knob) &&
+             Count(other.observed, knob, 0) == Count(probe.observed, knob, -1);
+    };
+    if (std::ranges::any_of(probes, shows_ignored)) {
+      return fmt::format("It ignores {{{}}}: check the flag that carries it.", knob);
+    }
+  }
+  return "Check what its flags mean; if the count is wrong, give --samples-per-step.";
+}
+
+void FindBatchMismatch(const Evidence& evidence, Findings& findings) {
+  for (const Measurement& probe : evidence.probes) {
+    // Without a survey, the factors that are no knobs are known only from the run itself.
+    Config asked = probe.config;
+    for (const char* knob : {"batch_size", "accumulation", "replicas"}) {
+      if (probe.observed.contains(knob)) asked.emplace(knob, probe.observed.at(knob));
+    }
+    if (!probe.observed.contains("global_batch") || !probe.observed.contains("batch_size") ||
+        GlobalBatch(probe) == GlobalBatch(asked) ||
+        GlobalBatch(asked) > Count(probe.observed, "dataset_size", GlobalBatch(asked))) {
+      continue;
+    }
+    findings.push_back(
+        {"batch_mismatch",
+         fmt::format("{} should make a global batch of {}, but the command trained on {} samples a "
+                     "step. {} Throughput counts the samples really seen{}.",
+                     ToString(probe.config), GlobalBatch(asked), GlobalBatch(probe),
+                     MismatchCause(probe, evidence.probes),
+                     evidence.job.observed_limits.Most()
+                         ? ", and no config that broke the batch limit is recommended"
+                         : "")});
+    return;
+  }
+}
+
+void FindIneffectiveKnobs(const Evidence& evidence, Findings& findings) {
+  for (const char* knob :
+       {"threads", "allocator", "workers", "prefetch", "precision", "replicas"}) {
+    const auto differs = std::ranges::find_if(evidence.probes, [&](const Measurement& probe) {
+      return probe.ok() && probe.config.contains(knob) && probe.observed.contains(knob) &&
+             HasEffect(knob, probe.config) && probe.config.at(knob) != probe.observed.at(knob);
+    });
+    if (differs == evidence.probes.end()) continue;
+    findings.push_back(
+        {"no_effect",
+         fmt::format("{0}={1} had no effect: the command ran with {0}={2}. It ignores "
+                     "the value, or sets its own.",
+                     knob, Text(differs->config, knob), Text(differs->observed, knob))});
+  }
+}
+
+void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& findings) {
+  const Config& seen = run.observed;
+  if (Text(seen, "counted_by") == "assumed") {
+    findings.push_back(
+        {"samples_assumed",
+         fmt::format("Samples could not be counted, so {} a step is assumed, from the knobs. If "
+                     "that is wrong, give --samples-per-step.",
+                     Text(seen, "samples_per_step"))});
+  }
+  if (Text(seen, "dataset") == "FakeData") {
+    findings.push_back({"synthetic_data",
+                        "The command trained on torchvision's FakeData, so real "
+                        "input was not measured."});
+  } else if (!run.input_seconds) {
+    findings.push_back({"input_not_measured",
+                        "No DataLoader was seen, so the time that input takes is within the step "
+                        "and was not measured apart."});
+  }
+  const auto most = [&](const char* fact) {
+    int64_t count = 0;
+    for (const Measurement& probe : evidence.probes) {
+      if (probe.config == run.config) count = std::max(count, Count(probe.observed, fact, 0));
+    }
+    return std::max(count, Count(seen, fact, 0));
+  };
+  if (most("shapes") > 1) {
+    findings.push_back(
+        {"varying_shapes",
+         fmt::format("The batches had {} different shapes, so the largest may not have been seen, "
+                     "and may need more memory. Pad to the longest in --probe-args, or raise "
+                     "--headroom.",
+                     most("shapes"))});
+  }
+  if (most("evaluations") == 0) {
+    findings.push_back({"evaluation_not_seen",
+                        "The probes ended before any evaluation was seen, so its memory is not in "
+                        "the peak. --probe-args can bring one forward."});
+  }
+}
+
+}  // namespace
+
+void FindCommandSurprises(const Evidence& evidence, Findings& findings) {
+  if (!evidence.job.command) return;
+  FindBatchMismatch(evidence, findings);
+  FindIneffectiveKnobs(evidence, findings);
+  if (const Measurement* run = evidence.subject()) FindUnseen(*run, evidence, findings);
+}
+
+}  // namespace autotune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "probes/hardware/hardware.h"
+#include "tuner/job/job.h"
+
+// From the knobs' flags to a job's space, for built-in models and commands alike.
+namespace autotune {
+
+using ChoicesByKnob = std::map<std::string, Choices>;
+
+template <typename Range>
+Choices Among(const Range& values) {
+  return {{values.begin(), values.end()}};
+}
+
+// Up to the GPUs, or else the CPUs.
+Choices ReplicaChoices(const Resources& resources);
+// Doublings, and the even shares of the cores and of the hardware threads.
+Choices ThreadChoices(const Hardware& hardware, const Choices& replicas);
+Choices AccumulationChoices(const BatchLimits& limits);
+Choices PrecisionChoices(const Hardware& hardware);
+
+// Builds the job's space, and warns of values in `given` that no config has.
+void SetSpace(const SpaceRequest& request, const ChoicesByKnob& given, Job& job);
+
+// For measure: each mix of `given` and the rows of --at, with the other knobs filled by custom.
+void SetListedSpace(const Options& options, const ChoicesByKnob& given,
+                    const std::vector<std::string>& known,
+                    const std::function<SpaceRequest(const ChoicesByKnob&)>& request_for,
+                    const Customs& customs, Job& job);
+
+// Whether the config keeps to the knobs' flags.
+bool IsAllowed(const Config& config, const ChoicesByKnob& given);
+
+}  // namespace autotune

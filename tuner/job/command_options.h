@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "probes/command/command_probe.h"
+#include "tuner/job/choices.h"
+
+// The options that describe a user's command. Each function throws InputError.
+namespace autotune {
+
+// All but the hardware, the sandbox and today's config.
+CommandWorkload ReadCommandOptions(const Options& options);
+
+// The built-in knobs, and the command's own.
+std::vector<std::string> KnobsOf(const UserCommand& command);
+
+// The values that --map names, for each knob, in the order given.
+ChoicesByKnob MappedChoices(const Options& options);
+
+// None with --allow-writes. Where there can be none, asks on a terminal and else refuses.
+std::optional<Sandbox> ChooseSandbox(const Options& options, const Command& example);
+
+// Throws unless the command's program is there to be started.
+void RequireProgram(const Command& command);
+
+}  // namespace autotune

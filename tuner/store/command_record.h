@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "probes/command/user_command.h"
+#include "tuner/store/documents.h"
+
+// A user's command as the `workload` of a document.
+namespace autotune {
+
+// A variable that looks like a secret is recorded without its value.
+Json ToJson(const UserCommand& command);
+
+// Such a variable is taken from the environment. Throws InputError or nlohmann::json::exception.
+UserCommand CommandFromJson(const Json& workload);
+
+// The variables that were recorded without a value, and are not set now.
+std::vector<std::string> MissingSecrets(const Json& workload);
+
+}  // namespace autotune
