@@ -15,6 +15,7 @@ dependencies:
   - bubblewrap=0.11.1
   - libjpeg-turbo=3.2.0
   - libpng=1.6.59
+  - zlib=1.3.2  # Its headers, without which CMake does not accept libpng.
   - gtest=1.18.0
   - gcc=15.3.0
   - gxx=15.3.0

@@ -1,22 +1,12 @@
-#include <torch/nn/modules/embedding.h>
-#include <torch/nn/modules/normalization.h>
-
 #include "models/architectures.h"
-#include "models/layers.h"
+#include "models/transformer.h"
 
 namespace autotune::models {
 namespace {
 
 constexpr double kBertDropout = 0.1;
 
-torch::nn::LayerNorm BertNorm(int64_t hidden) {
-  return torch::nn::LayerNorm(torch::nn::LayerNormOptions({hidden}).eps(1e-12));
-}
-
-torch::nn::Embedding BertTable(int64_t rows, int64_t hidden) {
-  return torch::nn::Embedding(
-      torch::nn::EmbeddingOptions(rows, hidden)._weight(RandomWeights({rows, hidden}, 0.02)));
-}
+torch::nn::LayerNorm BertNorm(int64_t hidden) { return Norm(hidden, 1e-12); }
 
 class BertLayerImpl : public torch::nn::Module {
  public:
@@ -59,9 +49,9 @@ class MaskedBert : public Network {
  public:
   MaskedBert(const Shape& shape, const BertSize& size)
       : shape_(shape),
-        words_(register_module("words", BertTable(shape.classes, size.hidden))),
-        positions_(register_module("positions", BertTable(kBertPositions, size.hidden))),
-        segments_(register_module("segments", BertTable(2, size.hidden))),
+        words_(register_module("words", Table(shape.classes, size.hidden))),
+        positions_(register_module("positions", Table(kBertPositions, size.hidden))),
+        segments_(register_module("segments", Table(2, size.hidden))),
         embedding_norm_(register_module("embedding_norm", BertNorm(size.hidden))),
         encoder_(register_module("encoder", Stack())),
         transform_(register_module("transform", Dense(size.hidden, size.hidden))),

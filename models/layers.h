@@ -8,6 +8,8 @@
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/pooling.h>
 
+#include <optional>
+
 namespace autotune::models {
 
 // Normal weights that repeat one random block. Drawing every number takes seconds for a large
@@ -17,7 +19,7 @@ torch::Tensor RandomWeights(torch::IntArrayRef sizes, double deviation);
 // torch::nn::Linear, started from RandomWeights.
 class DenseImpl : public torch::nn::Module {
  public:
-  DenseImpl(int64_t inputs, int64_t outputs);
+  DenseImpl(int64_t inputs, int64_t outputs, bool bias = true);
   torch::Tensor forward(const torch::Tensor& x);  // NOLINT(readability-identifier-naming)
 
  private:
@@ -40,9 +42,11 @@ struct ConvOptions {
   int64_t stride = 1;
   int64_t groups = 1;
   bool bias = false;
+  std::optional<int64_t> padding;       // By default as much as keeps the image's size.
+  std::optional<int64_t> kernel_width;  // By default it is square.
 };
 
-// A convolution padded to keep the image's size, with He initialisation.
+// With He initialisation.
 torch::nn::Conv2d Conv(int64_t inputs, int64_t outputs, const ConvOptions& options = {});
 
 }  // namespace autotune::models

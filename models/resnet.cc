@@ -66,13 +66,14 @@ class ResNet : public ImageClassifier {
       }
       stages_.emplace_back(register_module("layer" + std::to_string(stage + 1), blocks));
     }
-    head_ = register_module("fc", Dense(channels, shape.classes));
+    if (shape.classes > 0) head_ = register_module("fc", Dense(channels, shape.classes));
   }
 
   torch::Tensor Logits(const torch::Tensor& inputs) override {
     torch::Tensor x = torch::max_pool2d(norm_(conv_(inputs)).relu_(), 3, 2, 1);
     for (Stack& stage : stages_) x = stage(x);
-    return head_(torch::adaptive_avg_pool2d(x, {1, 1}).flatten(1));
+    x = torch::adaptive_avg_pool2d(x, {1, 1}).flatten(1);
+    return head_ ? head_(x) : x;
   }
 
  private:

@@ -48,7 +48,8 @@ std::vector<std::string> OwnLines(const fs::path& log) {
   }
   bereft.erase("");
   const auto is_bereft = [&](const std::string& line) { return bereft.contains(RankOf(line)); };
-  if (std::ranges::any_of(lines, [&](auto& line) { return !RankOf(line).empty() && !is_bereft(line); })) {
+  if (std::ranges::any_of(lines,
+                          [&](auto& line) { return !RankOf(line).empty() && !is_bereft(line); })) {
     std::erase_if(lines, is_bereft);
   }
   return lines;

@@ -168,6 +168,12 @@ void ReplaceFile(const fs::path& path, std::string_view content) {
   }
 }
 
+std::string FileStamp(const fs::path& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0) return "";
+  return fmt::format("{} {}.{} ", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;

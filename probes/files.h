@@ -56,6 +56,9 @@ void RequireWritable(const std::filesystem::path& path);
 // All or nothing: a failure leaves the earlier file as it was. Throws InputError.
 void ReplaceFile(const std::filesystem::path& path, std::string_view content);
 
+// Changes when the file does. "" if it is not there.
+std::string FileStamp(const std::filesystem::path& path);
+
 // "" if the variable is not set.
 std::string Environment(const char* name);
 

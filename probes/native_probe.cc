@@ -1,8 +1,7 @@
 #include "probes/native_probe.h"
 
-#include <nlohmann/json.hpp>
-
 #include "probes/knob_environment.h"
+#include "probes/worker_info.h"
 
 namespace autotune {
 
@@ -10,15 +9,11 @@ std::optional<Measurement> NativeProbe::Run(const Trial& trial) {
   const Config& config = trial.config;
   const int64_t replicas = Count(config, "replicas");
   const ScratchFolder scratch;
-  nlohmann::json request = {{"device", workload_.gpus.empty() ? "cpu" : "cuda"},
-                            {"seed", workload_.seed},
-                            {"rendezvous", (scratch.path() / "rendezvous").string()}};
-  for (const Config& part : {workload_.settings, config}) {
-    for (const auto& [name, value] : part) {
-      nlohmann::json& field = request[name];
-      std::visit([&](const auto& held) { field = held; }, value);
-    }
-  }
+  Config request = {{"device", workload_.gpus.empty() ? "cpu" : "cuda"},
+                    {"seed", static_cast<int64_t>(workload_.seed)},
+                    {"rendezvous", (scratch.path() / "rendezvous").string()}};
+  request.insert(workload_.settings.begin(), workload_.settings.end());
+  request.insert(config.begin(), config.end());
 
   EnvironmentChanges environment = ThreadEnvironment(Count(config, "threads"));
   environment.merge(AllocatorEnvironment(Text(config, "allocator")));
@@ -28,7 +23,7 @@ std::optional<Measurement> NativeProbe::Run(const Trial& trial) {
   std::vector<Command> commands;
   for (int64_t rank = 0; rank < replicas; ++rank) {
     request["rank"] = rank;
-    commands.push_back({{workload_.worker, request.dump()}, environment});
+    commands.push_back({{workload_.worker, WorkerRequest(request)}, environment});
   }
   return Supervise(trial, {commands}, scratch, options_);
 }

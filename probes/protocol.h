@@ -72,6 +72,12 @@ inline Step ParseStep(const nlohmann::json& event) {
   return step;
 }
 
+inline nlohmann::json FactsEvent(int64_t rank, const nlohmann::json& observed) {
+  nlohmann::json event = Event("facts", rank);
+  event["observed"] = observed;
+  return event;
+}
+
 inline nlohmann::json ErrorEvent(int64_t rank, bool out_of_memory, const std::string& message) {
   nlohmann::json event = Event("error", rank);
   event["out_of_memory"] = out_of_memory;

@@ -154,10 +154,8 @@ class Supervision {
     if (verdict.status == Status::kFailed || (is_command() && verdict.status == Status::kTimeout)) {
       result.message += Evidence();
     }
-    if (is_command()) {
-      result.observed = feed_.observed();
-      if (result.ok()) result.observed.merge(sampler_.Batches(feed_.ranks()));
-    }
+    result.observed = feed_.observed();
+    if (is_command() && result.ok()) result.observed.merge(sampler_.Batches(feed_.ranks()));
     if (memory_.peak_bytes() > 0) result.host_memory_bytes = memory_.peak_bytes();
     if (device_bytes_) {
       result.memory_bytes = static_cast<double>(*device_bytes_);

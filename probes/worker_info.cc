@@ -9,28 +9,63 @@
 
 namespace autotune {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelInfo, name, summary, parameters, image_size, seq_len,
-                                   classes, min_image_size, max_seq_len, customary_batch, optimizer,
-                                   convolutional, batch_norm_stride)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, name, summary, parameters, image_size,
+                                                seq_len, classes, projection_layers, min_image_size,
+                                                max_seq_len, customary_batch, optimizer,
+                                                convolutional, batch_norm_stride)
+
+namespace {
+
+// Null if it gave no answer; `output` then has what it said.
+nlohmann::json AskWorker(const std::vector<std::string>& arguments, std::string& output) {
+  constexpr double kTimeoutSeconds = 600;  // libtorch and data can be slow to read from a network.
+  const Captured answer = Capture({arguments, {}}, kTimeoutSeconds);
+  output = Trim(answer.output);
+  // The libraries may print warnings around the one line of JSON.
+  for (const std::string& line : Split(answer.output, '\n')) {
+    auto json = nlohmann::json::parse(line, nullptr, false);
+    if (answer.succeeded && json.is_object() && json.value("version", 0) == protocol::kVersion)
+      return json;
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 WorkerInfo DescribeWorker() {
-  constexpr double kTimeoutSeconds = 300;  // libtorch can be slow to load from a network disk.
   std::filesystem::path path = Environment("AUTOTUNE_WORKER");
   if (path.empty()) {
     path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("autotune-probe");
   }
-  const Captured answer = Capture({{path, "--describe"}, {}}, kTimeoutSeconds);
-  // The libraries may print warnings around the one line of JSON.
-  for (const std::string& line : Split(answer.output, '\n')) {
-    const auto json = nlohmann::json::parse(line, nullptr, false);
-    if (answer.succeeded && json.is_object() && json.value("version", 0) == protocol::kVersion) {
-      return {path, json.at("torch"), json.at("cuda_build"), json.at("cuda_devices"),
-              json.at("models")};
-    }
+  std::string output;
+  const nlohmann::json json = AskWorker({path, "--describe"}, output);
+  if (json.is_null()) {
+    throw InputError(fmt::format(
+        "the worker {} does not answer; rebuild it, or set AUTOTUNE_WORKER to one that does:\n{}",
+        path.string(), output));
   }
-  throw InputError(fmt::format(
-      "the worker {} does not answer; rebuild it, or set AUTOTUNE_WORKER to one that does:\n{}",
-      path.string(), Trim(answer.output)));
+  return {path, json.at("torch"), json.at("cuda_build"), json.at("cuda_devices"),
+          json.at("models")};
+}
+
+nlohmann::json InspectWithWorker(const WorkerInfo& worker, const Config& settings,
+                                 const std::string& trouble) {
+  std::string output;
+  nlohmann::json found = AskWorker({worker.path, "--inspect", WorkerRequest(settings)}, output);
+  if (!found.is_null() && !found.contains("error")) return found;
+  // TorchScript puts the cause after a listing of the code.
+  const std::string cause(Trim(found.is_null() ? output : found["error"].get<std::string>()));
+  const bool has_listing = cause.find("Traceback of TorchScript") != std::string::npos;
+  throw InputError(trouble + ": " + (has_listing ? Split(cause, '\n').back() : cause));
+}
+
+std::string WorkerRequest(const Config& fields) {
+  nlohmann::json request;
+  for (const auto& [name, value] : fields) {
+    nlohmann::json& field = request[name];
+    std::visit([&](const auto& held) { field = held; }, value);
+  }
+  return request.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace autotune

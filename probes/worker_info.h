@@ -1,9 +1,13 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
+
+#include "search/config.h"
 
 namespace autotune {
 
@@ -15,6 +19,7 @@ struct ModelInfo {
   int64_t image_size = 0;
   int64_t seq_len = 0;
   int64_t classes = 0;
+  int64_t projection_layers = 0;
   int64_t min_image_size = 0;
   int64_t max_seq_len = 0;
   int64_t customary_batch = 0;
@@ -34,5 +39,13 @@ struct WorkerInfo {
 // Asks the worker that AUTOTUNE_WORKER names, or else the one beside this program.
 // Throws InputError if it does not answer.
 WorkerInfo DescribeWorker();
+
+// What the worker finds in the data folder or the model file of these settings. Throws InputError,
+// starting with `trouble`, if they cannot be used.
+nlohmann::json InspectWithWorker(const WorkerInfo& worker, const Config& settings,
+                                 const std::string& trouble);
+
+// These fields, as the worker's command line takes them.
+std::string WorkerRequest(const Config& fields);
 
 }  // namespace autotune

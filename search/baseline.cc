@@ -23,7 +23,8 @@ std::vector<double> Strangeness(const Space& space, size_t index, const Customs&
       Miss(replicas, customs.replicas),
       Miss(Count(config, "threads"), std::max<int64_t>(1, customs.cores / replicas)),
       Miss(Count(config, "batch_size"), customs.batch_size),
-      static_cast<double>(Count(config, "accumulation"))};
+      static_cast<double>(Count(config, "accumulation")),
+      Miss(Count(config, "workers", 0) + 1, customs.workers + 1)};
   for (size_t d = 0; d < space.dimensions().size(); ++d) {
     const std::string& name = space.dimensions()[d].name;
     const Knob* knob = FindKnob(name);

@@ -22,6 +22,7 @@ struct Customs {
   int64_t batch_size = 1;
   int64_t replicas = 1;
   int64_t cores = 1;  // Shared evenly among the replicas.
+  int64_t workers = 0;
 };
 
 // `given` may lie outside the request's choices. Throws InputError if it cannot run.

@@ -22,7 +22,8 @@ if(AUTOTUNE_WORKER)
   target_link_libraries(train_rank PRIVATE autotune_training)
   target_compile_options(train_rank PRIVATE -O1)
   autotune_test(worker_tests
-    SOURCES models/catalog_test.cc probes/worker/optimizer_test.cc probes/worker/strategy_test.cc
+    SOURCES models/catalog_test.cc models/reference_test.cc probes/worker/input_test.cc
+      probes/worker/optimizer_test.cc probes/worker/strategy_test.cc
     LIBRARIES autotune_training)
   add_dependencies(worker_tests train_rank)
 endif()
@@ -53,7 +54,7 @@ if(AUTOTUNE_TUNER AND AUTOTUNE_WORKER)
   autotune_test(tuner_tests
     SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
       tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
-      tuner/store_test.cc tuner/training_test.cc
+      tuner/store_test.cc tuner/tf_cnn_flags_test.cc tuner/training_test.cc tuner/workloads_test.cc
     LIBRARIES autotune_tuner)
   autotune_test(command_tests
     SOURCES tuner/command_test.cc tuner/export_test.cc tuner/run_test.cc tuner/sandbox_test.cc)

@@ -8,6 +8,6 @@ dependencies:
   - transformers=5.17.0
   - accelerate=1.13.0
   - lightning=2.6.6
-  - jsonargparse
-  - docstring_parser
-  - typeshed-client
+  - jsonargparse=4.37.0  # With the next two, for LightningCLI.
+  - docstring_parser=0.18.0
+  - typeshed-client=2.4.0

@@ -1,12 +1,14 @@
 add_library(autotune_tuner STATIC
-  cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/units.cc
+  cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/tf_cnn_flags.cc
+  cli/units.cc
   commands/bench.cc commands/export.cc commands/listings.cc commands/measure.cc commands/predict.cc
-  commands/run.cc commands/survey.cc commands/tune.cc commands/tuned_command.cc
-  exports/exports.cc exports/frameworks.cc exports/shell.cc
+  commands/results.cc commands/run.cc commands/survey.cc commands/tune.cc commands/tune_models.cc
+  commands/tuned_command.cc
+  exports/exports.cc exports/frameworks.cc exports/shell.cc exports/tf_cnn_benchmarks.cc
   findings/bottlenecks.cc findings/command.cc findings/doubts.cc findings/failures.cc
   findings/findings.cc findings/learning.cc findings/phases.cc
   job/choices.cc job/command_job.cc job/command_options.cc job/job.cc job/machine.cc
-  job/model_job.cc job/replay_job.cc
+  job/model_file.cc job/model_job.cc job/model_options.cc job/replay_job.cc
   output/forecast_text.cc output/progress.cc output/terminal.cc output/verdict.cc
   store/command_record.cc store/documents.cc store/store.cc store/tuned_file.cc store/yaml.cc)
 # The JSON library's header takes most of each file's time to compile.

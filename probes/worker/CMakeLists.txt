@@ -8,10 +8,23 @@ if(TARGET LibTorch::CUDA)
   target_compile_definitions(autotune_backends PUBLIC AUTOTUNE_WITH_CUDA)
 endif()
 
+find_package(JPEG)
+find_package(PNG)
+if(JPEG_FOUND AND PNG_FOUND)
+  add_library(autotune_decoding STATIC input/decode.cc)
+  target_link_libraries(autotune_decoding PRIVATE JPEG::JPEG PNG::PNG)
+else()
+  message(STATUS "Without libjpeg-turbo and libpng, the worker cannot take --data")
+  add_library(autotune_decoding STATIC input/no_decode.cc)
+endif()
+
+find_package(Threads REQUIRED)
 add_library(autotune_training STATIC
-  describe.cc flat_parameters.cc optimizer.cc parameter_server.cc process_group.cc replicated.cc
-  sharded.cc step_timer.cc strategy.cc trainer.cc training_loop.cc)
-target_link_libraries(autotune_training PUBLIC autotune_models autotune_backends autotune_reporting)
+  describe.cc flat_parameters.cc inspect.cc optimizer.cc parameter_server.cc process_group.cc
+  replicated.cc sharded.cc step_timer.cc strategy.cc trainer.cc training_loop.cc workload.cc
+  input/augment.cc input/image_folder.cc input/image_loader.cc)
+target_link_libraries(autotune_training
+  PUBLIC autotune_models autotune_backends autotune_decoding autotune_reporting Threads::Threads)
 set_target_properties(autotune_training PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(autotune_reporting STATIC reporter.cc request.cc)

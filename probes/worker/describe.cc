@@ -21,6 +21,7 @@ nlohmann::json Describe() {
                                      {"image_size", entry.shape.image_size},
                                      {"seq_len", entry.shape.seq_len},
                                      {"classes", entry.shape.classes},
+                                     {"projection_layers", entry.shape.projection_layers},
                                      {"min_image_size", entry.min_image_size},
                                      {"max_seq_len", entry.max_seq_len},
                                      {"customary_batch", entry.customary_batch},

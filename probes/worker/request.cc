@@ -12,6 +12,11 @@ Request ParseRequest(const std::string& text) {
   read("image_size", request.image_size);
   read("seq_len", request.seq_len);
   read("classes", request.classes);
+  read("projection_layers", request.projection_layers);
+  read("model_file", request.model_file);
+  read("input", request.input);
+  read("loss", request.loss);
+  read("data", request.data);
   read("optimizer", request.optimizer);
   read("learning_rate", request.learning_rate);
   read("seed", request.seed);
@@ -29,6 +34,8 @@ Request ParseRequest(const std::string& text) {
   read("bucket_mb", request.bucket_mb);
   read("precision", request.precision);
   read("layout", request.layout);
+  read("workers", request.workers);
+  read("prefetch", request.prefetch);
   return request;
 }
 

@@ -11,6 +11,11 @@ struct Request {
   int64_t image_size = 0;  // 0 in a size stands for the model's default.
   int64_t seq_len = 0;
   int64_t classes = 0;
+  int64_t projection_layers = 0;
+  std::string model_file;  // TorchScript, in place of `model`.
+  std::string input;       // For each of its arguments SHAPE:dtype[:values], with spaces between.
+  std::string loss;
+  std::string data;  // A folder of images, in place of random ones.
   std::string optimizer = "sgd";
   double learning_rate = 1e-4;  // Low, so that one repeated batch is not learnt into denormals.
   uint64_t seed = 0;
@@ -30,6 +35,8 @@ struct Request {
   int64_t bucket_mb = 25;
   std::string precision = "fp32";
   std::string layout = "contiguous";
+  int64_t workers = 0;
+  int64_t prefetch = 2;
 };
 
 // Reads a flat JSON object with the fields above. Missing ones keep their defaults.

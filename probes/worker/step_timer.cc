@@ -20,7 +20,7 @@ void StepTimer::Mark(Phase phase) {
 
 void StepTimer::Read(protocol::Step& step) const {
   if (const auto& last = stamps_.back().event) last->synchronize();
-  std::array<double, 3> seconds{};
+  std::array<double, 4> seconds{};
   for (size_t i = 1; i < stamps_.size(); ++i) {
     const Stamp& from = stamps_[i - 1];
     const Stamp& to = stamps_[i];
@@ -28,12 +28,12 @@ void StepTimer::Read(protocol::Step& step) const {
         from.event && to.event ? from.event->elapsedTime(*to.event) / 1000
                                : std::chrono::duration<double>(to.time - from.time).count();
   }
-  const auto [compute, sync, update] = seconds;
-  step.input_seconds = 0;  // The batches are on the device before the step begins.
+  const auto [input, compute, sync, update] = seconds;
+  step.input_seconds = input;
   step.compute_seconds = compute;
   step.sync_seconds = sync;
   step.update_seconds = update;
-  step.step_seconds = compute + sync + update;
+  step.step_seconds = input + compute + sync + update;
 }
 
 }  // namespace autotune::worker

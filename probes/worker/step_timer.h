@@ -11,7 +11,7 @@
 
 namespace autotune::worker {
 
-enum class Phase : uint8_t { kCompute, kSync, kUpdate };
+enum class Phase : uint8_t { kInput, kCompute, kSync, kUpdate };
 
 // Times the phases of one step. On a GPU it records events in the stream, so the host never waits
 // for the device until Read.

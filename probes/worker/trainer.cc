@@ -4,7 +4,7 @@
 #include <ATen/autocast_mode.h>
 #include <torch/utils.h>
 
-#include "models/catalog.h"
+#include "probes/worker/workload.h"
 
 namespace autotune::worker {
 namespace {
@@ -45,14 +45,7 @@ at::Tensor InLayout(const at::Tensor& tensor, const Request& request) {
 }
 
 std::shared_ptr<models::Network> BuildNetwork(const Request& request, c10::Device device) {
-  const models::CatalogEntry& entry = models::FindInCatalog(request.model);
-  models::Shape shape = entry.shape;
-  if (request.image_size > 0) shape.image_size = request.image_size;
-  if (request.seq_len > 0) shape.seq_len = request.seq_len;
-  if (request.classes > 0) shape.classes = request.classes;
-  torch::manual_seed(request.seed);
-  std::shared_ptr<models::Network> network = entry.make(shape);
-  network->to(device);
+  std::shared_ptr<models::Network> network = MakeNetwork(request, device);
   const torch::NoGradGuard no_grad;
   for (const at::Tensor& parameter : network->parameters()) {
     parameter.set_data(InLayout(parameter, request));
@@ -71,7 +64,12 @@ Trainer::Trainer(const Request& request)
                               request.replicas > 1 ? JoinGroup(request) : Group()})) {}
 
 models::Batch Trainer::Place(const models::Batch& batch) const {
-  return {InLayout(batch.inputs.to(device_), request_), batch.targets.to(device_)};
+  const auto place = [&](const at::Tensor& tensor) {
+    return InLayout(tensor.to(device_, tensor.scalar_type(), /*non_blocking=*/true), request_);
+  };
+  models::Batch placed{place(batch.inputs), place(batch.targets)};
+  for (const at::Tensor& input : batch.more_inputs) placed.more_inputs.push_back(place(input));
+  return placed;
 }
 
 at::Tensor Trainer::Forward(const models::Batch& batch) {
@@ -79,13 +77,14 @@ at::Tensor Trainer::Forward(const models::Batch& batch) {
   return network_->Loss(batch);
 }
 
-IssuedStep Trainer::Step(std::span<const models::Batch> micro_batches) {
+IssuedStep Trainer::Step(int64_t micro_steps, const NextBatch& next) {
   IssuedStep step{StepTimer(device_)};
   at::Tensor total;
-  for (const models::Batch& batch : micro_batches) {
-    const bool last = &batch == &micro_batches.back();
+  for (int64_t done = 0; done < micro_steps; ++done) {
+    const models::Batch batch = next(step.timer);
+    const bool last = done + 1 == micro_steps;
     if (last) strategy_->BeforeLastForward(step.timer);
-    const at::Tensor loss = Forward(batch) / static_cast<double>(micro_batches.size());
+    const at::Tensor loss = Forward(batch) / static_cast<double>(micro_steps);
     total = total.defined() ? total + loss.detach() : loss.detach();
     step.samples += batch.inputs.size(0);
     if (last) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <span>
 
 #include "models/network.h"
 #include "probes/worker/request.h"
@@ -14,6 +14,7 @@ struct IssuedStep {
   StepTimer timer;
   at::Tensor loss;  // On the host; valid once the timer has been read.
   int64_t samples = 0;
+  std::optional<int64_t> waiting_batches;
 };
 
 // One replica's training: the network on its device, in the requested layout and precision.
@@ -25,8 +26,10 @@ class Trainer {
   // Moves a batch to the device, in the requested layout.
   models::Batch Place(const models::Batch& batch) const;
 
-  // One optimizer step, with a micro-step for each batch.
-  IssuedStep Step(std::span<const models::Batch> micro_batches);
+  // Gives a placed batch, and marks the time that it took if that counts.
+  using NextBatch = std::function<models::Batch(StepTimer&)>;
+  // One optimizer step.
+  IssuedStep Step(int64_t micro_steps, const NextBatch& next);
 
   models::Network& network() { return *network_; }
   c10::Device device() const { return device_; }

@@ -11,6 +11,7 @@
 #include <new>
 
 #include "probes/worker/trainer.h"
+#include "probes/worker/workload.h"
 
 namespace autotune::worker {
 namespace {
@@ -26,25 +27,56 @@ void ForgetPeak(c10::Device device) {
   at::accelerator::resetPeakStats(device.index());
 }
 
+// Synthetic data is one batch that is on the device before any step begins.
+Trainer::NextBatch BatchesFrom(ImageLoader* loader, const Request& request, Trainer& trainer) {
+  if (loader == nullptr) {
+    torch::manual_seed(request.seed + 1 + request.rank);
+    return [batch = trainer.Place(trainer.network().RandomBatch(request.batch_size))](StepTimer&) {
+      return batch;
+    };
+  }
+  return [loader, &trainer](StepTimer& timer) {
+    timer.Mark(Phase::kCompute);
+    models::Batch batch = trainer.Place(loader->Next());
+    timer.Mark(Phase::kInput);
+    return batch;
+  };
+}
+
+void ReportBroken(ImageLoader& loader, int64_t rank, size_t& reported, Reporter& reporter) {
+  const auto broken = loader.Broken();
+  if (broken.size() == std::exchange(reported, broken.size())) return;
+  const auto& [path, reason] = *broken.begin();
+  reporter.Send(protocol::FactsEvent(
+      rank, {{"broken_files", broken.size()}, {"broken_file", path + " (" + reason + ")"}}));
+}
+
 void RunSteps(const Request& request, Trainer& trainer, Reporter& reporter) {
-  torch::manual_seed(request.seed + 1 + request.rank);
-  const std::vector<models::Batch> batches(
-      request.accumulation, trainer.Place(trainer.network().RandomBatch(request.batch_size)));
+  const std::unique_ptr<ImageLoader> loader = MakeLoader(request, trainer.network());
+  const Trainer::NextBatch batches = BatchesFrom(loader.get(), request, trainer);
+  size_t broken_files = 0;
   reporter.Send(protocol::Event("ready", request.rank));
 
   // The first step is always warm-up, and two micro-steps meet every first-time cost.
-  std::span<const models::Batch> next(batches.data(), std::min<size_t>(batches.size(), 2));
+  int64_t micro_steps = std::min<int64_t>(request.accumulation, 2);
   // A GPU's step is read only once the next is queued behind it, so that the device never idles.
   const size_t lag = trainer.device().is_cuda() ? 1 : 0;
   std::deque<IssuedStep> issued;
-  for (int64_t index = 0; reporter.MayContinue(); next = batches) {
-    issued.push_back(trainer.Step(next));
+  for (int64_t index = 0; reporter.MayContinue(); micro_steps = request.accumulation) {
+    issued.push_back(trainer.Step(micro_steps, batches));
+    if (loader) {
+      if (request.workers > 0) issued.back().waiting_batches = loader->waiting();
+      ReportBroken(*loader, request.rank, broken_files, reporter);
+    }
     if (issued.size() <= lag) {
       ForgetPeak(trainer.device());
       continue;
     }
     const IssuedStep& done = issued.front();
-    protocol::Step step{.rank = request.rank, .index = index++, .samples = done.samples};
+    protocol::Step step{.rank = request.rank,
+                        .index = index++,
+                        .samples = done.samples,
+                        .waiting_batches = done.waiting_batches};
     done.timer.Read(step);
     step.loss_finite = std::isfinite(done.loss.item<double>());
     if (trainer.device().is_cuda()) step.device_memory_bytes = PeakReservedBytes(trainer.device());

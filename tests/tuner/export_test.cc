@@ -46,9 +46,10 @@ TEST_F(Exports, LightningsCliReadsIts) {
   TuneTwoReplicas();
   EXPECT_THAT(NotExpressed("lightning"), ::testing::IsSupersetOf({"batch_size=16", "workers=2"}));
   EXPECT_EQ(Ask(R"(
-from lightning.pytorch.cli import LightningCLI
-from lightning.pytorch.demos.boring_classes import BoringModel
-t = LightningCLI(BoringModel, run=False, args=["--config", "lightning.out"]).trainer
+from lightning.pytorch import Trainer, cli
+parser = cli.LightningArgumentParser()
+parser.add_lightning_class_args(Trainer, "trainer")
+t = Trainer(**parser.instantiate_classes(parser.parse_path("lightning.out"))["trainer"])
 print(t.world_size, t.accumulate_grad_batches, t.precision, t.strategy.process_group_backend,
       t.strategy._ddp_kwargs))"),
             "2 3 bf16-mixed gloo {'bucket_cap_mb': 8}\n");

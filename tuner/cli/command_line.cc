@@ -8,6 +8,7 @@
 #include "search/input_error.h"
 #include "tuner/cli/job_file.h"
 #include "tuner/cli/option_table.h"
+#include "tuner/cli/tf_cnn_flags.h"
 
 namespace autotune {
 namespace {
@@ -30,9 +31,12 @@ std::optional<std::vector<std::string>> TidyFlags(std::vector<std::string>& argu
       return words;
     }
     if (!argument->starts_with("--")) continue;
-    std::replace(argument->begin(), std::ranges::find(*argument, '='), '_', '-');
-    const auto spec = std::ranges::find(OptionTable(), *argument, &OptionSpec::flag);
-    const bool has_value = spec != OptionTable().end() && !spec->value.empty();
+    const size_t equals = std::min(argument->find('='), argument->size());
+    const auto spec = std::ranges::find(
+        OptionTable(), CanonicalName(argument->substr(2, equals - 2)), &OptionSpec::name);
+    if (spec == OptionTable().end()) continue;
+    const bool has_value = equals == argument->size() && !spec->value.empty();
+    argument->replace(0, equals, spec->flag());
     if (has_value && argument + 1 != arguments.end() && argument[1] != "--") ++argument;
   }
   return std::nullopt;
@@ -106,6 +110,7 @@ std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
 
   const auto words = TidyFlags(arguments);
   if (words && arguments.empty()) arguments.emplace_back("tune");
+  const std::vector<Finding> warnings = TranslateTfCnnFlags(arguments);
   InsertDefaultCommand(arguments);
   std::ranges::reverse(arguments);  // CLI11 takes them from the back.
   try {
@@ -116,7 +121,9 @@ std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what());
   }
-  return Collect(*app.get_subcommands().front(), words);
+  Options options = Collect(*app.get_subcommands().front(), words);
+  options.warnings = warnings;
+  return options;
 }
 
 }  // namespace autotune

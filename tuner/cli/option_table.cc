@@ -13,14 +13,26 @@ namespace {
 std::vector<OptionSpec> MakeOptionTable() {
   const std::vector<std::string> tune{"tune"};
   const std::vector<std::string> probing{"tune", "measure"};
+  const std::vector<std::string> selecting{"tune", "measure", "results"};
   const std::vector<std::string> predict{"predict"};
   const std::vector<std::string> with_knobs{"tune", "measure", "predict"};
   std::vector<OptionSpec> table = {
-      {"model", "NAME", "A built-in model; `autotune models` lists them", "Workload", probing},
-      {"image_size", "PIXELS", "Height and width of the images", "Workload", probing},
-      {"seq_len", "TOKENS", "Sequence length", "Workload", probing},
-      {"classes", "N", "Classes, or a language model's vocabulary", "Workload", probing},
-      {"optimizer", "NAME", "sgd, adam or adamw (default: the model's usual)", "Workload", probing},
+      {"model", "NAME", "`autotune models` lists them; a tune takes several, with commas",
+       kModelGroup, selecting},
+      {"image_size", "PIXELS", "Height and width of the images", kModelGroup, selecting},
+      {"seq_len", "TOKENS", "Sequence length", kModelGroup, selecting},
+      {"classes", "N", "Classes, or a language model's vocabulary", kModelGroup, probing},
+      {"projection_layers", "N", "Of SimCLR's head: 2 or 3", kModelGroup, probing},
+      {"optimizer", "NAME", "sgd, adam or adamw (default: the model's usual)", kModelGroup,
+       probing},
+      {"data", "DIR", "Real images, in a folder for each class", kModelGroup, probing},
+      {"model_file", "FILE", "A TorchScript module. Loading it runs its code", kModelGroup,
+       probing},
+      {"input", "SHAPE[:DTYPE]", "One sample of its argument: 3x224x224, 128:int64; repeatable",
+       kModelGroup, probing},
+      {"loss", "NAME", "cross_entropy, mse, bce or output (default: by its output)", kModelGroup,
+       probing},
+
       {"replay", "CSV", "A recorded table stands in for the hardware", "Workload", probing},
       {"job", "YAML", "Take options from a file; flags win", "Workload", with_knobs},
 
@@ -38,7 +50,11 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"keep", "DIR", "Probes' writes to this folder last, as for a download", kCommandGroup,
        probing},
       {"allow_writes", "", "Run probes without the sandbox", kCommandGroup, probing},
-      {"to", "TARGET", "env, torchrun, transformers, lightning or deepspeed", "Output", {"export"}},
+      {"to",
+       "TARGET",
+       "env, torchrun, transformers, lightning, deepspeed or tf_cnn_benchmarks",
+       "Output",
+       {"export"}},
 
       {"from", "FILE", "A measurement table or a tuned file", "Prediction", predict},
       {"steps", "N", "Also forecast a run of N optimizer steps", "Prediction", predict},
@@ -78,7 +94,8 @@ std::vector<OptionSpec> MakeOptionTable() {
        {"at", "CSV", "Take the configs from a table's rows", knobs, {"measure", "predict"}},
        {"rounds", "N", "Time every config N times, taking turns", "Run", {"measure"}},
        {"seed", "N", "For the data, the weights and the search (default 0)", "Run", probing},
-       {"store", "DIR", "Where probes are kept (default ~/.local/state/autotune)", "Run", probing},
+       {"store", "DIR", "Where probes are kept (default ~/.local/state/autotune)", "Run",
+        selecting},
        {"fresh", "", "Do not use stored probes", "Run", probing},
        {"dry_run", "", "Show the plan and run nothing", "Run", {"tune", "measure", "run"}},
        {"output",
@@ -91,7 +108,7 @@ std::vector<OptionSpec> MakeOptionTable() {
         "",
         "Print one JSON document",
         "Output",
-        {"tune", "measure", "predict", "export", "models", "hardware"}}});
+        {"tune", "measure", "predict", "export", "results", "models", "hardware"}}});
   return table;
 }
 
@@ -112,11 +129,14 @@ const std::vector<CommandSpec>& CommandTable() {
       {"tune", "Find the fastest config, and confirm it (the default command)",
        "  autotune --model resnet18 --image-size 32 --global-batch 256 --budget 1m\n"
        "  autotune --model vgg16 --gpus 2\n"
+       "  autotune --model-file net.pt --input 3x224x224 --data images/\n"
        "  autotune -- python train.py --bs {batch_size=32} -j {workers=0}\n"
        "  autotune --replay table.csv --max-probes 6",
        false, true},
       {"measure", "Time exactly these configs, with no search",
        "  autotune measure --model resnet18 --image-size 32 --batch-size 32,64 --csv table.csv\n"
+       "  autotune measure --num_gpus=2 --batch_size=64 --model=vgg16 "
+       "--variable_update=replicated\n"
        "  autotune measure --batch-size 32,64 -- python train.py --bs {batch_size}",
        false, true},
       {"run", "Start your command with the tuned settings",
@@ -126,6 +146,8 @@ const std::vector<CommandSpec>& CommandTable() {
       {"predict", "Estimate configs that were not run, from a table or a tuned file",
        "  autotune predict --from table.csv --replicas 8 --samples 1281167 --epochs 90\n"
        "  autotune predict --from table.csv --at points.csv"},
+      {"results", "List what the store knows, and the best config for a model here",
+       "  autotune results --model vgg16"},
       {"models", "List the built-in models", "  autotune models --json"},
       {"hardware", "Show what this process may use", "  autotune hardware --json"},
   };

@@ -14,6 +14,7 @@ struct CommandSpec {
   bool takes_words = false;  // Whatever follows --.
 };
 
+inline constexpr const char* kModelGroup = "A built-in or saved model";
 inline constexpr const char* kCommandGroup = "Your own command";
 
 struct OptionSpec {
@@ -24,7 +25,9 @@ struct OptionSpec {
   std::vector<std::string> commands;
 
   bool repeats() const { return name == "set" || name == "baseline" || is_list(); }
-  bool is_list() const { return name == "env" || name == "map" || name == "keep"; }
+  bool is_list() const {
+    return name == "env" || name == "map" || name == "keep" || name == "input";
+  }
   bool AppliesTo(const std::string& command) const;
   std::string flag() const;
 };

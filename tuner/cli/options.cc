@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "search/input_error.h"
 #include "search/text.h"
@@ -56,17 +57,25 @@ void Options::Append(const std::string& name, const Setting& setting) {
   values_.emplace(name, setting);
 }
 
+void Options::Replace(const std::string& name, const std::optional<std::string>& text) {
+  if (!text) {
+    values_.erase(name);
+    return;
+  }
+  values_.try_emplace(name, Setting{"", name}).first->second.text = *text;
+}
+
 void Options::FillFrom(Options other) {
   // A flag also overrides the option that it excludes.
-  for (const auto& [one, rival] :
-       {std::pair{"global_batch", "max_global_batch"}, {"model", "replay"}}) {
-    if (Has(one)) other.values_.erase(rival);
-    if (Has(rival)) other.values_.erase(one);
+  if (Has("global_batch")) other.values_.erase("max_global_batch");
+  if (Has("max_global_batch")) other.values_.erase("global_batch");
+  const std::array<std::string, 3> workloads{"model", "model_file", "replay"};
+  if (!words.empty() || std::ranges::any_of(workloads, [&](auto& name) { return Has(name); })) {
+    for (const std::string& name : workloads) other.values_.erase(name);
+  } else {
+    words = other.words;
   }
-  if (!words.empty())
-    std::erase_if(other.values_,
-                  [](auto& entry) { return entry.first == "model" || entry.first == "replay"; });
-  if (words.empty() && !Has("model") && !Has("replay")) words = other.words;
+  if (Has("input")) std::erase_if(other.lists_, [](auto& entry) { return entry.first == "input"; });
   lists_.insert(lists_.begin(), other.lists_.begin(), other.lists_.end());
   values_.merge(other.values_);
   knobs_.merge(other.knobs_);

@@ -7,6 +7,7 @@
 
 #include "search/input_error.h"
 #include "search/knobs.h"
+#include "tuner/findings/finding.h"
 
 namespace autotune {
 
@@ -31,10 +32,14 @@ class Options {
   std::string command;
   std::vector<std::string> words;  // What follows --, or a job file's `command`.
 
+  std::vector<Finding> warnings;
+
   // A knob's own flag and `set` go to the same place. Throws if something is given twice.
   void Add(const std::string& name, const Setting& setting);
   // For an option that may be repeated.
   void Append(const std::string& name, const Setting& setting);
+  // Gives an option another value, or none.
+  void Replace(const std::string& name, const std::optional<std::string>& text);
   // Takes from a job file whatever is not set here.
   void FillFrom(Options other);
 

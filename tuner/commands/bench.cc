@@ -20,7 +20,8 @@ Bench::Bench(const Job& job, const Options& options, const Stopwatch& clock,
   if (const auto csv = options.Text("csv")) RequireOutput(*csv, options);
   const std::filesystem::path folder = options.Text("store").value_or(DefaultStoreFolder());
   if (!job.is_replay()) store_.emplace(folder, job.name, job.store_key);
-  probe_ = job.make_probe({job.limits, folder / "logs", [this] { progress_.Tick(); }});
+  supervision_ = {job.limits, folder / "logs", [this] { progress_.Tick(); }};
+  probe_ = job.make_probe(supervision_);
 }
 
 std::optional<Measurement> Bench::Run(const Trial& trial) {
@@ -30,6 +31,18 @@ std::optional<Measurement> Bench::Run(const Trial& trial) {
   if (!result) return std::nullopt;
   Note(trial, *result);
   return result;
+}
+
+std::vector<Comparison> Bench::Compare(const Measurement& run) {
+  std::vector<Comparison> comparisons;
+  for (const Companion& companion : job_.companions) {
+    progress_.EraseBar();
+    Print(stderr, "    timing the same " + companion.label + '\n');
+    const auto result =
+        companion.make_probe(supervision_)->Run({companion.config_like(run), Purpose::kConfirm});
+    if (result) comparisons.push_back({companion.key, companion.label, *result});
+  }
+  return comparisons;
 }
 
 void Bench::Note(const Trial& trial, const Measurement& result) {
@@ -71,8 +84,13 @@ Json ToJson(const std::vector<Finding>& findings) {
   return json;
 }
 
+void AddComparisons(const std::vector<Comparison>& comparisons, Json& document) {
+  for (const Comparison& comparison : comparisons)
+    document[comparison.key] = ToJson(comparison.result);
+}
+
 void RequireOutput(const std::filesystem::path& path, const Options& options) {
-  for (const char* input : {"job", "replay", "at", "file"}) {
+  for (const char* input : {"job", "replay", "at", "file", "model_file"}) {
     std::error_code absent;
     if (std::filesystem::equivalent(path, options.Text(input).value_or(""), absent)) {
       throw InputError(
@@ -95,7 +113,7 @@ void WriteCsv(const Options& options, const std::vector<Measurement>& results) {
   if (csv && !results.empty()) ReplaceFile(*csv, FormatTable(results));
 }
 
-int ShowPlan(const Job& job, const Options& options, const Json& plan) {
+Json ShowPlan(const Job& job, const Options& options, const Json& plan, bool prints_json) {
   Json document = StartDocument(job);
   document["dry_run"] = true;
   document["configs"] = job.space.size();
@@ -123,12 +141,13 @@ int ShowPlan(const Job& job, const Options& options, const Json& plan) {
                                              : Dump(value)});
   }
   document["findings"] = ToJson(job.warnings);
+  if (options.Flag("json") && !prints_json) return document;
   Print(stdout, options.Flag("json")
                     ? Dump(document, 2) + '\n'
                     : fmt::format("A dry run: nothing is measured. {}; {}.\n{}",
                                   Plural(job.space.size(), "config"),
                                   "device: " + job.hardware.value("device", ""), Columns(rows, 2)));
-  return kExitDone;
+  return document;
 }
 
 }  // namespace autotune

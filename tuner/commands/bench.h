@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "probes/stopwatch.h"
+#include "tuner/findings/findings.h"
 #include "tuner/job/job.h"
 #include "tuner/output/progress.h"
 #include "tuner/store/store.h"
@@ -24,6 +25,9 @@ class Bench {
   // The same with a line of its own, before there is a space to make a table of.
   std::optional<Measurement> RunFirst(const Trial& trial);
 
+  // Times each of the job's companions like this run of it.
+  std::vector<Comparison> Compare(const Measurement& run);
+
   // Shows and stores a result that was got otherwise.
   void Note(const Trial& trial, const Measurement& result);
 
@@ -37,6 +41,7 @@ class Bench {
   const Job& job_;
   std::optional<Store> store_;
   Progress progress_;
+  SupervisorOptions supervision_;
   std::unique_ptr<Probe> probe_;
 };
 
@@ -46,6 +51,8 @@ void Announce(const Job& job);
 // format, workload and hardware.
 Json StartDocument(const Job& job);
 Json ToJson(const std::vector<Finding>& findings);
+// Each under its key.
+void AddComparisons(const std::vector<Comparison>& comparisons, Json& document);
 
 // Throws InputError if `path` cannot be written, or is one of the call's input files.
 void RequireOutput(const std::filesystem::path& path, const Options& options);
@@ -53,7 +60,7 @@ void RequireOutput(const std::filesystem::path& path, const Options& options);
 // Writes --csv, if it was given.
 void WriteCsv(const Options& options, const std::vector<Measurement>& results);
 
-// Prints what a call would do, with `plan` as further keys. Returns the exit status.
-int ShowPlan(const Job& job, const Options& options, const Json& plan);
+// Prints what a call would do, with `plan` as further keys. Returns the document.
+Json ShowPlan(const Job& job, const Options& options, const Json& plan, bool prints_json = true);
 
 }  // namespace autotune

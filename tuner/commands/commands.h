@@ -15,6 +15,7 @@ int RunMeasure(const Options& options);
 int RunRun(const Options& options);
 int RunExport(const Options& options);
 int RunPredict(const Options& options);
+int RunResults(const Options& options);
 int RunModels(const Options& options);
 int RunHardware(const Options& options);
 

@@ -24,6 +24,7 @@ int RunModels(const Options& options) {
          {"classes", model.classes},
          {"optimizer", model.optimizer},
          {"batch_size", model.customary_batch}});
+    if (model.classes == 0) models.back().erase("classes");
     rows.push_back(
         {model.name, model.summary,
          images ? fmt::format("{} px", model.image_size) : Plural(model.seq_len, "token"),

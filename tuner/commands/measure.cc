@@ -5,6 +5,7 @@
 #include "tuner/commands/commands.h"
 #include "tuner/findings/findings.h"
 #include "tuner/output/terminal.h"
+#include "tuner/output/verdict.h"
 
 namespace autotune {
 namespace {
@@ -42,22 +43,29 @@ int RunMeasure(const Options& options) {
   const int64_t rounds = options.Count("rounds", 1, 1000).value_or(1);
   const bool json = options.Flag("json");
   Announce(job);
-  if (options.Flag("dry_run")) return ShowPlan(job, options, {{"rounds", rounds}});
+  if (options.Flag("dry_run")) {
+    ShowPlan(job, options, {{"rounds", rounds}});
+    return kExitDone;
+  }
 
   std::vector<Measurement> results;
+  Evidence evidence{.job = job, .probes = results};
   {
     Bench bench(job, options, clock, std::nullopt, rounds * job.space.size());
     results = TakeTurns(job.space, rounds, bench);
+    if (const Measurement* fastest = evidence.subject())
+      evidence.comparisons = bench.Compare(*fastest);
   }
-  const std::vector<Finding> findings = Diagnose({.job = job, .probes = results});
+  const std::vector<Finding> findings = Diagnose(evidence);
   if (json) {
     Json document = StartDocument(job);
     document["probes"] = ToJson(results);
+    AddComparisons(evidence.comparisons, document);
     document["findings"] = ToJson(findings);
     Print(stdout, Dump(document, 2) + '\n');
   } else {
     Print(stdout, "\n" + DescribeHardware(job.hardware) + '\n' + DescribeResults(results) +
-                      DescribeFindings(findings));
+                      DescribeComparisons(evidence) + DescribeFindings(findings));
   }
   WriteCsv(options, results);
   if (Interrupted()) return kExitInterrupted;

@@ -1,4 +1,7 @@
+#include "tuner/commands/tune.h"
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <exception>
@@ -24,6 +27,7 @@ constexpr double kDefaultHeadroom = 0.1;
 
 struct Outcome {
   Recommendation result;
+  std::vector<Comparison> comparisons;
   size_t surveyed = 0;  // The first probes; those from the store follow.
   size_t recalled = 0;
   double wall_seconds = 0;
@@ -70,6 +74,24 @@ std::string SearchIdentity(const Job& job, const Options& options, const SearchO
     for (const Value& level : dimension.levels) text += ' ' + ToString(level);
   }
   return job.baseline ? text + ToString(job.baseline->rungs.back()) : text;
+}
+
+Json SpeedupJson(const Speedup& speedup) {
+  Json json = {{"ratio", Number(speedup.ratio)}};
+  if (speedup.interval) json["interval"] = ToJson(*speedup.interval);
+  return json;
+}
+
+Json VerdictRecord(const Options& options, const Recommendation& result) {
+  Json record = {
+      {"best", ToJson(*result.best)}, {"confirmed", result.confirmed}, {"limits", Json::object()}};
+  if (result.speedup) record["speedup"] = SpeedupJson(*result.speedup);
+  for (const char* name : {"global_batch", "max_global_batch", "memory_limit"}) {
+    if (const auto text = options.Text(name)) record["limits"][name] = ToJson(ParseValue(*text));
+  }
+  if (const auto knobs = options.KnobNames(); !knobs.empty())
+    record["limits"]["narrowed"] = fmt::format("{}", fmt::join(knobs, " "));
+  return record;
 }
 
 Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& search_options,
@@ -122,15 +144,13 @@ Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& s
     search.Tell(*result);
   }
   outcome.result = timed([&] { return search.Recommend(); });
-  if (outcome.result.best && outcome.result.stopped != Stopped::kInterrupted) note_finished();
+  if (outcome.result.best && outcome.result.stopped != Stopped::kInterrupted) {
+    note_finished();
+    bench.Keep([&](Store& store) { store.AddVerdict(VerdictRecord(options, outcome.result)); });
+    outcome.comparisons = bench.Compare(*outcome.result.best);
+  }
   outcome.wall_seconds = elapsed();
   return outcome;
-}
-
-Json SpeedupJson(const Speedup& speedup) {
-  Json json = {{"ratio", Number(speedup.ratio)}};
-  if (speedup.interval) json["interval"] = ToJson(*speedup.interval);
-  return json;
 }
 
 Json MakeDocument(const Job& job, const Outcome& outcome, const Findings& findings) {
@@ -150,6 +170,7 @@ Json MakeDocument(const Job& job, const Outcome& outcome, const Findings& findin
     document["challenger"] = ToJson(result.challenger->result);
     document["challenger"]["speedup"] = SpeedupJson(result.challenger->speedup);
   }
+  AddComparisons(outcome.comparisons, document);
   document["findings"] = ToJson(findings);
   document["stopped"] = ToString(result.stopped);
   document["wall_seconds"] = Number(outcome.wall_seconds);
@@ -185,21 +206,25 @@ std::string WriteTunedFile(const fs::path& path, const Json& document,
 
 }  // namespace
 
-int RunTune(const Options& options) {
+fs::path TunedFileName(const Job& job) {
+  return job.name + (job.hardware_name.empty() ? "" : "-" + job.hardware_name) + ".tuned.yaml";
+}
+
+Tuned TuneOne(const Options& options, bool prints_json) {
   const Stopwatch clock;
   Job job = MakeJob(options);
   const double headroom = options.Fraction("headroom").value_or(kDefaultHeadroom);
   SearchOptions search_options = MakeSearchOptions(job, options, headroom, std::nullopt);
   const bool json = options.Flag("json");
-  const fs::path output = options.Text("output").value_or(
-      job.name + (job.hardware_name.empty() ? "" : "-" + job.hardware_name) + ".tuned.yaml");
-  RequireOutput(output, options);
+  const fs::path output = options.Text("output").value_or(TunedFileName(job));
+  // With several models, a dry run has not made their folder.
+  if (prints_json || !options.Flag("dry_run")) RequireOutput(output, options);
   Announce(job);
   if (options.Flag("dry_run")) {
     Json plan = {{"output", output.string()}};
     if (job.baseline) plan["baseline"] = ToJson(job.baseline->rungs.back());
     if (const auto budget = search_options.budget_seconds) plan["budget_seconds"] = Number(*budget);
-    return ShowPlan(job, options, plan);
+    return {ShowPlan(job, options, plan, prints_json)};
   }
 
   std::optional<Measurement> survey;
@@ -209,7 +234,9 @@ int RunTune(const Options& options) {
   }
   const Outcome outcome = RunSearch(job, options, search_options, survey, clock);
   const Recommendation& result = outcome.result;
-  const Findings findings = Diagnose({job, result.probes, &result, headroom, outcome.wall_seconds});
+  const Evidence evidence{job,      result.probes,        &result,
+                          headroom, outcome.wall_seconds, outcome.comparisons};
+  const Findings findings = Diagnose(evidence);
   const Json document = MakeDocument(job, outcome, findings);
   // The files come first, as a reader of stdout may hang up; but failing to write them must not
   // cost the verdict.
@@ -222,16 +249,17 @@ int RunTune(const Options& options) {
     unwritten = std::current_exception();
   }
   if (json) {
-    Print(stdout, Dump(document, 2) + '\n');
+    if (prints_json) Print(stdout, Dump(document, 2) + '\n');
     if (!result.best) Print(stderr, DescribeFindings(findings));
   } else {
     PrintBold(stdout, '\n' + Wrap(Headline(result), 2));
-    Print(stdout, DescribeVerdict(job, result, outcome.wall_seconds) + DescribeFindings(findings));
+    Print(stdout, DescribeVerdict(job, result, outcome.wall_seconds) +
+                      DescribeComparisons(evidence) + DescribeFindings(findings));
   }
   if (!written.empty()) Print(json ? stderr : stdout, '\n' + written);
   if (unwritten) std::rethrow_exception(unwritten);
-  if (result.stopped == Stopped::kInterrupted) return kExitInterrupted;
-  return result.best ? kExitDone : kExitNothingRan;
+  if (result.stopped == Stopped::kInterrupted) return {document, kExitInterrupted};
+  return {document, result.best ? kExitDone : kExitNothingRan};
 }
 
 }  // namespace autotune

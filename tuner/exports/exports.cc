@@ -73,13 +73,15 @@ const std::vector<ExportTarget>& ExportTargets() {
                                                   {"torchrun", ExportTorchrun},
                                                   {"transformers", ExportTransformers},
                                                   {"lightning", ExportLightning},
-                                                  {"deepspeed", ExportDeepspeed}};
+                                                  {"deepspeed", ExportDeepspeed},
+                                                  {"tf_cnn_benchmarks", ExportTfCnnBenchmarks}};
   return kTargets;
 }
 
 Export ExportTo(const std::string& target, const ExportSource& source) {
   Settings settings(source);
-  Export result{std::ranges::find(ExportTargets(), target, &ExportTarget::name)->write(settings)};
+  Export result{std::ranges::find(ExportTargets(), target, &ExportTarget::name)->write(settings),
+                settings.lacking};
   for (const std::string& knob : settings.Left()) {
     result.not_expressed.emplace_back(knob + "=" + Text(source.config, knob), Advice(knob, source));
   }

@@ -32,9 +32,15 @@ class Settings {
   // The knobs that the variables carry, and with `arguments` those of the command too.
   void TakeCommand(bool arguments);
 
+  // Something other than a knob that the target has no words for.
+  void Lacks(const std::string& setting, const std::string& advice) {
+    lacking.emplace_back(setting, advice);
+  }
+
   std::vector<std::string> Left() const;
 
   const ExportSource& source;
+  std::vector<std::pair<std::string, std::string>> lacking;
 
  private:
   std::set<std::string> taken_;
@@ -61,5 +67,7 @@ std::string ExportTorchrun(Settings& settings);
 std::string ExportTransformers(Settings& settings);
 std::string ExportLightning(Settings& settings);
 std::string ExportDeepspeed(Settings& settings);
+// In tf_cnn_benchmarks.cc.
+std::string ExportTfCnnBenchmarks(Settings& settings);
 
 }  // namespace autotune

@@ -108,6 +108,19 @@ void FindDoubts(const Evidence& evidence, Findings& findings) {
     FindShortBudget(evidence, findings);
     FindSmallerBaseline(evidence, findings);
   }
+  const auto broken = std::ranges::find_if(evidence.probes, [&](const Measurement& probe) {
+    const std::string file = Text(probe.observed, "broken_file");
+    return !file.empty() &&
+           std::ranges::none_of(evidence.job.warnings, [&](const Finding& warning) {
+             return warning.message.find(file.substr(0, file.rfind(" ("))) != std::string::npos;
+           });
+  });
+  if (broken != evidence.probes.end()) {
+    findings.push_back(
+        {"skipped_files", fmt::format("A probe skipped {} that could not be decoded, such as {}.",
+                                      Plural(Count(broken->observed, "broken_files"), "file"),
+                                      Text(broken->observed, "broken_file"))});
+  }
   if (evidence.job.synthetic_data && std::ranges::any_of(evidence.probes, &Measurement::ok)) {
     findings.push_back({"synthetic_data",
                         "The data were synthetic, so input was not measured. Real training is this "

@@ -8,12 +8,20 @@
 
 namespace autotune {
 
+// The result of one of the job's companions.
+struct Comparison {
+  std::string key;
+  std::string label;
+  Measurement result;
+};
+
 struct Evidence {
   const Job& job;
   const std::vector<Measurement>& probes;
   const Recommendation* recommendation = nullptr;  // Null for measure.
   double headroom = 0;
   double wall_seconds = 0;
+  std::vector<Comparison> comparisons;
 
   // Null where there is none that ran.
   const Measurement* best() const;

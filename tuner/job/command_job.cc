@@ -5,6 +5,7 @@
 #include "probes/knob_environment.h"
 #include "search/input_error.h"
 #include "search/text.h"
+#include "tuner/cli/option_table.h"
 #include "tuner/job/command_options.h"
 #include "tuner/job/machine.h"
 #include "tuner/store/command_record.h"
@@ -28,10 +29,7 @@ std::string NamedFiles(const std::vector<std::string>& arguments) {
   std::string text;
   for (const std::string& word : arguments) {
     const fs::path path = word.substr(word.find('=') + 1);
-    std::error_code error;
-    if (!fs::is_regular_file(path, error)) continue;
-    text += fmt::format("{} {} ", fs::file_size(path, error),
-                        fs::last_write_time(path, error).time_since_epoch().count());
+    if (std::error_code absent; fs::is_regular_file(path, absent)) text += FileStamp(path);
   }
   return text;
 }
@@ -262,8 +260,8 @@ class CommandJobBuilder {
 
 void DescribeCommandJob(const Options& options, const Survey* survey, Job& job) {
   constexpr double kStartupSeconds = 600;  // Data sets are indexed, and models compiled.
-  options.Refuse({"model", "replay", "image_size", "seq_len", "classes", "optimizer"},
-                 "it has no meaning for a command of your own");
+  options.Refuse(OptionsOfGroup(kModelGroup), "it has no meaning for a command of your own");
+  options.Refuse({"replay"}, "a table cannot stand in for a command");
   if (!options.Has("startup_timeout")) job.limits.startup_seconds = kStartupSeconds;
   const Config seen = survey != nullptr ? survey->result.observed : Config();
   CommandWorkload workload = CommandJobBuilder(options, seen, job).Build();
@@ -288,9 +286,7 @@ void DescribeCommandJob(const Options& options, const Survey* survey, Job& job) 
                    {"code", Fingerprint(Text(seen, "code") + NamedFiles(example.arguments))}};
   job.batch_norm = Count(seen, "batch_norm_layers", 0) > 0;
   job.command = workload;
-  job.make_probe = [workload](SupervisorOptions supervisor) {
-    return std::make_unique<CommandProbe>(workload, std::move(supervisor));
-  };
+  job.make_probe = ProbeMaker<CommandProbe>(workload);
 }
 
 }  // namespace autotune

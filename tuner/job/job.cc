@@ -10,7 +10,7 @@ namespace autotune {
 
 Job MakeJob(const Options& options, const Survey* survey) {
   constexpr int64_t kMostSamples = int64_t{1} << 30;
-  Job job;
+  Job job{.warnings = options.warnings};
   job.batch_limits = {options.Count("global_batch", 1, kMostSamples),
                       options.Count("max_global_batch", 1, kMostSamples)};
   if (job.batch_limits.global_batch && !job.batch_limits.Allow(*job.batch_limits.global_batch)) {
@@ -29,7 +29,7 @@ Job MakeJob(const Options& options, const Survey* survey) {
   options.Refuse(OptionsOfGroup(kCommandGroup), "it is for a command of your own, after --");
   if (options.Has("replay")) {
     DescribeReplayJob(options, job);
-  } else if (options.Has("model")) {
+  } else if (options.Has("model") || options.Has("model_file")) {
     DescribeModelJob(options, job);
   } else {
     throw InputError(

@@ -17,6 +17,26 @@
 
 namespace autotune {
 
+using MakeProbe = std::function<std::unique_ptr<Probe>(SupervisorOptions)>;
+
+template <typename Kind, typename Workload>
+MakeProbe ProbeMaker(const Workload& workload) {
+  return [workload](SupervisorOptions options) {
+    return std::make_unique<Kind>(workload, std::move(options));
+  };
+}
+
+// Another workload that is timed once beside the job's best config.
+struct Companion {
+  std::string key;    // In the document.
+  std::string label;  // For people.
+  MakeProbe make_probe;
+  // Its own config, from the job's run. By default the same.
+  std::function<Config(const Measurement&)> config_like = [](const Measurement& run) {
+    return run.config;
+  };
+};
+
 // Everything that tune and measure need to know, checked before anything runs.
 struct Job {
   std::string name;           // Of the workload, fit for a file name.
@@ -37,7 +57,8 @@ struct Job {
   uint64_t seed = 0;
 
   std::vector<Finding> warnings;  // Printed first, and kept among the findings.
-  std::function<std::unique_ptr<Probe>(SupervisorOptions)> make_probe;
+  MakeProbe make_probe;
+  std::vector<Companion> companions;
 
   bool is_replay() const { return store_key.is_null(); }
   // The limit on memory_bytes.

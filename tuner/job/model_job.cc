@@ -9,56 +9,47 @@
 #include "search/text.h"
 #include "tuner/job/choices.h"
 #include "tuner/job/machine.h"
+#include "tuner/job/model_options.h"
 #include "tuner/store/store.h"
 
 namespace autotune {
 namespace {
 
-std::vector<std::string> WorkerKnobs() {
+std::vector<std::string> WorkerKnobs(const Options& options) {
   std::vector<std::string> knobs = BuiltInKnobNames();
-  for (const char* knob : {"nodes", "workers", "prefetch"}) std::erase(knobs, knob);
+  std::erase(knobs, "nodes");
+  for (const std::string& knob : options.KnobNames()) {
+    if (options.Has("data") || (knob != "workers" && knob != "prefetch")) continue;
+    throw InputError(fmt::format("with synthetic data there is no knob {}; give --data", knob));
+  }
+  if (!options.Has("data"))
+    std::erase_if(knobs, [](auto& knob) { return knob == "workers" || knob == "prefetch"; });
   return knobs;
 }
 
-const ModelInfo& ChooseModel(const Options& options, const WorkerInfo& worker) {
-  std::vector<std::string> names;
-  names.reserve(worker.models.size());
-  for (const ModelInfo& model : worker.models) names.push_back(model.name);
-  return *std::ranges::find(worker.models, options.OneOf("model", names), &ModelInfo::name);
-}
-
-Config ModelSettings(const Options& options, const ModelInfo& model) {
-  Config settings{{"model", model.name}};
-  const auto size = [&](const std::string& name, int64_t usual, int64_t least, int64_t most) {
-    if (usual == 0) {
-      options.Refuse({name}, model.name + " has no such size");
-    } else {
-      settings[name] = options.Count(name, least, most).value_or(usual);
-    }
-  };
-  size("image_size", model.image_size, model.min_image_size, 1 << 14);
-  size("seq_len", model.seq_len, 1, model.max_seq_len);
-  size("classes", model.classes, 2, 1 << 24);
-  settings["optimizer"] =
-      options.OneOf("optimizer", {"sgd", "adam", "adamw"}).value_or(model.optimizer);
-  return settings;
-}
-
 // Adds what is searched for each knob that the user left open.
-ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelInfo& model, const Hardware& hardware,
-                           const Job& job, const Resources& resources) {
+ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelChoice& choice,
+                           const Hardware& hardware, const Job& job, const Resources& resources) {
   constexpr int64_t kAboveCustomary = 32;
+  const ModelInfo& model = choice.model;
   const bool on_gpus = !hardware.gpus.empty();
   const auto words = [](const char* knob) { return Among(FindKnob(knob)->choices); };
-  const int64_t largest = job.batch_limits.Most().value_or(kAboveCustomary * model.customary_batch);
+  int64_t largest = job.batch_limits.Most().value_or(kAboveCustomary * model.customary_batch);
+  if (choice.images > 0) {
+    largest = std::min(largest, choice.images);
+    choices.try_emplace("workers", RangeOf(0, hardware.cpus - 1));
+    choices.try_emplace("prefetch", Among(std::array<int64_t, 2>{2, 4}));
+  }
   choices.try_emplace("batch_size", RangeOf(std::min(resources.least_batch, largest), largest));
   choices.try_emplace("accumulation", AccumulationChoices(job.batch_limits));
   choices.try_emplace("replicas", ReplicaChoices(resources));
-  // GPUs that are fed synthetic data hardly use the CPUs, so they get one share and no choice.
+  // Training on GPUs hardly uses the CPUs, so it gets no choice: one share, or one if they load.
   const int64_t most_replicas = std::get<int64_t>(std::ranges::max(choices.at("replicas").values));
-  choices.try_emplace("threads",
-                      on_gpus ? Choices{{std::max<int64_t>(1, hardware.cores / most_replicas)}}
-                              : ThreadChoices(hardware, choices.at("replicas")));
+  choices.try_emplace(
+      "threads",
+      on_gpus
+          ? Choices{{choice.images > 0 ? 1 : std::max<int64_t>(1, hardware.cores / most_replicas)}}
+          : ThreadChoices(hardware, choices.at("replicas")));
   choices.try_emplace("strategy", words("strategy"));
   choices.try_emplace("precision", PrecisionChoices(hardware));
   if (model.convolutional) choices.try_emplace("layout", words("layout"));
@@ -77,38 +68,44 @@ ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelInfo& model, const 
 }  // namespace
 
 void DescribeModelJob(const Options& options, Job& job) {
-  const ChoicesByKnob given = options.Knobs(WorkerKnobs());
-  const Config today = options.BaselineKnobs(WorkerKnobs());
+  const ChoicesByKnob given = options.Knobs(WorkerKnobs(options));
+  const Config today = options.BaselineKnobs(WorkerKnobs(options));
   const WorkerInfo worker = DescribeWorker();
-  const ModelInfo& model = ChooseModel(options, worker);
-  const Config settings = ModelSettings(options, model);
+  const ModelChoice choice = ChooseModel(options, worker, job);
+  const ModelInfo& model = choice.model;
+  const Config& settings = choice.settings;
   const Hardware hardware = ChooseMachine(options, DetectHardware(), CudaProblem(worker), job);
 
   job.name = model.name;
-  job.workload = {{"model", model.name}};
+  const char* kind = settings.contains("model") ? "model" : "model_file";
+  job.workload = {{kind, Text(settings, kind)}};
   job.workload.update(ToJson(settings));
   job.hardware["versions"]["torch"] = worker.torch;
   job.store_key = {{"workload", job.workload},
                    {"hardware", StableIdentity(job.hardware)},
                    {"environment", Fingerprint(Dump(InheritedTuning()))}};
   job.batch_norm = model.batch_norm_stride > 0;
-  job.synthetic_data = true;
-  job.make_probe = [workload = NativeWorkload{worker.path, settings, hardware.gpus, job.seed}](
-                       SupervisorOptions supervisor) {
-    return std::make_unique<NativeProbe>(workload, std::move(supervisor));
-  };
+  if (!choice.files.empty()) job.store_key["files"] = Fingerprint(choice.files);
+  job.synthetic_data = choice.images == 0;
+  NativeWorkload workload{worker.path, settings, hardware.gpus, job.seed};
+  job.make_probe = ProbeMaker<NativeProbe>(workload);
+  if (workload.settings.erase("data") > 0) {
+    job.companions.push_back({"synthetic", "on synthetic data", ProbeMaker<NativeProbe>(workload)});
+  }
 
   Resources resources = job.resources.value_or(Resources());
   if (Count(settings, "image_size") <= model.batch_norm_stride) resources.least_batch = 2;
-  const Customs customs{model.customary_batch,
-                        std::max<int64_t>(1, options.Count("gpus", 0).value_or(1)), hardware.cores};
+  const int64_t replicas = std::max<int64_t>(1, options.Count("gpus", 0).value_or(1));
+  const Customs customs{
+      model.customary_batch, replicas, hardware.cores,
+      hardware.gpus.empty() ? 0 : std::clamp<int64_t>(hardware.cpus / replicas - 1, 0, 8)};
   const auto request_for = [&](const ChoicesByKnob& listed) {
-    return SpaceRequest{WithDefaults(listed, model, hardware, job, resources), resources,
+    return SpaceRequest{WithDefaults(listed, choice, hardware, job, resources), resources,
                         job.batch_limits};
   };
 
   if (options.command == "measure") {
-    SetListedSpace(options, given, WorkerKnobs(), request_for, customs, job);
+    SetListedSpace(options, given, WorkerKnobs(options), request_for, customs, job);
     return;
   }
 

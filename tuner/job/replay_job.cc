@@ -3,13 +3,15 @@
 #include "probes/replay_probe.h"
 #include "probes/table/table.h"
 #include "search/input_error.h"
+#include "tuner/cli/option_table.h"
 #include "tuner/job/job.h"
 
 namespace autotune {
 
 void DescribeReplayJob(const Options& options, Job& job) {
-  options.Refuse({"model", "image_size", "seq_len", "classes", "optimizer", "cpus", "device",
-                  "host_memory_limit", "at", "rounds"},
+  std::vector<std::string> meaningless = OptionsOfGroup(kModelGroup);
+  meaningless.insert(meaningless.end(), {"cpus", "device", "host_memory_limit", "at", "rounds"});
+  options.Refuse(meaningless,
                  "it has no meaning in a replay, where the table stands for model and hardware");
   const std::filesystem::path path = options.Text("replay").value_or("");
   const std::vector<Measurement> rows = MergeRepeats(ReadTable(path));

@@ -98,6 +98,20 @@ std::string Reason(const Recommendation& result) {
                      Plural(result.probes.size(), "config"));
 }
 
+std::string DescribeComparisons(const Evidence& evidence) {
+  const Measurement* own = evidence.subject();
+  std::string text;
+  for (const auto& [key, label, result] : evidence.comparisons) {
+    text += Wrap(result.ok()
+                     ? fmt::format("The same config {} gives {} samples/s in one run, beside {}.",
+                                   label, FormatNumber(result.samples_per_second),
+                                   FormatNumber(own->samples_per_second))
+                     : fmt::format("The same config {} did not run: {}", label, result.message),
+                 0);
+  }
+  return text;
+}
+
 std::string DescribeVerdict(const Job& job, const Recommendation& result, double wall_seconds) {
   std::string text = DescribeHardware(job.hardware) + "\n\n";
   if (result.best) {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "search/recommendation.h"
-#include "tuner/job/job.h"
+#include "tuner/findings/findings.h"
 
 namespace autotune {
 
@@ -12,6 +12,9 @@ std::string Headline(const Recommendation& result);
 
 // Why the best config is the best; "" where nothing can be said.
 std::string Reason(const Recommendation& result);
+
+// A line for each, beside the job's own run.
+std::string DescribeComparisons(const Evidence& evidence);
 
 // The winner beside the baseline, the reason, and how the search went.
 std::string DescribeVerdict(const Job& job, const Recommendation& result, double wall_seconds);

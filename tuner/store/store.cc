@@ -46,6 +46,16 @@ fs::path DefaultStoreFolder() {
   return home.empty() ? ".autotune" : home / ".local/state/autotune";
 }
 
+std::vector<fs::path> StoreFiles(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().extension() == ".jsonl") files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 std::string Fingerprint(std::string_view text) {
   uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
   for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
@@ -61,8 +71,14 @@ Store::Store(const fs::path& folder, const std::string& name, const Json& key)
                                  folder.string(), error.message()));
   }
   RequireWritable(path_);
+  Read();
+  if (key_.is_null()) Append({{"record", "key"}, {"format", kFormat}, {"key", key}});
+}
+
+Store::Store(const fs::path& file) : path_(file) { Read(); }
+
+void Store::Read() {
   std::ifstream file(path_);
-  bool has_key = false;
   for (std::string line; std::getline(file, line);) {
     const Json record = Json::parse(line, nullptr, false);
     if (!record.is_object() || !record.contains("record")) continue;  // Torn by a kill.
@@ -70,11 +86,10 @@ Store::Store(const fs::path& folder, const std::string& name, const Json& key)
       throw InputError(fmt::format("{} was written by a newer autotune; upgrade, or use --store",
                                    path_.string()));
     }
-    has_key |= record["record"] == "key";
+    if (record["record"] == "key") key_ = record.value("key", Json());
     if (record["record"] == "fresh") records_.clear();
     records_.push_back(record);
   }
-  if (!has_key) Append({{"record", "key"}, {"format", kFormat}, {"key", key}});
 }
 
 void Store::Add(const Measurement& measurement, const Trial& trial, const ProbeLimits& limits) {
@@ -94,6 +109,23 @@ void Store::Add(const Measurement& measurement, const Trial& trial, const ProbeL
 
 void Store::AddFinishedSearch(const std::string& search, const std::string& stopped) {
   Append({{"record", "search"}, {"search", Fingerprint(search)}, {"stopped", stopped}});
+}
+
+void Store::AddVerdict(Json verdict) {
+  verdict["record"] = "verdict";
+  Append(std::move(verdict));
+}
+
+std::vector<Json> Store::Verdicts() const {
+  std::vector<Json> verdicts;
+  for (const Json& record : records_) {
+    if (record["record"] != "verdict") continue;
+    std::erase_if(verdicts, [&](const Json& old) {
+      return old.value("limits", Json()) == record.value("limits", Json());
+    });
+    verdicts.push_back(record);
+  }
+  return verdicts;
 }
 
 void Store::StartAfresh() {

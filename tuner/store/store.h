@@ -12,6 +12,9 @@ namespace autotune {
 
 std::filesystem::path DefaultStoreFolder();
 
+// Those of a store's folder, by name. None if it is not there.
+std::vector<std::filesystem::path> StoreFiles(const std::filesystem::path& folder);
+
 // A short name for a text, the same in every release.
 std::string Fingerprint(std::string_view text);
 
@@ -22,10 +25,15 @@ class Store {
   // Throws InputError if the file cannot be written, or is of a newer format.
   Store(const std::filesystem::path& folder, const std::string& name, const Json& key);
 
+  // For reading only.
+  explicit Store(const std::filesystem::path& file);
+
   // Each throws InputError if the line cannot be written.
   void Add(const Measurement& measurement, const Trial& trial, const ProbeLimits& limits);
   // Notes that the search of this description ran to its end, and why it stopped.
   void AddFinishedSearch(const std::string& search, const std::string& stopped);
+  // What a tune recommended: `best`, `confirmed`, `speedup`, and the batch `limits` it ran under.
+  void AddVerdict(Json verdict);
   // Earlier records stay in the file, but are no longer used.
   void StartAfresh();
 
@@ -34,10 +42,19 @@ class Store {
   // Why that search stopped; "" if it never ran to its end.
   std::string FinishedSearch(const std::string& search) const;
 
+  // The latest under each set of limits.
+  std::vector<Json> Verdicts() const;
+  const Json& key() const { return key_; }
+  Json LastTime() const {
+    return records_.empty() ? Json(0) : records_.back().value("time", Json(0));
+  }
+
  private:
+  void Read();
   void Append(Json record);
 
   std::filesystem::path path_;
+  Json key_;
   std::vector<Json> records_;
 };
 

@@ -39,7 +39,8 @@ int main(int /*argc*/, char** argv) try {
       own.push_back(trainer.Place(
           {whole.inputs.narrow(0, first, size), whole.targets.narrow(0, first, size)}));
     }
-    trainer.Step(own);
+    auto next = own.begin();
+    trainer.Step(request.accumulation, [&](auto&) { return *next++; });
   }
   const at::Tensor moved = Weights(trainer) - before;
   std::cout.write(static_cast<const char*>(moved.data_ptr()), static_cast<int64_t>(moved.nbytes()));

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tuner/findings/finding.h"
+
+namespace autotune {
+
+// Rewrites the flags of tf_cnn_benchmarks among the arguments as autotune's. Returns a warning for
+// those that were dropped. Throws InputError for one that would make it another job.
+std::vector<Finding> TranslateTfCnnFlags(std::vector<std::string>& arguments);
+
+// autotune's models by the names that tf_cnn_benchmarks has for them.
+const std::vector<std::pair<std::string, std::string>>& TfCnnModels();
+
+}  // namespace autotune

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "probes/worker_info.h"
+#include "tuner/job/job.h"
+
+namespace autotune {
+
+// What the worker is to train, and on what.
+struct ModelChoice {
+  ModelInfo model;
+  Config settings;     // By their names in the worker's request.
+  int64_t images = 0;  // In --data.
+  std::string files;   // Changes when the model file or the data do.
+};
+
+// From --model or --model-file, the sizes and --data. Adds its warnings to the job.
+// Throws InputError.
+ModelChoice ChooseModel(const Options& options, const WorkerInfo& worker, Job& job);
+
+}  // namespace autotune
