@@ -3,7 +3,7 @@ add_library(autotune_probes STATIC
   replay_probe.cc sampler.cc step_feed.cc supervisor.cc worker_info.cc
   command/command_probe.cc command/hook.cc command/metric.cc command/mount_plan.cc
   command/placeholders.cc command/sandbox.cc command/user_command.cc
-  hardware/gpus.cc hardware/grants.cc hardware/hardware.cc
+  hardware/gpus.cc hardware/grants.cc hardware/hardware.cc hardware/load.cc
   process/descendants.cc process/memory_watch.cc process/process_tree.cc
   table/csv.cc table/table.cc)
 target_link_libraries(autotune_probes

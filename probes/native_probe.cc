@@ -14,6 +14,7 @@ std::optional<Measurement> NativeProbe::Run(const Trial& trial) {
                     {"rendezvous", (scratch.path() / "rendezvous").string()}};
   request.insert(workload_.settings.begin(), workload_.settings.end());
   request.insert(config.begin(), config.end());
+  if (trial.purpose == Purpose::kSoak) request["task"] = "soak";
 
   EnvironmentChanges environment = ThreadEnvironment(Count(config, "threads"));
   environment.merge(AllocatorEnvironment(Text(config, "allocator")));

@@ -28,6 +28,7 @@ struct Step {
   std::optional<double> compile_seconds;       // A step that has any is not timed.
   std::optional<int64_t> micro_steps;
   std::optional<int64_t> waiting_batches;  // Loaded ahead, as its last batch was taken.
+  bool has_loss = true;
   bool loss_finite = true;
 };
 
@@ -52,7 +53,7 @@ inline nlohmann::json StepEvent(const Step& step) {
   event["index"] = step.index;
   event["samples"] = step.samples;
   event["step_seconds"] = step.step_seconds;
-  event["loss_finite"] = step.loss_finite;
+  if (step.has_loss) event["loss_finite"] = step.loss_finite;
   VisitOptionalFields(step, [&](const char* key, const auto& field) {
     if (field) event[key] = *field;
   });
@@ -65,6 +66,7 @@ inline Step ParseStep(const nlohmann::json& event) {
             .index = event.at("index"),
             .samples = event.at("samples"),
             .step_seconds = event.at("step_seconds"),
+            .has_loss = event.contains("loss_finite"),
             .loss_finite = event.value("loss_finite", true)};
   VisitOptionalFields(step, [&]<typename T>(const char* key, std::optional<T>& field) {
     if (event.contains(key)) field = event.at(key).get<T>();

@@ -21,6 +21,8 @@ constexpr Effort kThorough{1.0, 2.5, 0.03};
 constexpr double kWarmingUp = 1.1;
 constexpr double kStillFalling = 1.3;
 
+constexpr double kLongestSoak = 2;
+
 double Seconds(Steps steps) {
   double seconds = 0;
   for (const Step& step : steps) seconds += step.step_seconds;
@@ -117,6 +119,10 @@ bool Sampler::HasLost(Steps steady) const {
 
 bool Sampler::Done() const {
   if (!HasSample()) return false;
+  if (trial_.purpose == Purpose::kSoak) {
+    const double soaked = seconds_covered_ / trial_.soak_seconds;
+    return steps_.size() > 2 && soaked >= (steps_.size() < kSoakSteps ? kLongestSoak : 1);
+  }
   const Steps steady = Steady();
   if (HasLost(steady)) return true;
   const Effort& effort = trial_.purpose == Purpose::kMeasure ? kThorough : kQuick;

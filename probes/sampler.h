@@ -28,7 +28,8 @@ class Sampler {
   // `effort` stretches how long it looks.
   explicit Sampler(const Trial& trial, double effort = 1) : trial_(trial), effort_(effort) {}
 
-  // A figure that a command printed is a mean over `seconds_covered`, and worth that much more.
+  // `seconds_covered` is the time since the last step, where that and not its own time says how
+  // much has been seen: in a soak, and for a figure that a command printed.
   void Add(const protocol::Step& step, double seconds_covered = 0);
 
   bool HasSample() const { return steps_.size() > 1; }

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "search/text.h"
 
 namespace autotune {
@@ -45,7 +48,10 @@ void StepFeed::Hear(const nlohmann::json& event, std::vector<protocol::Step>& st
     return;
   }
   const std::string name = event.at("event");
-  ready_ |= name == "ready" || name == "step";
+  if (name == "ready" || name == "step") {
+    ready_ = true;
+    ++progress_[event.value("rank", 0)];
+  }
   if (name == "ready") {
     // Processes that train side by side without a process group each take themselves for the only.
     ranks_ = std::max({ranks_, event.value("ranks", size_t{1}), listener_.connected()});
@@ -61,6 +67,8 @@ void StepFeed::Hear(const nlohmann::json& event, std::vector<protocol::Step>& st
           Split(message, '\n').front()});
   } else if (name == "step") {
     const protocol::Step step = protocol::ParseStep(event);
+    if (step.sync_seconds && step.compute_seconds)
+      compute_seconds_[step.rank].push_back(*step.compute_seconds);
     if (!step.loss_finite) {
       Fail({Status::kNonFinite, fmt::format("the loss was not finite at step {}", step.index + 1)});
     } else if (step.samples <= 0 || step.step_seconds <= 0) {
@@ -69,6 +77,30 @@ void StepFeed::Hear(const nlohmann::json& event, std::vector<protocol::Step>& st
       steps.push_back(*whole);
     }
   }
+}
+
+std::vector<int64_t> StepFeed::Laggards() const {
+  constexpr size_t kMostNamed = 16;
+  size_t furthest = 0;
+  for (const auto& [rank, count] : progress_) furthest = std::max(furthest, count);
+  std::vector<int64_t> ranks;
+  for (int64_t rank = 0; std::cmp_less(rank, ranks_) && furthest > 0 && ranks.size() < kMostNamed;
+       ++rank) {
+    if (!progress_.contains(rank) || progress_.at(rank) < furthest) ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+Config StepFeed::SlowestRank() const {
+  if (compute_seconds_.size() < 2) return {};
+  std::vector<std::pair<double, int64_t>> ranks;
+  ranks.reserve(compute_seconds_.size());
+  for (const auto& [rank, seconds] : compute_seconds_) ranks.emplace_back(Median(seconds), rank);
+  std::ranges::sort(ranks);
+  const double usual = ranks[(ranks.size() - 1) / 2].first;
+  if (usual <= 0) return {};
+  return {{"slowest_rank", ranks.back().second},
+          {"slowest_rank_ratio", ParseValue(fmt::format("{:.2f}", ranks.back().first / usual))}};
 }
 
 // The first failure stands, except that running out of memory explains the others.

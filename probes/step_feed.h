@@ -36,6 +36,12 @@ class StepFeed {
   const Config& observed() const { return observed_; }
   const std::optional<Verdict>& failure() const { return failure_; }
 
+  // The ranks that have said less than the one that is furthest.
+  std::vector<int64_t> Laggards() const;
+  // slowest_rank, and slowest_rank_ratio for its compute over the others' median. Empty unless
+  // several ranks tell their compute from their waiting.
+  Config SlowestRank() const;
+
  private:
   void Hear(const nlohmann::json& event, std::vector<protocol::Step>& steps);
   void Fail(const Verdict& verdict);
@@ -46,6 +52,8 @@ class StepFeed {
   bool ready_ = false;
   bool compiling_ = false;
   Config observed_;
+  std::map<int64_t, size_t> progress_;
+  std::map<int64_t, std::vector<double>> compute_seconds_;
   std::optional<Verdict> failure_;
 
   std::optional<Metric> metric_;

@@ -1,6 +1,7 @@
 #include "probes/supervisor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -82,7 +83,8 @@ class Supervision {
   void Count(protocol::Step step) {
     step.samples = children_.samples_per_step.value_or(step.samples);
     const double since_last = steps_ > 0 ? now_ - last_step_at_ : 0;
-    sampler_.Add(step, children_.metric ? since_last : 0);
+    sampler_.Add(step, children_.metric || trial_.purpose == Purpose::kSoak ? since_last : 0);
+    if (options_.on_step) options_.on_step(step, memory_.present_bytes());
     device_bytes_ = std::max(device_bytes_, step.device_memory_bytes);
     longest_step_ = std::max({longest_step_, step.step_seconds, children_.metric ? since_last : 0});
     last_step_at_ = now_;
@@ -90,6 +92,9 @@ class Supervision {
   }
 
   std::string WhyNoSteps() const {
+    if (const std::vector<int64_t> ranks = feed_.Laggards(); !ranks.empty()) {
+      return fmt::format("; the others were waiting for rank {}", fmt::join(ranks, ", "));
+    }
     if (!is_command() || feed_.ready()) return "";
     if (children_.metric) return "; no line of its output matched --metric";
     return "; no backward pass was seen. Anything but PyTorch in Python needs --metric, as does a "
@@ -155,6 +160,8 @@ class Supervision {
       result.message += Evidence();
     }
     result.observed = feed_.observed();
+    if (result.ok() && (is_command() || trial_.purpose == Purpose::kSoak))
+      result.observed.merge(feed_.SlowestRank());
     if (is_command() && result.ok()) result.observed.merge(sampler_.Batches(feed_.ranks()));
     if (memory_.peak_bytes() > 0) result.host_memory_bytes = memory_.peak_bytes();
     if (device_bytes_) {

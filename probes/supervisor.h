@@ -7,6 +7,7 @@
 
 #include "probes/command/metric.h"
 #include "probes/process/process_tree.h"
+#include "probes/protocol.h"
 #include "search/measurement.h"
 #include "search/trial.h"
 
@@ -24,6 +25,8 @@ struct SupervisorOptions {
   ProbeLimits limits;
   std::filesystem::path log_folder;  // The logs of failed probes are kept here.
   std::function<void()> on_tick;     // Called many times a second while a probe runs.
+  // With each whole step, and the host memory that the children hold just after it.
+  std::function<void(const protocol::Step&, double host_bytes)> on_step;
 };
 
 struct Children {

@@ -147,8 +147,8 @@ void RequireValid(const Config& config, const Resources& resources) {
   if (!reason) return;
   std::vector<std::string> mixes;
   for (const Config& change : NearestValid(config, resources)) mixes.push_back(ToString(change));
-  if (mixes.empty()) throw InputError(*reason);
-  throw InputError(fmt::format("{}. It is valid with {}", *reason, fmt::join(mixes, ", or with ")));
+  if (mixes.empty()) throw InvalidMix(*reason);
+  throw InvalidMix(fmt::format("{}. It is valid with {}", *reason, fmt::join(mixes, ", or with ")));
 }
 
 std::vector<int64_t> Divisors(int64_t number) {

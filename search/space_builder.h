@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "search/input_error.h"
 #include "search/knobs.h"
 #include "search/rules.h"
 #include "search/space.h"
@@ -11,6 +12,12 @@
 namespace autotune {
 
 inline constexpr size_t kMaxConfigs = 2'000'000;
+
+// Settings that cannot run together, or not on this machine.
+class InvalidMix : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 struct SpaceRequest {
   std::map<std::string, Choices> choices;

@@ -5,7 +5,7 @@ function(autotune_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} test_support GTest::gmock_main)
-  target_compile_options(${name} PRIVATE -O1)
+  target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   gtest_discover_tests(${name} TEST_FILTER "-Gpu.*" DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600)
   gtest_discover_tests(${name} TEST_FILTER "Gpu.*" DISCOVERY_TIMEOUT 120 TEST_LIST ${name}_gpu
@@ -57,8 +57,10 @@ if(AUTOTUNE_TUNER AND AUTOTUNE_WORKER)
       tuner/store_test.cc tuner/tf_cnn_flags_test.cc tuner/training_test.cc tuner/workloads_test.cc
     LIBRARIES autotune_tuner)
   autotune_test(command_tests
-    SOURCES tuner/command_test.cc tuner/export_test.cc tuner/run_test.cc tuner/sandbox_test.cc)
-  add_dependencies(command_tests autotune stand_in_nvml)
+    SOURCES tuner/check_test.cc tuner/command_test.cc tuner/diagnosis_test.cc tuner/export_test.cc
+      tuner/run_test.cc tuner/sandbox_test.cc)
+  target_compile_definitions(command_tests PRIVATE BWRAP="${BWRAP}")
+  add_dependencies(command_tests autotune autotune-probe scripted_worker stand_in_nvml)
   add_dependencies(probes_tests autotune autotune-probe libtorch_trainer scripted_worker)
   add_dependencies(tuner_tests autotune autotune-probe scripted_worker stand_in_nvml)
 endif()

@@ -1,15 +1,20 @@
 add_library(autotune_tuner STATIC
-  cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/tf_cnn_flags.cc
-  cli/units.cc
-  commands/bench.cc commands/export.cc commands/listings.cc commands/measure.cc commands/predict.cc
-  commands/results.cc commands/run.cc commands/survey.cc commands/tune.cc commands/tune_models.cc
-  commands/tuned_command.cc
+  checks/checks.cc checks/collectives.cc checks/config.cc checks/disk.cc checks/duration.cc
+  checks/exercise.cc checks/gpu_health.cc checks/hardware.cc checks/loss.cc checks/memory.cc
+  checks/plan.cc checks/shared_memory.cc checks/throughput.cc
+  cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/run_length.cc
+  cli/tf_cnn_flags.cc cli/units.cc
+  commands/bench.cc commands/check.cc commands/export.cc commands/listings.cc commands/measure.cc
+  commands/predict.cc commands/results.cc commands/run.cc commands/survey.cc commands/tune.cc
+  commands/tune_models.cc commands/tuned_command.cc
   exports/exports.cc exports/frameworks.cc exports/shell.cc exports/tf_cnn_benchmarks.cc
-  findings/bottlenecks.cc findings/command.cc findings/doubts.cc findings/failures.cc
-  findings/findings.cc findings/learning.cc findings/phases.cc
-  job/choices.cc job/command_job.cc job/command_options.cc job/job.cc job/machine.cc
-  job/model_file.cc job/model_job.cc job/model_options.cc job/replay_job.cc
-  output/forecast_text.cc output/progress.cc output/terminal.cc output/verdict.cc
+  findings/bottlenecks.cc findings/command.cc findings/comparisons.cc findings/doubts.cc
+  findings/failures.cc findings/findings.cc findings/learning.cc findings/phases.cc
+  findings/scaling.cc
+  job/attach_command.cc job/choices.cc job/command_job.cc job/command_options.cc job/job.cc
+  job/machine.cc job/model_file.cc job/model_job.cc job/model_options.cc job/replay_job.cc
+  output/forecast_text.cc output/progress.cc output/scaling_text.cc output/terminal.cc
+  output/verdict.cc
   store/command_record.cc store/documents.cc store/store.cc store/tuned_file.cc store/yaml.cc)
 # The JSON library's header takes most of each file's time to compile.
 set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)

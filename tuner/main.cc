@@ -12,12 +12,14 @@ int main(int argc, char** argv) {
   try {
     const auto options = autotune::ParseCommandLine({argv + 1, argv + argc});
     if (!options) return autotune::kExitDone;
-    if (options->command == "tune" || options->command == "measure") autotune::CatchInterrupts();
+    if (options->command == "tune" || options->command == "measure" || options->command == "check")
+      autotune::CatchInterrupts();
     const std::map<std::string, int (*)(const autotune::Options&)> commands{
-        {"tune", autotune::RunTune},       {"measure", autotune::RunMeasure},
-        {"run", autotune::RunRun},         {"export", autotune::RunExport},
-        {"predict", autotune::RunPredict}, {"results", autotune::RunResults},
-        {"models", autotune::RunModels},   {"hardware", autotune::RunHardware}};
+        {"tune", autotune::RunTune},        {"measure", autotune::RunMeasure},
+        {"check", autotune::RunCheck},      {"run", autotune::RunRun},
+        {"export", autotune::RunExport},    {"predict", autotune::RunPredict},
+        {"results", autotune::RunResults},  {"models", autotune::RunModels},
+        {"hardware", autotune::RunHardware}};
     return commands.at(options->command)(*options);
   } catch (const std::exception& error) {
     autotune::Print(stderr, std::string("autotune: ") + error.what() + '\n');

@@ -22,12 +22,17 @@ class Nvml {
   Nvml(const Nvml&) = delete;
   Nvml& operator=(const Nvml&) = delete;
 
-  // Every NVML function returns 0 on success.
+  // 0 is success, and -1 a function that this driver lacks.
+  template <typename... Arguments>
+  int Status(const char* name, Arguments... arguments) const {
+    void* function = library_ != nullptr ? dlsym(library_, name) : nullptr;
+    return function != nullptr ? reinterpret_cast<int (*)(Arguments...)>(function)(arguments...)
+                               : -1;
+  }
+
   template <typename... Arguments>
   bool Call(const char* name, Arguments... arguments) const {
-    void* function = library_ != nullptr ? dlsym(library_, name) : nullptr;
-    return function != nullptr &&
-           reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+    return Status(name, arguments...) == 0;
   }
 
   template <typename... Arguments>
@@ -68,22 +73,61 @@ Nvml::Device Resolve(const Nvml& nvml, const std::vector<Nvml::Device>& all,
   return device;
 }
 
+std::vector<Nvml::Device> AllDevices(const Nvml& nvml) {
+  unsigned count = 0;
+  nvml.Call("nvmlDeviceGetCount_v2", &count);
+  std::vector<Nvml::Device> all;
+  for (unsigned i = 0; i < count; ++i) {
+    // A GPU that a cgroup withholds has no handle, and CUDA does not number it.
+    if (Nvml::Device device = nullptr; nvml.Call("nvmlDeviceGetHandleByIndex_v2", i, &device))
+      all.push_back(device);
+  }
+  return all;
+}
+
+GpuHealth HealthOf(const Nvml& nvml, Nvml::Device device) {
+  constexpr int kInsufficientSize = 7;  // Asked for a list of none, it still gives the count.
+  constexpr int kUncorrected = 1;
+  constexpr int kSinceDriverLoad = 0;
+  GpuHealth health;
+  unsigned tenants = 0;
+  const int status = nvml.Status("nvmlDeviceGetComputeRunningProcesses_v3", device, &tenants,
+                                 static_cast<void*>(nullptr));
+  if (status == 0 || status == kInsufficientSize) health.tenants = tenants;
+  uint64_t reasons = 0;
+  health.reports_throttling =
+      nvml.Call("nvmlDeviceGetCurrentClocksEventReasons", device, &reasons) ||
+      nvml.Call("nvmlDeviceGetCurrentClocksThrottleReasons", device, &reasons);
+  for (const auto& [bits, cause] :
+       {std::pair{0x08U, "a hardware slowdown"}, {0x60U, "heat"}, {0x80U, "the power brake"}}) {
+    if ((reasons & bits) != 0) health.throttled_by.insert(cause);
+  }
+  if (uint64_t errors = 0;
+      nvml.Call("nvmlDeviceGetTotalEccErrors", device, kUncorrected, kSinceDriverLoad, &errors)) {
+    health.uncorrected_errors = errors;
+  }
+  return health;
+}
+
 }  // namespace
+
+std::vector<GpuHealth> ReadGpuHealth(const std::vector<Gpu>& gpus) {
+  if (gpus.empty()) return {};
+  const Nvml nvml;
+  const std::vector<Nvml::Device> all = AllDevices(nvml);
+  std::vector<GpuHealth> health;
+  health.reserve(gpus.size());
+  for (const Gpu& gpu : gpus) health.push_back(HealthOf(nvml, Resolve(nvml, all, gpu.id)));
+  return health;
+}
 
 void DetectGpus(Hardware& hardware) {
   const Nvml nvml;
-  unsigned count = 0;
-  if (!nvml.Call("nvmlDeviceGetCount_v2", &count)) return;
+  const std::vector<Nvml::Device> all = AllDevices(nvml);
   hardware.driver = nvml.Text("nvmlSystemGetDriverVersion");
-  std::vector<Nvml::Device> all;
   std::vector<std::string> ids;
-  for (unsigned i = 0; i < count; ++i) {
-    // A GPU that a cgroup withholds has no handle, and CUDA does not number it.
-    if (Nvml::Device device = nullptr; nvml.Call("nvmlDeviceGetHandleByIndex_v2", i, &device)) {
-      ids.push_back(std::to_string(all.size()));
-      all.push_back(device);
-    }
-  }
+  ids.reserve(all.size());
+  while (ids.size() < all.size()) ids.push_back(std::to_string(ids.size()));
   if (const char* granted = std::getenv("CUDA_VISIBLE_DEVICES")) ids = Split(granted, ',');
   for (const std::string& id : ids) {
     // As in CUDA, the list ends at the first id that is not valid.

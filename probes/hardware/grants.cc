@@ -1,10 +1,12 @@
 #include "probes/hardware/grants.h"
 
 #include <algorithm>
+#include <ctime>
 #include <string>
 #include <vector>
 
 #include "probes/files.h"
+#include "probes/process/process_tree.h"
 #include "search/config.h"
 #include "search/text.h"
 
@@ -102,6 +104,30 @@ Grant SlurmGrant() {
     grant.memory_bytes = *per_cpu * *grant.cpus * kMebibyte;
   }
   return grant;
+}
+
+std::optional<double> SlurmSecondsLeft() {
+  constexpr double kAnswerSeconds = 10;
+  if (const auto end = Positive(Environment("SLURM_JOB_END_TIME"))) {
+    return std::max(0.0, *end - static_cast<double>(std::time(nullptr)));
+  }
+  const std::string job = Environment("SLURM_JOB_ID");
+  if (job.empty()) return std::nullopt;
+  // Before Slurm 23.02 only the controller knows: [days-][hours:]minutes:seconds, or a word.
+  const Captured answer =
+      Capture({{"squeue", "--noheader", "--jobs=" + job, "--format=%L"}}, kAnswerSeconds);
+  std::string left = Split(answer.output, '\n').front();
+  std::ranges::replace(left, '-', ':');
+  std::vector<std::string> parts = Split(left, ':');
+  double seconds = 0;
+  for (const double unit : {1, 60, 3600, 86400}) {
+    if (parts.empty()) break;
+    const auto count = ParseNumber(parts.back());
+    if (!count || !answer.succeeded) return std::nullopt;
+    seconds += unit * *count;
+    parts.pop_back();
+  }
+  return seconds;
 }
 
 }  // namespace autotune

@@ -19,4 +19,7 @@ Grant CgroupGrant(const std::filesystem::path& root);
 // The share of this node in the surrounding Slurm allocation.
 Grant SlurmGrant();
 
+// Until that allocation ends. Nothing outside one, or if it has no limit.
+std::optional<double> SlurmSecondsLeft();
+
 }  // namespace autotune

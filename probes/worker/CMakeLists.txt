@@ -20,8 +20,9 @@ endif()
 
 find_package(Threads REQUIRED)
 add_library(autotune_training STATIC
-  describe.cc flat_parameters.cc inspect.cc optimizer.cc parameter_server.cc process_group.cc
-  replicated.cc sharded.cc step_timer.cc strategy.cc trainer.cc training_loop.cc workload.cc
+  all_reduce.cc describe.cc flat_parameters.cc inspect.cc optimizer.cc parameter_server.cc
+  process_group.cc replicated.cc sharded.cc step_timer.cc strategy.cc trainer.cc training_loop.cc
+  workload.cc
   input/augment.cc input/image_folder.cc input/image_loader.cc)
 target_link_libraries(autotune_training
   PUBLIC autotune_models autotune_backends autotune_decoding autotune_reporting Threads::Threads)

@@ -8,6 +8,7 @@ Request ParseRequest(const std::string& text) {
   const auto json = nlohmann::json::parse(text);
   Request request;
   const auto read = [&](const char* key, auto& field) { field = json.value(key, field); };
+  read("task", request.task);
   read("model", request.model);
   read("image_size", request.image_size);
   read("seq_len", request.seq_len);

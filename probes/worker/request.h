@@ -7,6 +7,7 @@ namespace autotune::worker {
 
 // What one rank is asked to train. autotune has validated the values and their mix.
 struct Request {
+  std::string task = "train";  // Or soak, which also tells of sizes and precision, or all_reduce.
   std::string model = "mlp";
   int64_t image_size = 0;  // 0 in a size stands for the model's default.
   int64_t seq_len = 0;

@@ -1,6 +1,5 @@
 #include "probes/worker/trainer.h"
 
-#include <ATen/DeviceAccelerator.h>
 #include <ATen/autocast_mode.h>
 #include <torch/utils.h>
 
@@ -26,18 +25,6 @@ class AutocastScope {
  private:
   c10::DeviceType device_;
 };
-
-c10::Device SelectDevice(const Request& request) {
-  if (request.device != "cuda") return at::kCPU;
-  at::Context& context = at::globalContext();
-  context.lazyInitDevice(at::kCUDA);
-  const auto index = static_cast<c10::DeviceIndex>(request.rank);
-  at::accelerator::setDeviceIndex(index);
-  context.setBenchmarkCuDNN(true);
-  // fp32 means PyTorch's defaults, in which convolutions may use TF32 and matrix products may not.
-  if (request.precision == "tf32") context.setAllowTF32CuBLAS(true);
-  return {at::kCUDA, index};
-}
 
 at::Tensor InLayout(const at::Tensor& tensor, const Request& request) {
   if (request.layout != "channels_last" || tensor.dim() != 4) return tensor;
@@ -75,6 +62,17 @@ models::Batch Trainer::Place(const models::Batch& batch) const {
 at::Tensor Trainer::Forward(const models::Batch& batch) {
   const AutocastScope autocast(device_.type(), request_.precision);
   return network_->Loss(batch);
+}
+
+double Trainer::LossIn(const std::string& precision, const models::Batch& batch) {
+  const torch::NoGradGuard no_grad;
+  const AutocastScope autocast(device_.type(), precision);
+  const bool allowed = at::globalContext().allowTF32CuBLAS();
+  at::globalContext().setAllowTF32CuBLAS(precision == "tf32");
+  torch::manual_seed(request_.seed);  // For the same dropout.
+  const auto loss = network_->Loss(batch).item<double>();
+  at::globalContext().setAllowTF32CuBLAS(allowed);
+  return loss;
 }
 
 IssuedStep Trainer::Step(int64_t micro_steps, const NextBatch& next) {

@@ -31,6 +31,9 @@ class Trainer {
   // One optimizer step.
   IssuedStep Step(int64_t micro_steps, const NextBatch& next);
 
+  // Without training on it.
+  double LossIn(const std::string& precision, const models::Batch& batch);
+
   models::Network& network() { return *network_; }
   c10::Device device() const { return device_; }
 

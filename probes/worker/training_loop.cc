@@ -10,6 +10,7 @@
 #include <iostream>
 #include <new>
 
+#include "probes/worker/all_reduce.h"
 #include "probes/worker/trainer.h"
 #include "probes/worker/workload.h"
 
@@ -51,7 +52,24 @@ void ReportBroken(ImageLoader& loader, int64_t rank, size_t& reported, Reporter&
       rank, {{"broken_files", broken.size()}, {"broken_file", path + " (" + reason + ")"}}));
 }
 
+// What a pre-flight asks beside the steps: a checkpoint's size, and the loss beside fp32's.
+void ReportForSoak(const Request& request, Trainer& trainer, Reporter& reporter) {
+  constexpr int64_t kMostSamples = 16;  // In fp32 the whole batch may not fit.
+  size_t bytes = 0;
+  for (const at::Tensor& parameter : trainer.network().parameters()) bytes += parameter.nbytes();
+  nlohmann::json facts = {{"parameter_bytes", bytes},
+                          {"optimizer_bytes", (request.optimizer == "sgd" ? 1 : 2) * bytes}};
+  if (request.precision != "fp32" && request.rank == 0) {
+    const models::Batch batch =
+        trainer.Place(trainer.network().RandomBatch(std::min(request.batch_size, kMostSamples)));
+    facts["first_loss"] = trainer.LossIn(request.precision, batch);
+    facts["fp32_loss"] = trainer.LossIn("fp32", batch);
+  }
+  reporter.Send(protocol::FactsEvent(request.rank, facts));
+}
+
 void RunSteps(const Request& request, Trainer& trainer, Reporter& reporter) {
+  if (request.task == "soak") ReportForSoak(request, trainer, reporter);
   const std::unique_ptr<ImageLoader> loader = MakeLoader(request, trainer.network());
   const Trainer::NextBatch batches = BatchesFrom(loader.get(), request, trainer);
   size_t broken_files = 0;
@@ -105,7 +123,11 @@ int Train(const Request& request, Reporter& reporter) {
   try {
     at::set_num_threads(request.threads);
     if (request.interop_threads > 0) at::set_num_interop_threads(request.interop_threads);
-    RunSteps(request, trainer.emplace(request), reporter);
+    if (request.task == "all_reduce") {
+      RunAllReduces(request, reporter);
+    } else {
+      RunSteps(request, trainer.emplace(request), reporter);
+    }
     return 0;
   } catch (const std::exception& error) {
     if (!reporter.MayContinue()) return 0;  // A peer stopped first and broke the collective.

@@ -1,5 +1,6 @@
 #include "probes/worker/workload.h"
 
+#include <ATen/DeviceAccelerator.h>
 #include <torch/utils.h>
 
 #include <sstream>
@@ -7,6 +8,18 @@
 #include "models/catalog.h"
 
 namespace autotune::worker {
+
+c10::Device SelectDevice(const Request& request) {
+  if (request.device != "cuda") return at::kCPU;
+  at::Context& context = at::globalContext();
+  context.lazyInitDevice(at::kCUDA);
+  const auto index = static_cast<c10::DeviceIndex>(request.rank);
+  at::accelerator::setDeviceIndex(index);
+  context.setBenchmarkCuDNN(true);
+  // fp32 means PyTorch's defaults, in which convolutions may use TF32 and matrix products may not.
+  if (request.precision == "tf32") context.setAllowTF32CuBLAS(true);
+  return {at::kCUDA, index};
+}
 
 std::vector<models::InputSpec> InputSpecs(const Request& request) {
   std::vector<models::InputSpec> specs;

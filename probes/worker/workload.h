@@ -7,8 +7,11 @@
 #include "probes/worker/input/image_loader.h"
 #include "probes/worker/request.h"
 
-// The network and the data that a request names.
+// The device, the network and the data that a request names.
 namespace autotune::worker {
+
+// Also makes it the current one.
+c10::Device SelectDevice(const Request& request);
 
 std::vector<models::InputSpec> InputSpecs(const Request& request);
 

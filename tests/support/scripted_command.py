@@ -59,9 +59,23 @@ def send(event, rank=0, **fields):
 
 send("ready", ranks=args.ranks)
 facts = {"threads": threads, "workers": args.j, "counted_by": "dataloader", "evaluations": 1}
-send("facts", observed={**facts, **args.facts})
+send("facts", observed={**facts, "torch": "2.0.0", "steps_by": "optimizer", **args.facts})
+if action == "slow_once" and not os.path.exists("kept/was_slow"):
+    open("kept/was_slow", "w").close()
+    compute *= 2
+if action == "drift":
+    with open(os.environ["RECORD"]) as record:
+        compute *= 1.3 if len(record.readlines()) > 4 else 1
+if action == "contend":
+    compute *= args.ranks**2
+began = time.monotonic()
 for index in range(10_000):
-    slow_start = 5 if index < 3 else 1
+    factor = {
+        "sag": 1 + min(time.monotonic() - began, 1),
+        "jitter": 30 if index // 40 % 3 == 2 else 1,
+    }
+    seconds = (5 if index < 3 else 1) * factor.get(action, 1) * compute / 10
+    more = {"leak": 1e5 * index, "settle": 1e7 * min(index, 5)}.get(action, 0)
     for rank in range(args.ranks):
         send(
             "step",
@@ -69,8 +83,10 @@ for index in range(10_000):
             index=index,
             samples=batch * args.accum,
             micro_steps=args.accum,
-            step_seconds=slow_start * (compute + wait) / 10,
+            step_seconds=seconds + wait / 10,
             input_seconds=wait / 10,
-            device_memory_bytes=memory,
+            compute_seconds=seconds,
+            device_memory_bytes=int(memory + more),
+            loss_finite=action != "nan" or index < 32,
         )
     time.sleep(0.001)

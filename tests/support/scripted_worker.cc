@@ -80,14 +80,14 @@ int Train(const json& script, const json& request) {
   if (action == "daemonise") Daemonise(script);
   if (action == "hang" || action == "daemonise") Hang();
 
-  const int64_t batch = request["batch_size"];
-  const int64_t accumulation = request["accumulation"];
+  const int64_t batch = request.value("batch_size", 1);
+  const int64_t accumulation = request.value("accumulation", 1);
   const auto bytes = static_cast<int64_t>(script.value("bytes_per_sample", 0.0)) * batch;
   const bool on_gpu = request.value("device", "") == "cuda";
   std::vector<char> held(on_gpu ? 0 : bytes, 1);
   const double compute =
       0.01 * static_cast<double>(accumulation * std::max<int64_t>(batch + 1, 17)) / speed;
-  const double sync = request["replicas"] > 1 ? script.value("sync_seconds", 0.01) : 0;
+  const double sync = request.value("replicas", 1) > 1 ? script.value("sync_seconds", 0.01) : 0;
   for (int64_t index = 0; reporter.MayContinue(); ++index) {
     protocol::Step step{.rank = rank,
                         .index = index,

@@ -110,6 +110,22 @@ TEST_F(UsersCommand, AConfigWhoseRealGlobalBatchBreaksTheLimitNeverWins) {
   EXPECT_EQ(Finding(mended, "batch_mismatch"), "");
 }
 
+TEST_F(UsersCommand, OneReplicaIsKeptWhereTwoLoseToIt) {
+  const json tuned =
+      Tune("--replicas 1,2 --threads 1 --allocator default", "--ranks {replicas=2} --do contend")
+          .Json();
+  EXPECT_EQ(tuned["best"]["config"]["replicas"], 1);
+  EXPECT_NE(Finding(tuned, "poor_scaling"), "");
+}
+
+TEST_F(UsersCommand, EqualConfigsTieThoughTheFirstStepsAreSlowAndTheHostSlowsDown) {
+  const json tuned =
+      Tune("--set idle=a,b,c --threads 1 --allocator default", "{idle=c} --do drift").Json();
+  EXPECT_NEAR(tuned["probes"][0]["step_seconds"].get<double>(), 0.033, 1e-6);
+  EXPECT_EQ(tuned["best"]["config"]["idle"], "c");
+  EXPECT_TRUE(tuned["speedup"].is_null());
+}
+
 TEST_F(UsersCommand, RanksThatAreNoKnobStillCountInTheGlobalBatch) {
   const json tuned =
       Tune("--global-batch 64 --threads 1", "--bs {global_batch=64} --ranks 2 --do divide").Json();

@@ -51,8 +51,8 @@ parser = cli.LightningArgumentParser()
 parser.add_lightning_class_args(Trainer, "trainer")
 t = Trainer(**parser.instantiate_classes(parser.parse_path("lightning.out"))["trainer"])
 print(t.world_size, t.accumulate_grad_batches, t.precision, t.strategy.process_group_backend,
-      t.strategy._ddp_kwargs))"),
-            "2 3 bf16-mixed gloo {'bucket_cap_mb': 8}\n");
+      t.strategy._ddp_kwargs["bucket_cap_mb"]))"),
+            "2 3 bf16-mixed gloo 8\n");
 }
 
 TEST_F(Exports, TorchrunStartsTheReplicas) {

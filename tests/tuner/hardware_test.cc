@@ -29,7 +29,7 @@ TEST_F(Devices, ChildrenGetASubsetOfTheGrantedIdsAsText) {
     PretendGpus(visible);
     folder_.Write("record", "");
     EXPECT_EQ(RunJson("measure --model toy --replicas 1,2")["hardware"]["device"], "cuda");
-    ASSERT_EQ(Started().size(), 3);
+    ASSERT_EQ(Started().size(), 4);  // The last is for the strong scaling table.
     EXPECT_EQ(Started()[0]["CUDA_VISIBLE_DEVICES"], visible.substr(0, visible.find(',')));
     EXPECT_EQ(Started()[2]["CUDA_VISIBLE_DEVICES"], visible);
     EXPECT_EQ(Started()[2]["backend"], "nccl");

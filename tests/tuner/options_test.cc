@@ -10,6 +10,7 @@ TEST(Units, AreReadAsPeopleTypeThem) {
   for (const char* text : {"5400", "90m", "1h30m", "1.5 hours", "01:30:00", "5.4e3", "1H 30MIN"}) {
     EXPECT_EQ(ParseSeconds(text), 5400) << text;
   }
+  EXPECT_EQ(ParseSeconds("1-01:00:00"), 90000);
   EXPECT_EQ(ParseBytes("8 GiB"), 8589934592);
   EXPECT_EQ(ParseBytes("8gb"), 8e9);
   EXPECT_EQ(ParseFraction("10 %"), 0.1);

@@ -12,10 +12,13 @@ namespace {
 
 std::vector<OptionSpec> MakeOptionTable() {
   const std::vector<std::string> tune{"tune"};
-  const std::vector<std::string> probing{"tune", "measure"};
-  const std::vector<std::string> selecting{"tune", "measure", "results"};
+  const std::vector<std::string> timing{"tune", "measure"};
+  const std::vector<std::string> probing{"tune", "measure", "check"};
+  const std::vector<std::string> check{"check"};
+  const std::vector<std::string> forecasting{"predict", "check"};
+  const std::vector<std::string> selecting{"tune", "measure", "check", "results"};
   const std::vector<std::string> predict{"predict"};
-  const std::vector<std::string> with_knobs{"tune", "measure", "predict"};
+  const std::vector<std::string> with_knobs{"tune", "measure", "check", "predict"};
   std::vector<OptionSpec> table = {
       {"model", "NAME", "`autotune models` lists them; a tune takes several, with commas",
        kModelGroup, selecting},
@@ -33,7 +36,7 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"loss", "NAME", "cross_entropy, mse, bce or output (default: by its output)", kModelGroup,
        probing},
 
-      {"replay", "CSV", "A recorded table stands in for the hardware", "Workload", probing},
+      {"replay", "CSV", "A recorded table stands in for the hardware", "Workload", timing},
       {"job", "YAML", "Take options from a file; flags win", "Workload", with_knobs},
 
       {"env", "NAME=VALUE", "A variable for the command; it may hold placeholders", kCommandGroup,
@@ -50,6 +53,19 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"keep", "DIR", "Probes' writes to this folder last, as for a download", kCommandGroup,
        probing},
       {"allow_writes", "", "Run probes without the sandbox", kCommandGroup, probing},
+      {"synthetic_args", "ARGS", "Its switch for synthetic data; the two runs are compared",
+       kCommandGroup, timing},
+      {"compare_model", "NAME", "Time this built-in model beside it", kCommandGroup, timing},
+
+      {"soak", "TIME", "How long to train (default 20s; twice that for slow steps)", "Pre-flight",
+       check},
+      {"time_limit", "TIME", "For the whole run (default: what the Slurm job has left)",
+       "Pre-flight", check},
+      {"checkpoint_dir", "DIR", "Gets a test write, and must have room", "Pre-flight", check},
+      {"checkpoint_size", "SIZE", "Of one (default: the weights and the optimizer's state)",
+       "Pre-flight", check},
+      {"checkpoints", "N", "How many are kept at once (default 2)", "Pre-flight", check},
+
       {"to",
        "TARGET",
        "env, torchrun, transformers, lightning, deepspeed or tf_cnn_benchmarks",
@@ -57,9 +73,9 @@ std::vector<OptionSpec> MakeOptionTable() {
        {"export"}},
 
       {"from", "FILE", "A measurement table or a tuned file", "Prediction", predict},
-      {"steps", "N", "Also forecast a run of N optimizer steps", "Prediction", predict},
-      {"samples", "N", "Also forecast a run over N samples an epoch", "Prediction", predict},
-      {"epochs", "E", "The epochs of that run (default 1)", "Prediction", predict},
+      {"steps", "N", "Also forecast a run of N optimizer steps", "Prediction", forecasting},
+      {"samples", "N", "Also forecast a run over N samples an epoch", "Prediction", forecasting},
+      {"epochs", "E", "The epochs of that run (default 1)", "Prediction", forecasting},
 
       {"gpus", "N", "Use up to N GPUs (default: all that are visible)", "Hardware", probing},
       {"cpus", "N", "Use up to N CPUs (default: all that are granted)", "Hardware", probing},
@@ -79,7 +95,11 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"memory_limit", "SIZE", "Per GPU, or for all processes on a CPU (default: what is free)",
        "Limits", probing},
       {"host_memory_limit", "SIZE", "Host memory of a job on GPUs", "Limits", probing},
-      {"headroom", "SHARE", "Memory that the winner must leave free (default 10%)", "Limits", tune},
+      {"headroom",
+       "SHARE",
+       "Memory that the winner must leave free (default 10%)",
+       "Limits",
+       {"tune", "check"}},
   };
   for (const Knob& knob : BuiltInKnobs()) {
     const std::string choices = fmt::format(": {}", fmt::join(knob.choices, ", "));
@@ -96,19 +116,19 @@ std::vector<OptionSpec> MakeOptionTable() {
        {"seed", "N", "For the data, the weights and the search (default 0)", "Run", probing},
        {"store", "DIR", "Where probes are kept (default ~/.local/state/autotune)", "Run",
         selecting},
-       {"fresh", "", "Do not use stored probes", "Run", probing},
+       {"fresh", "", "Do not use stored probes", "Run", timing},
        {"dry_run", "", "Show the plan and run nothing", "Run", {"tune", "measure", "run"}},
        {"output",
         "FILE",
         "The file to write (a tune names it after workload and hardware)",
         "Output",
         {"tune", "export"}},
-       {"csv", "FILE", "Write the probes as a measurement table", "Output", probing},
+       {"csv", "FILE", "Write the probes as a measurement table", "Output", timing},
        {"json",
         "",
         "Print one JSON document",
         "Output",
-        {"tune", "measure", "predict", "export", "results", "models", "hardware"}}});
+        {"tune", "measure", "check", "predict", "export", "results", "models", "hardware"}}});
   return table;
 }
 
@@ -139,6 +159,11 @@ const std::vector<CommandSpec>& CommandTable() {
        "--variable_update=replicated\n"
        "  autotune measure --batch-size 32,64 -- python train.py --bs {batch_size}",
        false, true},
+      {"check", "Pre-flight: will a long run fit, stay finite and end in time?",
+       "  autotune check tuned.yaml --checkpoint-dir out --steps 100000 && autotune run "
+       "tuned.yaml\n"
+       "  autotune check --model resnet50 --gpus 2 --batch-size 64 --soak 10m",
+       true, true},
       {"run", "Start your command with the tuned settings",
        "  autotune run tuned.yaml -- --epochs 90", true, true},
       {"export", "Give the tuned settings in another tool's words",

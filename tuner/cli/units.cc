@@ -45,7 +45,9 @@ double ParseSeconds(std::string_view text) {
                             {"mins", 60},   {"minute", 60}, {"minutes", 60}, {"h", 3600},
                             {"hr", 3600},   {"hour", 3600}, {"hours", 3600}, {"d", 86400},
                             {"day", 86400}, {"days", 86400}};
-  const std::vector<std::string> clock = Split(text, ':');
+  std::vector<std::string> clock = Split(text, ':');
+  // Slurm's days-hours:minutes:seconds.
+  if (const size_t dash = clock[0].find('-', 1); dash != std::string::npos) clock[0][dash] = 'd';
   const auto seconds =
       SumOfTerms(clock.size() == 3 ? fmt::format("{}h{}m{}s", clock[0], clock[1], clock[2])
                                    : std::string(text),

@@ -5,7 +5,7 @@
 // Quantities as people type them. Each function throws InputError, with an example.
 namespace autotune {
 
-// "90", "90s", "5m", "1h30m", "2 min" or "01:30:00". Above zero.
+// "90", "90s", "5m", "1h30m", "2 min", "01:30:00" or "2-12:00:00". Above zero.
 double ParseSeconds(std::string_view text);
 
 // "8GiB", "8 GB" (powers of ten), "8G" (of two, as in Slurm), or a count of bytes.

@@ -10,6 +10,7 @@
 #include "search/input_error.h"
 #include "search/text.h"
 #include "tuner/commands/commands.h"
+#include "tuner/output/scaling_text.h"
 #include "tuner/output/terminal.h"
 
 namespace autotune {
@@ -33,16 +34,38 @@ std::optional<Measurement> Bench::Run(const Trial& trial) {
   return result;
 }
 
-std::vector<Comparison> Bench::Compare(const Measurement& run) {
-  std::vector<Comparison> comparisons;
+std::optional<Measurement> Bench::RunAside(Probe& probe, const Trial& trial,
+                                           const std::string& what) {
+  if (Interrupted() || trial.seconds_allowed <= 0) return std::nullopt;
+  progress_.EraseBar();
+  Print(stderr, "    timing " + what + '\n');
+  return probe.Run(trial);
+}
+
+void Bench::Complete(Evidence& evidence, double seconds_left) {
+  const Stopwatch clock;
+  const Measurement* subject = evidence.subject();
+  if (subject == nullptr) return;
   for (const Companion& companion : job_.companions) {
-    progress_.EraseBar();
-    Print(stderr, "    timing the same " + companion.label + '\n');
-    const auto result =
-        companion.make_probe(supervision_)->Run({companion.config_like(run), Purpose::kConfirm});
-    if (result) comparisons.push_back({companion.key, companion.label, *result});
+    const auto result = RunAside(*companion.make_probe(supervision_),
+                                 {companion.config_like(*subject), Purpose::kConfirm},
+                                 "the same " + companion.label);
+    if (result) evidence.comparisons.push_back({companion.key, companion.label, *result});
   }
-  return comparisons;
+  std::vector<Measurement> results = evidence.probes;
+  const std::optional<Config> reference = ScalingReference(results, evidence.best());
+  if (!reference) return;
+  for (const Config& single : MissingSingles(results, *reference)) {
+    const Config changes = Difference(single, *reference);
+    if (job_.is_replay() ||
+        !std::ranges::all_of(changes, [&](auto& knob) { return job_.Takes(knob.first); }))
+      continue;
+    const auto result =
+        RunAside(*probe_, {single, Purpose::kExplore, seconds_left - clock.Seconds()},
+                 ToString(changes) + " for the scaling table");
+    if (result && result->ok()) results.push_back(*result);
+  }
+  evidence.scaling = MakeScaling(results, *reference);
 }
 
 void Bench::Note(const Trial& trial, const Measurement& result) {
@@ -84,9 +107,10 @@ Json ToJson(const std::vector<Finding>& findings) {
   return json;
 }
 
-void AddComparisons(const std::vector<Comparison>& comparisons, Json& document) {
-  for (const Comparison& comparison : comparisons)
+void AddComparisons(const Evidence& evidence, Json& document) {
+  for (const Comparison& comparison : evidence.comparisons)
     document[comparison.key] = ToJson(comparison.result);
+  AddScaling(evidence.scaling, document);
 }
 
 void RequireOutput(const std::filesystem::path& path, const Options& options) {

@@ -25,8 +25,8 @@ class Bench {
   // The same with a line of its own, before there is a space to make a table of.
   std::optional<Measurement> RunFirst(const Trial& trial);
 
-  // Times each of the job's companions like this run of it.
-  std::vector<Comparison> Compare(const Measurement& run);
+  // Times the job's companions, and what its scaling tables lack as long as there is time.
+  void Complete(Evidence& evidence, double seconds_left);
 
   // Shows and stores a result that was got otherwise.
   void Note(const Trial& trial, const Measurement& result);
@@ -38,6 +38,8 @@ class Bench {
   void Keep(const std::function<void(Store&)>& change);
 
  private:
+  std::optional<Measurement> RunAside(Probe& probe, const Trial& trial, const std::string& what);
+
   const Job& job_;
   std::optional<Store> store_;
   Progress progress_;
@@ -51,8 +53,8 @@ void Announce(const Job& job);
 // format, workload and hardware.
 Json StartDocument(const Job& job);
 Json ToJson(const std::vector<Finding>& findings);
-// Each under its key.
-void AddComparisons(const std::vector<Comparison>& comparisons, Json& document);
+// The companions' results and the scaling tables.
+void AddComparisons(const Evidence& evidence, Json& document);
 
 // Throws InputError if `path` cannot be written, or is one of the call's input files.
 void RequireOutput(const std::filesystem::path& path, const Options& options);

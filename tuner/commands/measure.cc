@@ -53,14 +53,13 @@ int RunMeasure(const Options& options) {
   {
     Bench bench(job, options, clock, std::nullopt, rounds * job.space.size());
     results = TakeTurns(job.space, rounds, bench);
-    if (const Measurement* fastest = evidence.subject())
-      evidence.comparisons = bench.Compare(*fastest);
+    bench.Complete(evidence, std::numeric_limits<double>::infinity());
   }
   const std::vector<Finding> findings = Diagnose(evidence);
   if (json) {
     Json document = StartDocument(job);
     document["probes"] = ToJson(results);
-    AddComparisons(evidence.comparisons, document);
+    AddComparisons(evidence, document);
     document["findings"] = ToJson(findings);
     Print(stdout, Dump(document, 2) + '\n');
   } else {

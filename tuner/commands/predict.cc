@@ -10,6 +10,7 @@
 #include "tuner/commands/bench.h"
 #include "tuner/commands/commands.h"
 #include "tuner/output/forecast_text.h"
+#include "tuner/output/scaling_text.h"
 #include "tuner/output/terminal.h"
 #include "tuner/store/tuned_file.h"
 
@@ -31,16 +32,6 @@ Source ReadSource(const Options& options) {
   }
   const std::vector<Measurement> rows = MergeRepeats(ReadTable(*path));
   return {rows, std::ranges::max(rows, {}, &Measurement::samples_per_second).config};
-}
-
-RunLength ReadRunLength(const Options& options) {
-  if (options.Has("steps"))
-    options.Refuse({"samples", "epochs"}, "--steps already sets the length");
-  if (!options.Has("samples"))
-    options.Refuse({"epochs"}, "it needs --samples, the size of an epoch");
-  constexpr int64_t kMost = int64_t{1} << 52;
-  return {options.Count("steps", 1, kMost), options.Count("samples", 1, kMost),
-          options.Count("epochs").value_or(1)};
 }
 
 // The rows of --at, each with every mix of the knobs' flags.
@@ -123,6 +114,12 @@ int RunPredict(const Options& options) {
                                              gap + ". Measure one such config and add it."});
   }
 
+  const Job no_job;
+  Evidence evidence{no_job, source.results};
+  if (const auto reference = ScalingReference(source.results, nullptr))
+    evidence.scaling = MakeScaling(source.results, *reference);
+  std::ranges::copy(DiagnoseSpeed(evidence), std::back_inserter(findings));
+
   if (options.Flag("json")) {
     Json document = {{"format", kFormat}, {"predictions", Json::array()}};
     for (const Prediction& prediction : predictions) {
@@ -130,6 +127,7 @@ int RunPredict(const Options& options) {
     }
     document["terms"] = TermsJson(terms);
     if (error) document["surrogate"] = {{"leave_one_out_error", Number(*error)}};
+    AddScaling(evidence.scaling, document);
     document["findings"] = ToJson(findings);
     Print(stdout, Dump(document, 2) + '\n');
     return kExitDone;
@@ -139,7 +137,7 @@ int RunPredict(const Options& options) {
     Print(stdout, fmt::format("Its leave-one-out error is {:.0f}%, from {}.\n", 100 * *error,
                               Plural(source.results.size(), "config")));
   }
-  Print(stdout, DescribeFindings(findings));
+  Print(stdout, DescribeScaling(evidence.scaling) + DescribeFindings(findings));
   return kExitDone;
 }
 

@@ -20,9 +20,7 @@ namespace fs = std::filesystem;
 
 // As many of those that are granted now as it was tuned with.
 std::vector<Gpu> GpusToRunOn(const TunedFile& file, std::vector<Gpu> visible) {
-  const size_t tuned_with = file.document["hardware"].value("gpus", Json::array()).size();
-  if (tuned_with == 0) return {};
-  const size_t needed = file.command->replicas_choose_gpus ? DevicesUsed(file.config) : tuned_with;
+  const size_t needed = GpusNeeded(file);
   if (visible.size() < needed) {
     throw InputError(fmt::format("the config needs {}, and {} can be used here",
                                  Plural(needed, "GPU"), visible.size()));
@@ -52,10 +50,7 @@ int RunRun(const Options& options) {
         "export` gives its settings in other tools' words");
   }
   const fs::path& directory = file.command->directory;
-  if (std::error_code absent; !fs::is_directory(directory, absent)) {
-    throw InputError(fmt::format("it was tuned in {}, which is not here; edit `directory:` in {}",
-                                 directory.string(), options.Text("file").value_or("")));
-  }
+  RequireDirectory(file);
   const std::string allocator = Text(file.config, "allocator");
   if (!allocator.empty() && std::ranges::count(InstalledAllocators(), allocator) == 0 &&
       allocator != Text(file.command->today, "allocator")) {
@@ -71,7 +66,11 @@ int RunRun(const Options& options) {
   const bool dry_run = options.Flag("dry_run");
   Command command =
       TunedCommand(file, gpus, NeedsScratch(file) ? LastingScratch(directory, dry_run) : "");
-  if (gpus.empty() && !visible.empty()) command.environment["CUDA_VISIBLE_DEVICES"] = "";
+  if (gpus.empty() && !visible.empty()) {
+    Warn({"no_gpu",
+          "It was tuned on the CPU, so the GPUs here are hidden from it. Tune again to use them."});
+    command.environment["CUDA_VISIBLE_DEVICES"] = "";
+  }
   command.arguments.insert(command.arguments.end(), options.words.begin(), options.words.end());
   const std::string line =
       (directory != fs::current_path() ? ShellWords({"cd", directory}) + " && " : "") +

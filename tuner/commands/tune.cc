@@ -23,11 +23,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kDefaultBudgetSeconds = 300;
-constexpr double kDefaultHeadroom = 0.1;
+// Of the budget, for the runs that follow the confirmation where some are sure to.
+constexpr double kShareAside = 0.08;
 
 struct Outcome {
   Recommendation result;
   std::vector<Comparison> comparisons;
+  Scaling scaling;
   size_t surveyed = 0;  // The first probes; those from the store follow.
   size_t recalled = 0;
   double wall_seconds = 0;
@@ -94,10 +96,21 @@ Json VerdictRecord(const Options& options, const Recommendation& result) {
   return record;
 }
 
+// Companions, or the one replica that a scaling table needs and the space lacks.
+bool HasRunsAside(const Job& job) {
+  const auto& dimensions = job.space.dimensions();
+  const auto replicas = std::ranges::find(dimensions, "replicas", &Dimension::name);
+  return !job.companions.empty() ||
+         (!job.is_replay() && job.Takes("replicas") && replicas != dimensions.end() &&
+          std::ranges::min(replicas->levels) != Value(1));
+}
+
 Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& search_options,
                   const std::optional<Measurement>& survey, const Stopwatch& clock) {
   Bench bench(job, options, clock, search_options.budget_seconds, job.space.size());
-  Search search(job.space, search_options);
+  SearchOptions shortened = search_options;
+  if (shortened.budget_seconds && HasRunsAside(job)) *shortened.budget_seconds *= 1 - kShareAside;
+  Search search(job.space, shortened);
   const std::string identity = SearchIdentity(job, options, search_options);
   Outcome outcome;
   if (options.Flag("fresh")) bench.Keep([](Store& store) { store.StartAfresh(); });
@@ -147,13 +160,19 @@ Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& s
   if (outcome.result.best && outcome.result.stopped != Stopped::kInterrupted) {
     note_finished();
     bench.Keep([&](Store& store) { store.AddVerdict(VerdictRecord(options, outcome.result)); });
-    outcome.comparisons = bench.Compare(*outcome.result.best);
+    Evidence evidence{job, outcome.result.probes, &outcome.result};
+    const bool more_probes = outcome.result.stopped != Stopped::kMaxProbes;
+    bench.Complete(evidence,
+                   more_probes ? search_options.budget_seconds.value_or(0) - elapsed() : 0);
+    outcome.comparisons = evidence.comparisons;
+    outcome.scaling = evidence.scaling;
   }
   outcome.wall_seconds = elapsed();
   return outcome;
 }
 
-Json MakeDocument(const Job& job, const Outcome& outcome, const Findings& findings) {
+Json MakeDocument(const Job& job, const Outcome& outcome, const Evidence& evidence,
+                  const Findings& findings) {
   const Recommendation& result = outcome.result;
   Json document = StartDocument(job);
   document["best"] = result.best ? ToJson(*result.best) : Json();
@@ -170,7 +189,7 @@ Json MakeDocument(const Job& job, const Outcome& outcome, const Findings& findin
     document["challenger"] = ToJson(result.challenger->result);
     document["challenger"]["speedup"] = SpeedupJson(result.challenger->speedup);
   }
-  AddComparisons(outcome.comparisons, document);
+  AddComparisons(evidence, document);
   document["findings"] = ToJson(findings);
   document["stopped"] = ToString(result.stopped);
   document["wall_seconds"] = Number(outcome.wall_seconds);
@@ -197,7 +216,8 @@ std::string WriteTunedFile(const fs::path& path, const Json& document,
   }
   ReplaceFile(path, FormatTunedFile(document, Headline(result)));
   if (document["workload"].contains("command")) {
-    return fmt::format("Wrote {}\nTo train with it: {}\n", path.string(),
+    return fmt::format("Wrote {}\nTo train with it: {} && {}\n", path.string(),
+                       ShellWords({"autotune", "check", path}),
                        ShellWords({"autotune", "run", path}));
   }
   return fmt::format("Wrote {}\nTo forecast a whole run: {}\n", path.string(),
@@ -234,10 +254,15 @@ Tuned TuneOne(const Options& options, bool prints_json) {
   }
   const Outcome outcome = RunSearch(job, options, search_options, survey, clock);
   const Recommendation& result = outcome.result;
-  const Evidence evidence{job,      result.probes,        &result,
-                          headroom, outcome.wall_seconds, outcome.comparisons};
+  const Evidence evidence{job,
+                          result.probes,
+                          &result,
+                          headroom,
+                          outcome.wall_seconds,
+                          outcome.comparisons,
+                          outcome.scaling};
   const Findings findings = Diagnose(evidence);
-  const Json document = MakeDocument(job, outcome, findings);
+  const Json document = MakeDocument(job, outcome, evidence, findings);
   // The files come first, as a reader of stdout may hang up; but failing to write them must not
   // cost the verdict.
   std::string written;

@@ -22,6 +22,19 @@ Command TunedCommand(const TunedFile& file, const std::vector<Gpu>& gpus,
   return Instantiate(*file.command, file.config, gpus, {scratch, /*is_probe=*/false});
 }
 
+size_t GpusNeeded(const TunedFile& file) {
+  const size_t tuned_with = file.document["hardware"].value("gpus", Json::array()).size();
+  const bool by_replicas = tuned_with > 0 && (!file.command || file.command->replicas_choose_gpus);
+  return by_replicas ? DevicesUsed(file.config) : tuned_with;
+}
+
+void RequireDirectory(const TunedFile& file) {
+  if (std::error_code absent; std::filesystem::is_directory(file.command->directory, absent))
+    return;
+  throw InputError("it was tuned in " + file.command->directory.string() +
+                   ", which is not here; edit `directory:` in the tuned file");
+}
+
 bool NeedsScratch(const TunedFile& file) {
   return std::ranges::any_of(file.command->Placeholders(), [](const Placeholder& placeholder) {
     return placeholder.knobs.empty() && !placeholder.today;

@@ -26,32 +26,64 @@ void FindPoorSplit(const Evidence& evidence, Findings& findings) {
            *total, *gap, *(gap + 1), NearestTotals(*total, kHandyUnit))});
 }
 
+// The probes that differ from the config in batch size alone, smallest first.
+std::vector<Measurement> BatchCurve(const Evidence& evidence, const Config& config) {
+  std::vector<Measurement> curve = evidence.probes;
+  std::erase_if(curve, [&](const Measurement& probe) {
+    const Config others = Difference(probe.config, config);
+    return others.size() > others.count("batch_size");
+  });
+  std::ranges::sort(curve, {},
+                    [](const Measurement& probe) { return Count(probe.config, "batch_size"); });
+  return curve;
+}
+
 void FindPlateau(const Evidence& evidence, Findings& findings) {
-  const Measurement* best = evidence.best();
-  if (best == nullptr || evidence.job.batch_limits.global_batch) return;
-  const int64_t batch = Count(best->config, "batch_size");
-  const Measurement* own = nullptr;
-  const Measurement* larger = nullptr;
-  for (const Measurement& probe : evidence.probes) {
-    Config others = Difference(probe.config, best->config);
-    if (others.empty()) own = &probe;
-    others.erase("batch_size");
-    if (probe.ok() && others.empty() && Count(probe.config, "batch_size") >= 2 * batch &&
-        (larger == nullptr || probe.samples_per_second > larger->samples_per_second)) {
-      larger = &probe;
-    }
-  }
-  if (own == nullptr || larger == nullptr ||
-      larger->samples_per_second > (1 + kTie) * own->samples_per_second) {
+  constexpr double kNoGain = 1.05;
+  const Measurement* subject = evidence.subject();
+  if (subject == nullptr || evidence.job.batch_limits.global_batch) return;
+  std::vector<Measurement> curve = BatchCurve(evidence, subject->config);
+  std::erase_if(curve, [](const Measurement& probe) { return !probe.ok(); });
+  for (auto knee = curve.begin(); knee != curve.end(); ++knee) {
+    const int64_t batch = Count(knee->config, "batch_size");
+    // A tune has confirmed its winner against the smaller ones.
+    if (evidence.best() != nullptr && batch < Count(subject->config, "batch_size")) continue;
+    const Measurement& largest = curve.back();
+    const double most =
+        std::ranges::max_element(knee, curve.end(), {}, &Measurement::samples_per_second)
+            ->samples_per_second;
+    if (GlobalBatch(largest) < 2 * GlobalBatch(*knee) || most > kNoGain * knee->samples_per_second)
+      continue;
+    findings.push_back(
+        {"plateau",
+         fmt::format("Nothing is gained past batch_size={}: {} gave {} samples/s against {}. "
+                     "The device is already full, so a larger batch only costs memory.",
+                     batch, Count(largest.config, "batch_size"),
+                     FormatNumber(largest.samples_per_second),
+                     FormatNumber(knee->samples_per_second))});
     return;
   }
-  findings.push_back(
-      {"plateau",
-       fmt::format("Nothing is gained past batch_size={}: {} gave {} samples/s against "
-                   "{}. The device is already full, so a larger batch only costs memory.",
-                   batch, Count(larger->config, "batch_size"),
-                   FormatNumber(larger->samples_per_second),
-                   FormatNumber(own->samples_per_second))});
+}
+
+void FindMemoryBound(const Evidence& evidence, Findings& findings) {
+  const Measurement* subject = evidence.subject();
+  if (subject == nullptr || evidence.job.batch_limits.global_batch) return;
+  const int64_t batch = Count(subject->config, "batch_size");
+  const auto limit = evidence.job.memory_limit();
+  for (const Measurement& probe : BatchCurve(evidence, subject->config)) {
+    const int64_t size = Count(probe.config, "batch_size");
+    if (size <= batch) continue;
+    const bool too_large = probe.status == Status::kOutOfMemory ||
+                           (limit && probe.memory_bytes > *limit * (1 - evidence.headroom));
+    if (!too_large || size > 2 * batch) return;
+    findings.push_back(
+        {"memory_bound",
+         fmt::format("Memory ends the gains: batch_size={} fits, and {} does not. --global-batch N "
+                     "reaches any total by accumulation, and bf16, activation checkpointing or "
+                     "strategy=sharded let more fit.",
+                     batch, size)});
+    return;
+  }
 }
 
 void FindOversubscribed(const Evidence& evidence, Findings& findings) {
@@ -59,11 +91,13 @@ void FindOversubscribed(const Evidence& evidence, Findings& findings) {
   if (!resources) return;
   for (const Measurement& probe : evidence.probes) {
     if (!Oversubscribes(probe.config, *resources)) continue;
-    findings.push_back({"oversubscribed",
-                        fmt::format("{} keeps {} threads busy on {}, so they wait for each other. "
-                                    "Use fewer replicas or threads.",
-                                    ToString(probe.config), CpusUsed(probe.config, *resources),
-                                    Plural(resources->cpus, "CPU"))});
+    findings.push_back(
+        {"oversubscribed",
+         fmt::format(
+             "{} keeps {} threads busy on {}, so they wait for each other. "
+             "Unless workers mostly wait for storage, use fewer replicas, threads or workers.",
+             ToString(probe.config), CpusUsed(probe.config, *resources),
+             Plural(resources->cpus, "CPU"))});
     return;
   }
 }
@@ -73,6 +107,7 @@ void FindOversubscribed(const Evidence& evidence, Findings& findings) {
 void FindBottlenecks(const Evidence& evidence, Findings& findings) {
   FindPoorSplit(evidence, findings);
   FindPlateau(evidence, findings);
+  FindMemoryBound(evidence, findings);
   FindOversubscribed(evidence, findings);
 }
 

@@ -85,10 +85,12 @@ void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& find
     findings.push_back({"synthetic_data",
                         "The command trained on torchvision's FakeData, so real "
                         "input was not measured."});
-  } else if (!run.input_seconds) {
-    findings.push_back({"input_not_measured",
-                        "No DataLoader was seen, so the time that input takes is within the step "
-                        "and was not measured apart."});
+  } else if (!run.input_seconds &&
+             std::ranges::count(evidence.comparisons, "synthetic", &Comparison::key) == 0) {
+    findings.push_back(
+        {"input_not_measured",
+         "No DataLoader was seen, so any wait for input is within the step and was not measured "
+         "apart. If the command has a switch for synthetic data, name it with --synthetic-args."});
   }
   const auto most = [&](const char* fact) {
     int64_t count = 0;

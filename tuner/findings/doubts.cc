@@ -99,6 +99,22 @@ void FindSmallerBaseline(const Evidence& evidence, Findings& findings) {
                    Count(planned->rungs.back(), "batch_size"))});
 }
 
+void FindNoise(const Evidence& evidence, Findings& findings) {
+  constexpr double kWide = 0.15;
+  const Measurement* run = evidence.subject();
+  if (run == nullptr || !run->interval ||
+      run->interval->high < (1 + kWide) * run->samples_per_second)
+    return;
+  findings.push_back(
+      {"noisy",
+       fmt::format(
+           "The {} samples/s could be anything from {} to {}. Other work on this host, or steps "
+           "of uneven size, blur it. Use a quieter host, or more time: a larger --budget, --rounds "
+           "or --soak.",
+           FormatNumber(run->samples_per_second), FormatNumber(run->interval->low),
+           FormatNumber(run->interval->high))});
+}
+
 }  // namespace
 
 void FindDoubts(const Evidence& evidence, Findings& findings) {
@@ -108,6 +124,7 @@ void FindDoubts(const Evidence& evidence, Findings& findings) {
     FindShortBudget(evidence, findings);
     FindSmallerBaseline(evidence, findings);
   }
+  FindNoise(evidence, findings);
   const auto broken = std::ranges::find_if(evidence.probes, [&](const Measurement& probe) {
     const std::string file = Text(probe.observed, "broken_file");
     return !file.empty() &&

@@ -20,12 +20,19 @@ const Measurement* Evidence::subject() const {
   return fastest != probes.end() && fastest->ok() ? &*fastest : nullptr;
 }
 
+Findings DiagnoseSpeed(const Evidence& evidence) {
+  Findings findings;
+  for (const auto find : {FindSlowPhases, FindByComparison, FindScaling, FindBottlenecks})
+    find(evidence, findings);
+  return findings;
+}
+
 Findings Diagnose(const Evidence& evidence) {
   Findings findings = evidence.job.warnings;
-  for (const auto find : {FindFailures, FindDoubts, FindChangesToLearning, FindCommandSurprises,
-                          FindSlowPhases, FindBottlenecks}) {
+  for (const auto find : {FindFailures, FindDoubts, FindChangesToLearning, FindCommandSurprises}) {
     find(evidence, findings);
   }
+  std::ranges::copy(DiagnoseSpeed(evidence), std::back_inserter(findings));
   return findings;
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "search/recommendation.h"
+#include "search/scaling.h"
 #include "tuner/findings/finding.h"
 #include "tuner/job/job.h"
 
@@ -22,6 +23,7 @@ struct Evidence {
   double headroom = 0;
   double wall_seconds = 0;
   std::vector<Comparison> comparisons;
+  Scaling scaling;
 
   // Null where there is none that ran.
   const Measurement* best() const;
@@ -35,6 +37,9 @@ using Findings = std::vector<Finding>;
 // The job's warnings, then what each group of rules finds.
 Findings Diagnose(const Evidence& evidence);
 
+// Only what the figures themselves show, for a table that no job ran.
+Findings DiagnoseSpeed(const Evidence& evidence);
+
 // What failed, and why nothing could be recommended.
 void FindFailures(const Evidence& evidence, Findings& findings);
 // How far the verdict can be trusted.
@@ -45,6 +50,8 @@ void FindChangesToLearning(const Evidence& evidence, Findings& findings);
 void FindCommandSurprises(const Evidence& evidence, Findings& findings);
 // What holds the speed back.
 void FindSlowPhases(const Evidence& evidence, Findings& findings);
+void FindByComparison(const Evidence& evidence, Findings& findings);
+void FindScaling(const Evidence& evidence, Findings& findings);
 void FindBottlenecks(const Evidence& evidence, Findings& findings);
 
 }  // namespace autotune

@@ -46,12 +46,14 @@ void FindBatchNorm(const Config& best, const Measurement* baseline, Findings& fi
 
 void FindChangesToLearning(const Evidence& evidence, Findings& findings) {
   const Measurement* best = evidence.best();
-  if (best == nullptr) return;
-  if (const Measurement* baseline = evidence.baseline()) {
+  if (const Measurement* baseline = evidence.baseline(); best != nullptr && baseline != nullptr) {
     FindGlobalBatch(*best, *baseline, findings);
     FindPrecision(best->config, baseline->config, findings);
   }
-  if (evidence.job.batch_norm) FindBatchNorm(best->config, evidence.baseline(), findings);
+  const Measurement* run = evidence.subject();
+  if (run != nullptr &&
+      (evidence.job.batch_norm || Count(run->observed, "batch_norm_layers", 0) > 0))
+    FindBatchNorm(run->config, evidence.baseline(), findings);
 }
 
 }  // namespace autotune

@@ -8,31 +8,9 @@
 #include "tuner/cli/option_table.h"
 #include "tuner/job/command_options.h"
 #include "tuner/job/machine.h"
-#include "tuner/store/command_record.h"
-#include "tuner/store/store.h"
 
 namespace autotune {
 namespace {
-
-namespace fs = std::filesystem;
-
-// Named after the script rather than its interpreter or launcher.
-std::string NameOf(const std::vector<std::string>& arguments) {
-  auto script = std::ranges::find_if(arguments, [](auto& word) { return word.ends_with(".py"); });
-  if (script == arguments.end()) script = arguments.begin();
-  const std::string name = Slug(fs::path(*script).stem().string());
-  return name.empty() ? "command" : name;
-}
-
-// Changes when a file that the command names does: its script, its settings.
-std::string NamedFiles(const std::vector<std::string>& arguments) {
-  std::string text;
-  for (const std::string& word : arguments) {
-    const fs::path path = word.substr(word.find('=') + 1);
-    if (std::error_code absent; fs::is_regular_file(path, absent)) text += FileStamp(path);
-  }
-  return text;
-}
 
 // Halvings and doublings of today's size, up to the data set's.
 Choices BatchChoices(int64_t today, int64_t data_per_replica, const BatchLimits& limits) {
@@ -259,34 +237,12 @@ class CommandJobBuilder {
 }  // namespace
 
 void DescribeCommandJob(const Options& options, const Survey* survey, Job& job) {
-  constexpr double kStartupSeconds = 600;  // Data sets are indexed, and models compiled.
-  options.Refuse(OptionsOfGroup(kModelGroup), "it has no meaning for a command of your own");
+  options.Refuse(options.Has("compare_model") ? std::vector<std::string>{"model", "model_file"}
+                                              : OptionsOfGroup(kModelGroup),
+                 "it has no meaning for a command of your own");
   options.Refuse({"replay"}, "a table cannot stand in for a command");
-  if (!options.Has("startup_timeout")) job.limits.startup_seconds = kStartupSeconds;
   const Config seen = survey != nullptr ? survey->result.observed : Config();
-  CommandWorkload workload = CommandJobBuilder(options, seen, job).Build();
-
-  const Command example = Instantiate(workload.command, job.space.At(0), workload.gpus, {});
-  RequireProgram(example);
-  if (survey != nullptr) {
-    workload.sandbox = survey->job.command->sandbox;
-  } else if (!options.Flag("dry_run")) {
-    workload.sandbox = ChooseSandbox(options, example);
-  }
-
-  job.name = NameOf(workload.command.arguments);
-  job.workload = ToJson(workload.command);
-  for (const char* name : {"probe_args", "metric", "metric_unit", "samples_per_step"}) {
-    if (const auto text = options.Text(name)) job.workload[name] = *text;
-  }
-  if (seen.contains("torch")) job.hardware["versions"]["torch"] = Text(seen, "torch");
-  job.store_key = {{"workload", job.workload},
-                   {"hardware", StableIdentity(job.hardware)},
-                   {"environment", Fingerprint(Dump(InheritedTuning()))},
-                   {"code", Fingerprint(Text(seen, "code") + NamedFiles(example.arguments))}};
-  job.batch_norm = Count(seen, "batch_norm_layers", 0) > 0;
-  job.command = workload;
-  job.make_probe = ProbeMaker<CommandProbe>(workload);
+  AttachCommand(options, CommandJobBuilder(options, seen, job).Build(), survey, job);
 }
 
 }  // namespace autotune

@@ -8,7 +8,7 @@
 
 namespace autotune {
 
-Job MakeJob(const Options& options, const Survey* survey) {
+Job StartJob(const Options& options) {
   constexpr int64_t kMostSamples = int64_t{1} << 30;
   Job job{.warnings = options.warnings};
   job.batch_limits = {options.Count("global_batch", 1, kMostSamples),
@@ -22,6 +22,11 @@ Job MakeJob(const Options& options, const Survey* survey) {
   job.limits.startup_seconds =
       options.Seconds("startup_timeout").value_or(job.limits.startup_seconds);
 
+  return job;
+}
+
+Job MakeJob(const Options& options, const Survey* survey) {
+  Job job = StartJob(options);
   if (!options.words.empty()) {
     DescribeCommandJob(options, survey, job);
     return job;
@@ -32,9 +37,9 @@ Job MakeJob(const Options& options, const Survey* survey) {
   } else if (options.Has("model") || options.Has("model_file")) {
     DescribeModelJob(options, job);
   } else {
-    throw InputError(
-        "say what to " + options.command +
-        ": your command after --, --model NAME (`autotune models` lists them) or --replay TABLE");
+    throw InputError("say what to " + options.command +
+                     ": your command after --, --model NAME (`autotune models` lists them) or " +
+                     (options.command == "check" ? "a tuned file" : "--replay TABLE"));
   }
   return job;
 }

@@ -17,6 +17,8 @@
 
 namespace autotune {
 
+inline constexpr double kDefaultHeadroom = 0.1;
+
 using MakeProbe = std::function<std::unique_ptr<Probe>(SupervisorOptions)>;
 
 template <typename Kind, typename Workload>
@@ -60,6 +62,7 @@ struct Job {
   MakeProbe make_probe;
   std::vector<Companion> companions;
 
+  bool Takes(const std::string& knob) const { return !command || command->command.Takes(knob); }
   bool is_replay() const { return store_key.is_null(); }
   // The limit on memory_bytes.
   std::optional<double> memory_limit() const {
@@ -76,10 +79,17 @@ struct Survey {
 // Throws InputError.
 Job MakeJob(const Options& options, const Survey* survey = nullptr);
 
+// With only the options that all kinds have in common.
+Job StartJob(const Options& options);
+
 // The three kinds, which complete a job that has the options common to all.
 void DescribeCommandJob(const Options& options, const Survey* survey, Job& job);
 void DescribeModelJob(const Options& options, Job& job);
 void DescribeReplayJob(const Options& options, Job& job);
+
+// Makes a job whose hardware and space are set run this command.
+void AttachCommand(const Options& options, CommandWorkload workload, const Survey* survey,
+                   Job& job);
 
 // Letters, digits and underscores in lower case, with single hyphens for all else.
 std::string Slug(std::string_view text);

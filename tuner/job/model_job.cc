@@ -104,7 +104,7 @@ void DescribeModelJob(const Options& options, Job& job) {
                         job.batch_limits};
   };
 
-  if (options.command == "measure") {
+  if (options.command != "tune") {
     SetListedSpace(options, given, WorkerKnobs(options), request_for, customs, job);
     return;
   }

@@ -25,16 +25,6 @@ std::string Remarks(const Prediction& prediction) {
 
 }  // namespace
 
-std::optional<Estimate> RunLength::Seconds(const Prediction& prediction) const {
-  if (!steps && !samples) return std::nullopt;
-  const double count = steps ? static_cast<double>(*steps)
-                             : static_cast<double>(epochs) *
-                                   std::ceil(static_cast<double>(samples.value_or(0)) /
-                                             static_cast<double>(GlobalBatch(prediction.config)));
-  const Estimate& step = prediction.step_seconds;
-  return Estimate{count * step.value, {count * step.interval.low, count * step.interval.high}};
-}
-
 std::string DescribePredictions(const std::vector<Prediction>& predictions, const RunLength& run) {
   Space space;
   for (const Prediction& prediction : predictions) space.Add(prediction.config);

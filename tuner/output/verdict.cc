@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "search/text.h"
+#include "tuner/output/scaling_text.h"
 #include "tuner/output/terminal.h"
 
 namespace autotune {
@@ -109,7 +110,7 @@ std::string DescribeComparisons(const Evidence& evidence) {
                      : fmt::format("The same config {} did not run: {}", label, result.message),
                  0);
   }
-  return text;
+  return text + DescribeScaling(evidence.scaling);
 }
 
 std::string DescribeVerdict(const Job& job, const Recommendation& result, double wall_seconds) {

@@ -13,7 +13,7 @@ std::string Headline(const Recommendation& result);
 // Why the best config is the best; "" where nothing can be said.
 std::string Reason(const Recommendation& result);
 
-// A line for each, beside the job's own run.
+// A line for each companion, and the scaling tables.
 std::string DescribeComparisons(const Evidence& evidence);
 
 // The winner beside the baseline, the reason, and how the search went.

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <locale>
+#include <optional>
 #include <sstream>
 #include <string>
 
@@ -49,15 +50,15 @@ class StepReporter {
   void InputReady() { input_seconds_ = Seconds(); }
 
   // After each optimizer step, with this rank's samples in it. False once autotune has enough.
-  bool EndStep(int64_t samples, double loss = 0) {
+  bool EndStep(int64_t samples, std::optional<double> loss = std::nullopt) {
     if (socket_ < 0) return !stopped_;
     const double seconds = Seconds();
     begin_ = Clock::now();
     std::ostringstream fields;
     fields.imbue(std::locale::classic());
     fields << "\"index\":" << index_++ << ",\"samples\":" << samples
-           << ",\"step_seconds\":" << seconds
-           << ",\"loss_finite\":" << (std::isfinite(loss) ? "true" : "false");
+           << ",\"step_seconds\":" << seconds;
+    if (loss) fields << ",\"loss_finite\":" << (std::isfinite(*loss) ? "true" : "false");
     if (input_seconds_ >= 0) {
       fields << ",\"input_seconds\":" << input_seconds_
              << ",\"compute_seconds\":" << seconds - input_seconds_;

@@ -182,7 +182,8 @@ def _watch_the_rest() -> None:
 
     @_wraps(torch, "set_num_threads")
     def set_own_threads(count: int) -> None:
-        if get_ident() == _Now.thread:
+        # Libraries do this too, but only where OMP_NUM_THREADS is not set.
+        if "-packages/" not in sys._getframe(1).f_code.co_filename:
             _tracker.facts.note(own_threads=int(count))
         set_threads(count)
 

@@ -41,8 +41,8 @@ def rank_and_ranks() -> tuple[int, int]:
 
 
 def _compile_seconds() -> float:
-    totals = getattr(sys.modules.get("torch._dynamo.utils"), "calculate_time_spent", dict)()
-    return float(totals.get("total_wall_time", 0))
+    spent = getattr(sys.modules.get("torch._dynamo.utils"), "calculate_time_spent", None)
+    return float(spent().get("total_wall_time", 0)) if spent else 0.0
 
 
 class Reporter:
@@ -82,8 +82,10 @@ class Reporter:
     def _flush(self, wait: bool) -> None:
         while self._unsent and (end := self._unsent[0].end) and (wait or end.passed()):
             step = self._unsent.popleft()
-            times = self._times(step, end)
-            self._channel.send("step", **step.fields, **times, loss_finite=self._is_finite(step))
+            step.fields.update(self._times(step, end))
+            if step.losses:
+                step.fields["loss_finite"] = self._is_finite(step)
+            self._channel.send("step", **step.fields)
 
     @staticmethod
     def _times(step: Step, end: Mark) -> dict[str, float]:

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "search/measurement.h"
+
+namespace autotune {
+
+struct ScalingRow {
+  Config config;
+  double samples_per_second = 0;
+  bool measured = true;  // Otherwise it is the surrogate's estimate.
+  double speedup = 1;
+
+  int64_t replicas() const { return Count(config, "replicas"); }
+  double efficiency() const { return speedup / static_cast<double>(replicas()); }
+};
+
+// Each table starts with one replica and has more after it, or is empty.
+struct Scaling {
+  std::vector<ScalingRow> weak;    // The same batch on each replica.
+  std::vector<ScalingRow> strong;  // The same global batch.
+};
+
+// The config whose scaling matters: `preferred` if it has several replicas, else the fastest of
+// those with the most. Nothing if no result has several.
+std::optional<Config> ScalingReference(const std::vector<Measurement>& results,
+                                       const Measurement* preferred);
+
+// The configs with one replica that the tables need and the results lack.
+std::vector<Config> MissingSingles(const std::vector<Measurement>& results,
+                                   const Config& reference);
+
+// From the results that differ from `reference` only in how the work is divided.
+Scaling MakeScaling(const std::vector<Measurement>& results, const Config& reference);
+
+}  // namespace autotune

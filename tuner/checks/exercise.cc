@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "probes/interrupt.h"
+#include "probes/native_probe.h"
+#include "probes/stopwatch.h"
+#include "search/input_error.h"
+#include "search/text.h"
+#include "tuner/checks/checks.h"
+#include "tuner/job/machine.h"
+#include "tuner/output/terminal.h"
+#include "tuner/store/store.h"
+
+namespace autotune {
+namespace {
+
+constexpr double kDefaultSoakSeconds = 20;
+
+SupervisorOptions Supervision(const Preflight& preflight) {
+  const std::filesystem::path store =
+      preflight.options.Text("store").value_or(DefaultStoreFolder());
+  return {preflight.job->limits, store / "logs"};
+}
+
+std::vector<Gpu> GpusInUse(const Preflight& preflight) {
+  std::vector<Gpu> gpus = preflight.machine.gpus;
+  gpus.resize(preflight.gpus_needed);
+  return gpus;
+}
+
+void TimeAllReduce(Preflight& preflight) {
+  constexpr double kDeadlineSeconds = 30;
+  const Config real = preflight.RealConfig();
+  const int64_t replicas = Count(real, "replicas");
+  preflight.no_all_reduce = "there is one replica";
+  if (replicas == 1) return;
+  NativeWorkload workload{.settings = {{"task", "all_reduce"}}, .gpus = GpusInUse(preflight)};
+  try {
+    const WorkerInfo worker = DescribeWorker();
+    workload.worker = worker.path;
+    preflight.no_all_reduce = workload.gpus.empty() ? "" : CudaProblem(worker);
+  } catch (const InputError&) {
+    preflight.no_all_reduce = "it takes autotune's worker, which does not answer";
+  }
+  if (!workload.gpus.empty() && std::ssize(workload.gpus) < replicas)
+    preflight.no_all_reduce = "the ranks share GPUs";
+  if (!preflight.no_all_reduce.empty()) return;
+
+  SupervisorOptions supervision = Supervision(preflight);
+  supervision.limits.probe_seconds =
+      preflight.options.Seconds("probe_timeout").value_or(kDeadlineSeconds);
+  std::string backend = Text(real, "backend");
+  if (backend.empty()) backend = workload.gpus.empty() ? "gloo" : "nccl";
+  Print(stderr, fmt::format("all-reduce over {}\n", Plural(replicas, "rank")));
+  preflight.all_reduce =
+      NativeProbe(workload, supervision)
+          .Run({{{"replicas", replicas}, {"backend", backend}}, Purpose::kConfirm});
+}
+
+std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
+  constexpr double kBetweenHealthReadings = 1;
+  const Stopwatch clock;
+  Soak soak;
+  double next_reading = 0;
+  SupervisorOptions supervision = Supervision(preflight);
+  supervision.on_step = [&](const protocol::Step& step, double host_bytes) {
+    if (step.compile_seconds) return;
+    soak.beats.push_back({clock.Seconds(), step.step_seconds, static_cast<double>(step.samples),
+                          host_bytes, static_cast<double>(step.device_memory_bytes.value_or(0)),
+                          step.has_loss});
+    if (preflight.health.empty() || clock.Seconds() < next_reading) return;
+    next_reading = clock.Seconds() + kBetweenHealthReadings;
+    const std::vector<GpuHealth> now = ReadGpuHealth(GpusInUse(preflight));
+    for (size_t i = 0; i < now.size(); ++i) {
+      preflight.health[i].throttled_by.insert(now[i].throttled_by.begin(),
+                                              now[i].throttled_by.end());
+      preflight.health[i].uncorrected_errors = now[i].uncorrected_errors;
+    }
+  };
+  const auto result =
+      preflight.job->make_probe(supervision)
+          ->Run({.config = preflight.config, .purpose = Purpose::kSoak, .soak_seconds = seconds});
+  if (!result) return std::nullopt;
+  soak.result = *result;
+  return soak;
+}
+
+}  // namespace
+
+bool Exercise(Preflight& preflight) {
+  const double seconds = preflight.options.Seconds("soak").value_or(kDefaultSoakSeconds);
+  if (!preflight.gpu_problem.empty() || CheckConfig(preflight).grade == Grade::kFail) {
+    preflight.no_all_reduce = preflight.no_soak =
+        preflight.gpu_problem.empty() ? "the config check failed" : "the GPUs are not there";
+    return true;
+  }
+  TimeAllReduce(preflight);
+  if (preflight.all_reduce && !preflight.all_reduce->ok()) {
+    preflight.no_soak = "the ranks cannot talk to each other";
+    return true;
+  }
+  Print(stderr, fmt::format("training for {} with {}\n", FormatSeconds(seconds),
+                            preflight.config.empty() ? "the command as it is"
+                                                     : ToString(preflight.config)));
+  preflight.soak = RunSoak(preflight, seconds);
+  // A command may start ranks that its config knows nothing of.
+  if (preflight.good_soak() != nullptr && Count(preflight.config, "replicas") == 1)
+    TimeAllReduce(preflight);
+  if (preflight.good_soak() != nullptr && IsFarTooSlow(preflight, preflight.soak->result)) {
+    Print(stderr, "that was far below the tuned speed; once more in a fresh process\n");
+    if (const auto again = RunSoak(preflight, std::min(seconds, kDefaultSoakSeconds) / 2)) {
+      preflight.second_run = again->result;
+    }
+  }
+  return !Interrupted();
+}
+
+}  // namespace autotune

@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "probes/hardware/load.h"
+#include "search/input_error.h"
+#include "search/text.h"
+#include "tuner/checks/preflight.h"
+#include "tuner/cli/option_table.h"
+#include "tuner/commands/tuned_command.h"
+#include "tuner/job/command_options.h"
+#include "tuner/job/machine.h"
+
+namespace autotune {
+namespace {
+
+void TakeFile(Preflight& preflight) {
+  const Options& options = preflight.options;
+  options.Refuse({"model", "model_file", "env", "map"}, "the tuned file says what is trained");
+  TunedFile& file = preflight.file.emplace(OpenTunedFile(options));
+  if (file.document["workload"].contains("replay")) {
+    throw InputError("this file was tuned on a table, so there is no training to check");
+  }
+  if (!file.command && !options.words.empty())
+    throw InputError("this file has no command for the arguments after --");
+  for (const auto& [knob, choices] : options.Knobs(KnobsInOrder(file.config))) {
+    if (choices.values.size() > 1) throw InputError("check takes one value for " + knob);
+    if (file.command && !file.command->Takes(knob))
+      throw InputError(fmt::format("the command has no {{{}}}", knob));
+    file.config[knob] = choices.values.front();
+  }
+  preflight.config = file.config;
+  const Measurement best = MeasurementFromJson(file.document["best"]);
+  if (best.config == file.config && best.ok()) preflight.tuned = best;
+  preflight.gpus_needed = GpusNeeded(file);
+  if (options.Has("device") && (options.Text("device") == "cpu") != (preflight.gpus_needed == 0)) {
+    options.Refuse({"device"}, "the file was tuned for the other device");
+  }
+}
+
+// The options that would have described the file's workload.
+Options OptionsOf(const Preflight& preflight) {
+  const std::string origin = preflight.options.Text("file").value_or("");
+  Options recorded;
+  for (const auto& [name, value] : preflight.file->document["workload"].items()) {
+    const std::string text = value.is_string() ? value.get<std::string>() : Dump(value);
+    if (name == "input") {
+      for (const std::string& input : Split(text, ' ')) recorded.Append(name, {input, origin});
+    } else if (!value.is_structured() &&
+               std::ranges::count(OptionTable(), name, &OptionSpec::name) > 0) {
+      recorded.Add(name, {text, origin});
+    }
+  }
+  for (const auto& [knob, value] : preflight.config) {
+    recorded.Add("set", {knob + "=" + ToString(value), origin});
+  }
+  Options options = preflight.options;
+  options.words.clear();
+  options.FillFrom(recorded);
+  options.Replace("gpus", std::to_string(preflight.gpus_needed));
+  return options;
+}
+
+Job JobOfCommandFile(const Preflight& preflight) {
+  const Options options = OptionsOf(preflight);
+  Job job = StartJob(options);
+  CommandWorkload workload = ReadCommandOptions(options);
+  workload.command = *preflight.file->command;
+  std::ranges::copy(preflight.options.words, std::back_inserter(workload.probe_arguments));
+  RequireDirectory(*preflight.file);
+  workload.gpus = ChooseMachine(options, preflight.machine, "", job).gpus;
+  workload.hides_gpus = workload.gpus.empty() && !preflight.machine.gpus.empty();
+  job.space.Add(preflight.config);
+  AttachCommand(options, workload, nullptr, job);
+  return job;
+}
+
+std::string GpuProblem(const Preflight& preflight) {
+  if (preflight.gpus_needed == 0) return "";
+  if (preflight.machine.gpus.size() < preflight.gpus_needed) {
+    return fmt::format("it needs {}, and {} can be seen", Plural(preflight.gpus_needed, "GPU"),
+                       preflight.machine.gpus.size());
+  }
+  const bool is_command =
+      preflight.file ? preflight.file->command.has_value() : !preflight.options.words.empty();
+  return is_command ? "" : CudaProblem(DescribeWorker());
+}
+
+}  // namespace
+
+Config Preflight::RealConfig() const {
+  Config real = config;
+  for (const char* knob : {"replicas", "threads", "workers", "prefetch"}) {
+    if (soak && soak->result.observed.contains(knob)) real[knob] = soak->result.observed.at(knob);
+  }
+  return real;
+}
+
+int64_t Preflight::Seen(const std::string& fact) const {
+  const int64_t before = tuned ? Count(tuned->observed, fact, 0) : 0;
+  return soak ? Count(soak->result.observed, fact, before) : before;
+}
+
+Preflight PlanPreflight(const Options& options) {
+  Preflight preflight{.options = options};
+  if (options.Has("file")) TakeFile(preflight);
+  const auto device = options.OneOf("device", {"cpu", "cuda", "gpu"});
+  if (device != "cpu") {
+    const int64_t asked = options.Count("gpus", 0, 4096).value_or(device ? 1 : 0);
+    if (preflight.file && preflight.gpus_needed == 0 && asked > 0) {
+      options.Refuse({"gpus"}, "the file was tuned on the CPU, and says nothing of GPUs");
+    }
+    preflight.gpus_needed = std::max<size_t>(preflight.gpus_needed, asked);
+  }
+  preflight.machine = DetectHardware();
+  preflight.idle_cpus = IdleCpus();
+  preflight.gpu_problem = GpuProblem(preflight);
+  if (!preflight.gpu_problem.empty()) return preflight;
+
+  try {
+    preflight.job = !preflight.file           ? MakeJob(options)
+                    : preflight.file->command ? JobOfCommandFile(preflight)
+                                              : MakeJob(OptionsOf(preflight));
+    if (preflight.job->space.size() > 1) throw InputError("check takes one value for each knob");
+    preflight.config = preflight.job->space.At(0);
+    RequireValid(preflight.config, *preflight.job->resources);
+  } catch (const InvalidMix& error) {
+    preflight.violation = error.what();
+  }
+  if (preflight.job) preflight.gpus_needed = preflight.job->resources->gpus;
+  preflight.health = ReadGpuHealth(
+      {preflight.machine.gpus.begin(),
+       preflight.machine.gpus.begin() + static_cast<std::ptrdiff_t>(preflight.gpus_needed)});
+  return preflight;
+}
+
+}  // namespace autotune

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probes/hardware/gpus.h"
+#include "search/forecast.h"
+#include "tuner/job/job.h"
+#include "tuner/store/tuned_file.h"
+
+namespace autotune {
+
+// One step of a soak.
+struct Beat {
+  double at_seconds = 0;  // Since the start.
+  double step_seconds = 0;
+  double samples = 0;
+  double host_bytes = 0;    // Held just after it.
+  double device_bytes = 0;  // The peak so far.
+  bool has_loss = false;
+};
+
+struct Soak {
+  Measurement result;
+  std::vector<Beat> beats;
+};
+
+// What a pre-flight knows. It is filled in stages, and the checks only read it.
+struct Preflight {
+  const Options& options;
+
+  // What is to run.
+  std::optional<TunedFile> file;
+  std::optional<Measurement> tuned;  // The file's figures, if they are of this very config.
+  Config config;
+  size_t gpus_needed = 0;
+
+  // Where.
+  Hardware machine;
+  std::optional<double> idle_cpus;
+  std::string gpu_problem;        // Why the GPUs that it needs cannot be had.
+  std::string violation;          // Why the config cannot run.
+  std::optional<Job> job;         // None if there is a GPU problem.
+  std::vector<GpuHealth> health;  // From before the soak, with the throttling seen during it.
+
+  // What running it showed.
+  std::optional<Measurement> all_reduce;
+  std::string no_all_reduce;  // Why there is none.
+  std::optional<Soak> soak;
+  std::string no_soak;
+  std::optional<Measurement> second_run;  // After a soak that was far too slow.
+
+  // The soak, if its steps ran to the end.
+  const Soak* good_soak() const { return soak && soak->result.ok() ? &*soak : nullptr; }
+  // Why a check that needs a good soak has none.
+  std::string WhyNoGoodSoak() const { return soak ? "the training did not run through" : no_soak; }
+  // The config, with the knobs that are none of its own as the command was seen to set them.
+  Config RealConfig() const;
+  // A fact of the soak, or else of the tuned file's run. 0 if neither has it.
+  int64_t Seen(const std::string& fact) const;
+};
+
+// From the tuned file, or from the flags. Runs nothing. Throws InputError.
+Preflight PlanPreflight(const Options& options);
+
+// The all-reduce, the soak and, if need be, a second run. False if the user interrupted.
+bool Exercise(Preflight& preflight);
+
+}  // namespace autotune

@@ -1,0 +1,41 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "search/text.h"
+#include "tuner/checks/checks.h"
+
+namespace autotune {
+
+Check CheckSharedMemory(const Preflight& preflight) {
+  constexpr const char* kRemedy =
+      "Lower workers or prefetch, or enlarge /dev/shm (docker run --shm-size).";
+  std::error_code error;
+  const auto free = static_cast<double>(std::filesystem::space("/dev/shm", error).available);
+  const std::string failure = preflight.soak ? preflight.soak->result.message : "";
+  if (failure.find("shared memory") != std::string::npos ||
+      failure.find("</torch_") != std::string::npos) {
+    return {Grade::kFail,
+            fmt::format("The loader ran out of shared memory, of which {} is free. {}",
+                        FormatBytes(error ? 0 : free), kRemedy)};
+  }
+  if (!preflight.soak) return Skipped(preflight.no_soak);
+  if (!preflight.job->command)
+    return Skipped("a built-in workload passes no batches between processes");
+  const Config config = preflight.RealConfig();
+  const int64_t workers = Count(config, "workers", 0);
+  const int64_t batch_bytes = preflight.Seen("batch_bytes");
+  if (workers == 0 || batch_bytes == 0) return Skipped("no DataLoader with workers was seen");
+
+  // Beside those loaded ahead, the one that is being trained on.
+  const int64_t batches = Count(config, "replicas") * (workers * Count(config, "prefetch", 2) + 1);
+  const double need = static_cast<double>(batches) * static_cast<double>(batch_bytes);
+  const double room = error ? 0 : free;
+  Check check{Grade::kPass,
+              fmt::format("{} batches in flight take up to {}, and /dev/shm has {} free.", batches,
+                          FormatBytes(need), FormatBytes(room))};
+  // An evaluation's loader may hold as much again.
+  return 2 * need <= room ? check : check.Add(need <= room ? Grade::kWarn : Grade::kFail, kRemedy);
+}
+
+}  // namespace autotune
