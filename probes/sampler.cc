@@ -21,6 +21,8 @@ constexpr Effort kThorough{1.0, 2.5, 0.03};
 constexpr double kWarmingUp = 1.1;
 constexpr double kStillFalling = 1.3;
 
+constexpr double kPatience = 3;
+constexpr size_t kPatientSteps = 12;
 constexpr double kLongestSoak = 2;
 
 double Seconds(Steps steps) {
@@ -110,7 +112,7 @@ Steps Sampler::Steady() const {
 }
 
 bool Sampler::HasLost(Steps steady) const {
-  if (!trial_.rate_to_beat || Seconds(steady) < effort_ * kQuick.least_seconds / 2) return false;
+  if (!trial_.rate_to_beat || patient_ || Seconds(steady) < kQuick.least_seconds / 2) return false;
   double fastest = 0;
   for (const Step& step : steady) fastest = std::max(fastest, 1 / SecondsPerSample({&step, 1}));
   // A lone second step may still be warming up.
@@ -126,11 +128,15 @@ bool Sampler::Done() const {
   const Steps steady = Steady();
   if (HasLost(steady)) return true;
   const Effort& effort = trial_.purpose == Purpose::kMeasure ? kThorough : kQuick;
-  const double seconds = std::max(Seconds(steady), seconds_covered_) / effort_;
+  const double stretch = patient_ ? kPatience : 1;
+  const double seconds = std::max(Seconds(steady), seconds_covered_) / stretch;
+  // A few equally slow first steps look just like a steady state.
+  if (patient_ && steps_.size() < kPatientSteps && seconds < kPatience * kQuick.most_seconds)
+    return false;
   // A queue that drains slowly looks level for a few steps.
   constexpr size_t kStepsToSeeDrain = 8;
   if (steady.back().waiting_batches && WithLevelQueue(Warm()).size() < kStepsToSeeDrain) {
-    return Seconds(Warm()) / effort_ >= kStepsToSeeDrain * effort.most_seconds && steady.size() > 1;
+    return Seconds(Warm()) / stretch >= kStepsToSeeDrain * effort.most_seconds && steady.size() > 1;
   }
   if (seconds >= effort.most_seconds) {
     // A step this long says as much as a quick look can. A figure to quote needs a second, to show

@@ -25,8 +25,10 @@ class StepJoiner {
 // the steps say.
 class Sampler {
  public:
-  // `effort` stretches how long it looks.
-  explicit Sampler(const Trial& trial, double effort = 1) : trial_(trial), effort_(effort) {}
+  // A user's command takes seconds to start, beside which a longer look costs little, and may warm
+  // up over any number of steps. So it is watched `patiently`.
+  explicit Sampler(const Trial& trial, bool patiently = false)
+      : trial_(trial), patient_(patiently) {}
 
   // `seconds_covered` is the time since the last step, where that and not its own time says how
   // much has been seen: in a soak, and for a figure that a command printed.
@@ -46,7 +48,7 @@ class Sampler {
   bool HasLost(std::span<const protocol::Step> steady) const;
 
   Trial trial_;
-  double effort_;
+  bool patient_;
   std::vector<protocol::Step> steps_;
   double compile_seconds_ = 0;
   double seconds_covered_ = 0;

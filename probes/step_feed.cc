@@ -70,7 +70,7 @@ void StepFeed::Hear(const nlohmann::json& event, std::vector<protocol::Step>& st
     if (step.sync_seconds && step.compute_seconds)
       compute_seconds_[step.rank].push_back(*step.compute_seconds);
     if (!step.loss_finite) {
-      Fail({Status::kNonFinite, fmt::format("the loss was not finite at step {}", step.index + 1)});
+      Fail({Status::kNonFinite, fmt::format("the loss was not finite by step {}", step.index + 1)});
     } else if (step.samples <= 0 || step.step_seconds <= 0) {
       Fail({Status::kFailed, "it reported a step without samples or without time"});
     } else if (const auto whole = joiner_.Add(step, ranks_)) {

@@ -22,9 +22,6 @@ namespace fs = std::filesystem;
 // Waking for every event would take CPU time from the steps being measured.
 constexpr std::chrono::milliseconds kTick{10};
 
-// Starting a user's command takes seconds, beside which a longer look costs little.
-constexpr double kCommandEffort = 3;
-
 class Supervision {
  public:
   Supervision(const Trial& trial, const Children& children, const ScratchFolder& scratch,
@@ -36,7 +33,7 @@ class Supervision {
         feed_(scratch.path() / "events", children.commands.size()),
         tree_(children.commands, Output(), scratch.path()),
         memory_(tree_.guard(), is_command()),
-        sampler_(trial, is_command() ? kCommandEffort : 1) {}
+        sampler_(trial, is_command()) {}
 
   std::optional<Measurement> Run() {
     while (!Interrupted()) {

@@ -32,17 +32,11 @@ std::vector<Measurement> Prepared(std::vector<Measurement> results) {
   return sample;
 }
 
-Space SpaceOfGood(const std::vector<Measurement>& results) {
+Space SpaceOf(const std::vector<Measurement>& results, bool with_failures) {
   Space space;
   for (const Measurement& result : results) {
-    if (result.ok()) space.Add(result.config);
+    if (with_failures || result.ok()) space.Add(result.config);
   }
-  return space;
-}
-
-Space SpaceOfAll(const std::vector<Measurement>& results) {
-  Space space;
-  for (const Measurement& result : results) space.Add(result.config);
   return space;
 }
 
@@ -56,9 +50,9 @@ Estimate Prediction::SamplesPerSecond() const {
 
 Forecaster::Forecaster(std::vector<Measurement> results)
     : results_(Prepared(std::move(results))),
-      ran_(SpaceOfGood(results_)),
+      ran_(SpaceOf(results_, /*with_failures=*/false)),
       fastest_(std::ranges::max(results_, {}, &Measurement::samples_per_second).config),
-      encoding_(SpaceOfAll(results_)),
+      encoding_(SpaceOf(results_, /*with_failures=*/true)),
       steps_(encoding_, results_),
       memory_(encoding_, results_, std::nullopt) {}
 

@@ -5,12 +5,6 @@
 #include <vector>
 
 namespace autotune {
-namespace {
-
-constexpr std::array<std::string_view, 5> kStatusNames{"ok", "out_of_memory", "timeout",
-                                                       "non_finite", "failed"};
-
-}  // namespace
 
 std::string_view ToString(Status status) { return kStatusNames[static_cast<size_t>(status)]; }
 

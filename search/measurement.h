@@ -13,6 +13,9 @@ namespace autotune {
 
 enum class Status : uint8_t { kOk, kOutOfMemory, kTimeout, kNonFinite, kFailed };
 
+inline constexpr std::array<std::string_view, 5> kStatusNames{"ok", "out_of_memory", "timeout",
+                                                              "non_finite", "failed"};
+
 std::string_view ToString(Status status);
 std::optional<Status> ParseStatus(std::string_view text);
 

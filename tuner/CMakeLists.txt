@@ -5,8 +5,8 @@ add_library(autotune_tuner STATIC
   cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/run_length.cc
   cli/tf_cnn_flags.cc cli/units.cc
   commands/bench.cc commands/check.cc commands/export.cc commands/listings.cc commands/measure.cc
-  commands/predict.cc commands/results.cc commands/run.cc commands/survey.cc commands/tune.cc
-  commands/tune_models.cc commands/tuned_command.cc
+  commands/predict.cc commands/results.cc commands/run.cc commands/run_search.cc commands/survey.cc
+  commands/tune.cc commands/tune_models.cc commands/tuned_command.cc
   exports/exports.cc exports/frameworks.cc exports/shell.cc exports/tf_cnn_benchmarks.cc
   findings/bottlenecks.cc findings/command.cc findings/comparisons.cc findings/doubts.cc
   findings/failures.cc findings/findings.cc findings/learning.cc findings/phases.cc

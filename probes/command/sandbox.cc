@@ -47,6 +47,7 @@ Sandbox::Paths Caches(const Command& command) {
   for (const char* variable : {"USERNAME", "LNAME", "USER", "LOGNAME"}) {  // As Python's getuser().
     if (!VariableOf(command, variable).empty()) name = VariableOf(command, variable);
   }
+  // The first two serve most jobs, and the next two most jobs on GPUs.
   const std::vector<std::pair<const char*, fs::path>> variables{
       {"XDG_CACHE_HOME", home / ".cache"},
       {"TORCHINDUCTOR_CACHE_DIR", TemporaryFolder(command) / ("torchinductor_" + name)},
@@ -63,14 +64,15 @@ Sandbox::Paths Caches(const Command& command) {
       {"TORCH_EXTENSIONS_DIR", {}},
       {"JAX_COMPILATION_CACHE_DIR", {}}};
   Sandbox::Paths caches;
+  int caches_seen = 0;
   for (const auto& [variable, usual] : variables) {
     const std::string chosen = VariableOf(command, variable);
     std::error_code absent;
-    // The first two serve most libraries. The others are not made for jobs that may never use them.
-    const bool general = usual == variables[0].second || usual == variables[1].second;
+    // Folders are not made for libraries that a job is unlikely to use.
+    const bool likely = caches_seen++ < (access("/dev/nvidiactl", F_OK) == 0 ? 4 : 2);
     if (!chosen.empty()) {
       caches.push_back(command.directory / chosen);
-    } else if (usual.is_absolute() && (general || fs::is_directory(usual, absent))) {
+    } else if (usual.is_absolute() && (likely || fs::is_directory(usual, absent))) {
       caches.push_back(usual);
     }
   }

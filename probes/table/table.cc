@@ -139,8 +139,8 @@ Status ParseRowStatus(const Cells& cells, bool timed) {
   const std::string word = CanonicalName(cell->second);
   const auto status = word == "oom" ? Status::kOutOfMemory : ParseStatus(word);
   if (!status) {
-    throw InputError(UnknownName("status", cell->second,
-                                 {"ok", "out_of_memory", "timeout", "non_finite", "failed"}));
+    throw InputError(
+        UnknownName("status", cell->second, {kStatusNames.begin(), kStatusNames.end()}));
   }
   return *status;
 }

@@ -54,6 +54,30 @@ TEST(Sampler, OneLongStepServesALookButAConfirmationWaitsOutTheWarmUp) {
   EXPECT_EQ(Sample([](int64_t) { return 2.0; }, {.purpose = Purpose::kConfirm}).steps, 3);
 }
 
+TEST(Sampler, ACommandIsNotJudgedByAFewEquallySlowFirstSteps) {
+  Sampler sampler({.purpose = Purpose::kExplore, .rate_to_beat = 150}, /*patiently=*/true);
+  for (int64_t i = 0; !sampler.Done(); ++i)
+    sampler.Add({.samples = 10, .step_seconds = i < 8 ? 0.5 : 0.05});
+  EXPECT_NEAR(sampler.Summary().samples_per_second, 200, 1e-6);
+}
+
+TEST(Sampler, ALoadersQueueIsNeitherLivedOffNorCutBetweenItsBursts) {
+  // Workers make a batch each 0.1 s on average, in bursts; a step alone takes 0.02 s.
+  for (const int64_t workers : {1, 3, 4, 7}) {
+    for (const int64_t loaded_ahead : {0, 2, 8, 30}) {
+      Sampler sampler({.purpose = Purpose::kExplore}, /*patiently=*/true);
+      for (int64_t waiting = loaded_ahead; !sampler.Done();) {
+        const bool waits = waiting == 0;
+        waiting += waits ? workers - 1 : -1;
+        const double wait = waits ? 0.08 * static_cast<double>(workers) : 0;
+        sampler.Add({.samples = 10, .step_seconds = 0.02 + wait, .waiting_batches = waiting});
+      }
+      EXPECT_NEAR(sampler.Summary().samples_per_second, 100, 1e-6)
+          << workers << ' ' << loaded_ahead;
+    }
+  }
+}
+
 TEST(StepJoiner, AStepIsAllRanksSamplesInTheSlowestRanksTime) {
   StepJoiner joiner;
   const protocol::Step waits{

@@ -62,6 +62,8 @@ TEST_F(Checks, AHealthyJobPassesAndWhatDidNotRunSaysSkipped) {
   EXPECT_THAT(Run("check tuned.yaml --soak 0.1s").out, HasSubstr("Passed."));
   ExpectRefused("check tuned.yaml --batch-size 8,16", "one value");
   ExpectRefused("check tuned.yaml --time-limit 1h", "needs --steps");
+  Edit("device: cpu", "device: cuda");
+  EXPECT_EQ(Failed(), Words{"hardware"});
 }
 
 TEST_F(Checks, HardwareNeverFallsBackAndNoticesChanges) {

@@ -69,6 +69,7 @@ TEST_F(Workloads, SeveralModelsGetAConfigEachAndResultsKnowsThem) {
   const std::string flags =
       " --image-size 16 --seq-len 8 --classes 9 --batch-size 4 --max-probes 1 --confirm-rounds 3";
   ExpectRefused("--model mlp,alexnt --dry-run", "did you mean 'alexnet'");
+  ExpectRefused("--model mlp,alexnet --seq-len 8", "none of these models");
   const json tunes = RunJson("--model mlp,bert_tiny -o out --csv summary.csv" + flags)["tunes"];
   ASSERT_EQ(tunes.size(), 2);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_.path() / "out"), {}), 2);
@@ -83,7 +84,7 @@ using Results = Cli;
 
 TEST_F(Results, OtherVersionsAndOtherHardwareAreNeverCurrent) {
   Script({});
-  Run("--model toy --max-probes 2");
+  Run("--model toy --max-probes 2 --cpus 1");
   EXPECT_THAT(Run("results --model toy").out, HasSubstr("Best for toy"));
   Script({{"torch", "2.99.0"}});
   const Finished run = Run("results --model toy --json");

@@ -27,7 +27,8 @@ void CompareDevices(const Preflight& preflight, const Json& then, Check& check) 
                       gpu.id, FormatBytes(gpu.free_bytes), FormatBytes(need)));
     }
   }
-  if (const std::string cpu = then.value("cpu_model", ""); cpu != preflight.machine.cpu_model) {
+  if (const std::string cpu = then.value("cpu_model", preflight.machine.cpu_model);
+      cpu != preflight.machine.cpu_model) {
     check.Add(
         gpus.empty() ? Grade::kFail : Grade::kWarn,
         fmt::format("The CPU is {}, and it was tuned on {}. Ask for that type, or tune again here.",
@@ -70,7 +71,7 @@ Check CheckHardware(const Preflight& preflight) {
       Text(preflight.soak->result.observed, "device") == "cpu") {
     check.Add(Grade::kFail,
               "The command trained on the CPU. Look at whether its PyTorch was built for this "
-              "driver's CUDA.");
+              "driver's CUDA, or give --device cpu.");
   }
   if (preflight.file) {
     CompareDevices(preflight, preflight.file->document["hardware"], check);

@@ -26,6 +26,11 @@ Check CheckLoss(const Preflight& preflight) {
     return Skipped("the command does not report its loss");
 
   Check check{Grade::kPass, fmt::format("Finite through {}.", Plural(soak->beats.size(), "step"))};
+  if (const int64_t odd = Count(soak->result.observed, "non_finite_steps", 0); odd > 0) {
+    check = {Grade::kWarn, fmt::format("It was not finite in {} of {} steps, and recovered. Look "
+                                       "for batches without targets, or for overflows.",
+                                       odd, soak->beats.size())};
+  }
   if (soak->beats.size() < kSoakSteps) {
     check.Add(Grade::kWarn,
               fmt::format("A loss may take some 30 to overflow; --soak {:.0f}s would see {}.",

@@ -15,6 +15,7 @@ namespace autotune {
 namespace {
 
 constexpr const char* kCurrent = "current";
+constexpr const char* kCurrentOnPart = "current, on part of it";
 
 // Whether results under this key hold for this machine as it is now.
 std::string Standing(const Json& key, const Json& here) {
@@ -40,7 +41,7 @@ std::string Standing(const Json& key, const Json& here) {
     return "other environment";
   if (is_command || key.contains("files")) return "files unchecked";
   // A tune on part of the machine says nothing of the best on all of it.
-  return hardware["cpus"] < here["cpus"] || gpus.size() < own_gpus.size() ? "part of this machine"
+  return hardware["cpus"] < here["cpus"] || gpus.size() < own_gpus.size() ? kCurrentOnPart
                                                                           : kCurrent;
 }
 
@@ -68,7 +69,7 @@ std::vector<Json> EntriesOf(const Store& store, const Json& here) {
                   {"hardware", store.key().at("hardware")},
                   {"standing", Standing(store.key(), here)},
                   {"probes", probes.size()}};
-    whole["current"] = whole["standing"] == kCurrent;
+    whole["current"] = whole["standing"] == kCurrent || whole["standing"] == kCurrentOnPart;
     whole["best"] = ToJson(MeasurementFromJson(entry.at("best")));
     for (const char* name : {"confirmed", "speedup", "limits", "time"}) {
       if (entry.contains(name)) whole[name] = entry[name];
@@ -87,13 +88,17 @@ std::string WorkloadLabel(const Json& entry) {
   return label + " (" + DescribeWorkload(workload) + ")";
 }
 
+std::string HardwareLabel(const Json& hardware) {
+  const Json gpus = hardware.value("gpus", Json::array());
+  return gpus.empty()
+             ? fmt::format("{} x {}", Dump(hardware["cpus"]), hardware.value("cpu_model", ""))
+             : fmt::format("{} x {}", gpus.size(), gpus[0].value("name", ""));
+}
+
 std::vector<std::string> RowOf(const Json& entry) {
   const Json& hardware = entry["hardware"];
-  const Json gpus = hardware.value("gpus", Json::array());
   return {WorkloadLabel(entry),
-          gpus.empty()
-              ? fmt::format("{} x {}", Dump(hardware["cpus"]), hardware.value("cpu_model", ""))
-              : fmt::format("{} x {}", gpus.size(), gpus[0].value("name", "")),
+          HardwareLabel(hardware),
           hardware["versions"].value("torch", ""),
           fmt::format("{:%F}", fmt::gmtime(entry.value("time", std::time_t{0}))),
           entry["standing"],
@@ -123,8 +128,8 @@ int RunResults(const Options& options) {
            differs("image_size") || differs("seq_len");
   });
   std::ranges::stable_sort(entries, std::greater(), [](const Json& entry) {
-    return std::tuple(entry["current"], entry.value("confirmed", Json()),
-                      entry.value("time", Json()));
+    return std::tuple(entry["current"], entry["standing"] == kCurrent,
+                      entry.value("confirmed", Json()), entry.value("time", Json()));
   });
   const bool has_best = model && !entries.empty() && entries.front()["current"];
 
@@ -139,7 +144,8 @@ int RunResults(const Options& options) {
     Print(stdout, Columns(rows, 6));
     if (has_best) {
       Print(stdout,
-            fmt::format("\nBest for {} on this machine{}:\n  {}\n", WorkloadLabel(entries.front()),
+            fmt::format("\nBest for {} on this machine's {}{}:\n  {}\n",
+                        WorkloadLabel(entries.front()), HardwareLabel(entries.front()["hardware"]),
                         entries.front().value("confirmed", false) ? "" : " (unconfirmed)",
                         ToString(ConfigFromJson(entries.front()["best"]["config"]))));
     }

@@ -1,16 +1,15 @@
 #include "tuner/commands/tune.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cmath>
 #include <exception>
 
 #include "search/input_error.h"
-#include "search/search.h"
 #include "search/text.h"
 #include "tuner/commands/bench.h"
 #include "tuner/commands/commands.h"
+#include "tuner/commands/run_search.h"
 #include "tuner/commands/survey.h"
 #include "tuner/findings/findings.h"
 #include "tuner/output/terminal.h"
@@ -23,18 +22,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kDefaultBudgetSeconds = 300;
-// Of the budget, for the runs that follow the confirmation where some are sure to.
-constexpr double kShareAside = 0.08;
-
-struct Outcome {
-  Recommendation result;
-  std::vector<Comparison> comparisons;
-  Scaling scaling;
-  size_t surveyed = 0;  // The first probes; those from the store follow.
-  size_t recalled = 0;
-  double wall_seconds = 0;
-  double planning_seconds = 0;
-};
 
 // Enough for a search and a confirmation, where five minutes are not.
 double DefaultBudget(const std::optional<Measurement>& survey) {
@@ -64,113 +51,6 @@ SearchOptions MakeSearchOptions(const Job& job, const Options& options, double h
   return search;
 }
 
-// The same for a repeated command, and for no search that could find something else.
-std::string SearchIdentity(const Job& job, const Options& options, const SearchOptions& search) {
-  std::string text = fmt::format(
-      "{} {} {} {} {}", job.space.size(),
-      job.command ? options.Seconds("budget").value_or(0) : search.budget_seconds.value_or(0),
-      search.max_probes.value_or(0), options.Bytes("memory_limit").value_or(0),
-      options.Fraction("headroom").value_or(0));
-  text += ToString(job.space.At(0)) + ToString(job.space.At(job.space.size() - 1));
-  for (const Dimension& dimension : job.space.dimensions()) {
-    for (const Value& level : dimension.levels) text += ' ' + ToString(level);
-  }
-  return job.baseline ? text + ToString(job.baseline->rungs.back()) : text;
-}
-
-Json SpeedupJson(const Speedup& speedup) {
-  Json json = {{"ratio", Number(speedup.ratio)}};
-  if (speedup.interval) json["interval"] = ToJson(*speedup.interval);
-  return json;
-}
-
-Json VerdictRecord(const Options& options, const Recommendation& result) {
-  Json record = {
-      {"best", ToJson(*result.best)}, {"confirmed", result.confirmed}, {"limits", Json::object()}};
-  if (result.speedup) record["speedup"] = SpeedupJson(*result.speedup);
-  for (const char* name : {"global_batch", "max_global_batch", "memory_limit"}) {
-    if (const auto text = options.Text(name)) record["limits"][name] = ToJson(ParseValue(*text));
-  }
-  if (const auto knobs = options.KnobNames(); !knobs.empty())
-    record["limits"]["narrowed"] = fmt::format("{}", fmt::join(knobs, " "));
-  return record;
-}
-
-// Companions, or the one replica that a scaling table needs and the space lacks.
-bool HasRunsAside(const Job& job) {
-  const auto& dimensions = job.space.dimensions();
-  const auto replicas = std::ranges::find(dimensions, "replicas", &Dimension::name);
-  return !job.companions.empty() ||
-         (!job.is_replay() && job.Takes("replicas") && replicas != dimensions.end() &&
-          std::ranges::min(replicas->levels) != Value(1));
-}
-
-Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& search_options,
-                  const std::optional<Measurement>& survey, const Stopwatch& clock) {
-  Bench bench(job, options, clock, search_options.budget_seconds, job.space.size());
-  SearchOptions shortened = search_options;
-  if (shortened.budget_seconds && HasRunsAside(job)) *shortened.budget_seconds *= 1 - kShareAside;
-  Search search(job.space, shortened);
-  const std::string identity = SearchIdentity(job, options, search_options);
-  Outcome outcome;
-  if (options.Flag("fresh")) bench.Keep([](Store& store) { store.StartAfresh(); });
-  if (survey) {
-    outcome.surveyed = 1;
-    bench.Note({survey->config, Purpose::kExplore}, *survey);
-    search.Tell(*survey);
-  }
-  // What stops today's command is likely to stop every other.
-  if (survey && (survey->status == Status::kFailed || survey->status == Status::kTimeout)) {
-    search.Stop(Stopped::kExhausted);
-  } else if (const Store* store = bench.store()) {
-    outcome.recalled =
-        search.Resume(store->Recall(job.limits), ParseStopped(store->FinishedSearch(identity))) -
-        outcome.surveyed;
-  }
-  if (outcome.recalled > 0) {
-    Print(stderr, fmt::format("going on from {} in the store; --fresh ignores them\n",
-                              Plural(outcome.recalled, "probe")));
-  }
-
-  double replayed_seconds = 0;
-  const auto elapsed = [&] { return job.is_replay() ? replayed_seconds : clock.Seconds(); };
-  const auto timed = [&](const auto& work) {
-    const Stopwatch planning;
-    auto value = work();
-    outcome.planning_seconds += planning.Seconds();
-    return value;
-  };
-  const auto note_finished = [&] {
-    const std::optional<Stopped> stopped = search.stopped();
-    bench.Keep([&](Store& store) {
-      if (stopped && store.FinishedSearch(identity).empty()) {
-        store.AddFinishedSearch(identity, std::string(ToString(*stopped)));
-      }
-    });
-  };
-  for (;;) {
-    const std::optional<Trial> trial = timed([&] { return search.Ask(elapsed()); });
-    if (trial && trial->purpose == Purpose::kConfirm) note_finished();
-    const std::optional<Measurement> result = trial ? bench.Run(*trial) : std::nullopt;
-    if (!result) break;
-    replayed_seconds += result->wall_seconds.value_or(0);
-    search.Tell(*result);
-  }
-  outcome.result = timed([&] { return search.Recommend(); });
-  if (outcome.result.best && outcome.result.stopped != Stopped::kInterrupted) {
-    note_finished();
-    bench.Keep([&](Store& store) { store.AddVerdict(VerdictRecord(options, outcome.result)); });
-    Evidence evidence{job, outcome.result.probes, &outcome.result};
-    const bool more_probes = outcome.result.stopped != Stopped::kMaxProbes;
-    bench.Complete(evidence,
-                   more_probes ? search_options.budget_seconds.value_or(0) - elapsed() : 0);
-    outcome.comparisons = evidence.comparisons;
-    outcome.scaling = evidence.scaling;
-  }
-  outcome.wall_seconds = elapsed();
-  return outcome;
-}
-
 Json MakeDocument(const Job& job, const Outcome& outcome, const Evidence& evidence,
                   const Findings& findings) {
   const Recommendation& result = outcome.result;
@@ -179,7 +59,7 @@ Json MakeDocument(const Job& job, const Outcome& outcome, const Evidence& eviden
   document["baseline"] = result.baseline ? ToJson(*result.baseline) : Json();
   if (result.baseline && job.baseline) document["baseline"]["assumed"] = job.baseline->assumed;
   document["confirmed"] = result.confirmed;
-  document["speedup"] = result.speedup ? SpeedupJson(*result.speedup) : Json();
+  document["speedup"] = result.speedup ? ToJson(*result.speedup) : Json();
   if (result.best) document["reason"] = Reason(result);
   if (result.best_unchanged) {
     document["best_unchanged"] = ToJson(*result.best_unchanged);
@@ -187,7 +67,7 @@ Json MakeDocument(const Job& job, const Outcome& outcome, const Evidence& eviden
   }
   if (result.challenger) {
     document["challenger"] = ToJson(result.challenger->result);
-    document["challenger"]["speedup"] = SpeedupJson(result.challenger->speedup);
+    document["challenger"]["speedup"] = ToJson(result.challenger->speedup);
   }
   AddComparisons(evidence, document);
   document["findings"] = ToJson(findings);
@@ -243,6 +123,11 @@ Tuned TuneOne(const Options& options, bool prints_json) {
   if (options.Flag("dry_run")) {
     Json plan = {{"output", output.string()}};
     if (job.baseline) plan["baseline"] = ToJson(job.baseline->rungs.back());
+    if (job.command) {
+      const Config& today = job.baseline->rungs.back();
+      plan["baseline_command"] =
+          ShellWords(Instantiate(job.command->command, today, {}, {"SCRATCH"}).arguments);
+    }
     if (const auto budget = search_options.budget_seconds) plan["budget_seconds"] = Number(*budget);
     return {ShowPlan(job, options, plan, prints_json)};
   }

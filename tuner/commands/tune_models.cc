@@ -42,6 +42,10 @@ std::vector<Options> CallsFor(const Options& options, const std::vector<std::str
     }
     calls.push_back(call);
   }
+  for (const char* size : {"image_size", "seq_len", "classes", "projection_layers"}) {
+    if (std::ranges::none_of(calls, [&](const Options& call) { return call.Has(size); }))
+      options.Refuse({size}, "none of these models has such a size");
+  }
   if (options.Flag("dry_run")) return calls;
   std::error_code error;
   fs::create_directories(folder, error);

@@ -23,8 +23,10 @@ Command TunedCommand(const TunedFile& file, const std::vector<Gpu>& gpus,
 }
 
 size_t GpusNeeded(const TunedFile& file) {
-  const size_t tuned_with = file.document["hardware"].value("gpus", Json::array()).size();
-  const bool by_replicas = tuned_with > 0 && (!file.command || file.command->replicas_choose_gpus);
+  const Json& hardware = file.document["hardware"];
+  const size_t tuned_with = hardware.value("gpus", Json::array()).size();
+  if (tuned_with == 0 && hardware.value("device", "") != "cuda") return 0;
+  const bool by_replicas = tuned_with == 0 || !file.command || file.command->replicas_choose_gpus;
   return by_replicas ? DevicesUsed(file.config) : tuned_with;
 }
 

@@ -27,6 +27,12 @@ Json ToJson(const Config& config) {
 
 Json ToJson(const Interval& interval) { return {Number(interval.low), Number(interval.high)}; }
 
+Json ToJson(const Speedup& speedup) {
+  Json json = {{"ratio", Number(speedup.ratio)}};
+  if (speedup.interval) json["interval"] = ToJson(*speedup.interval);
+  return json;
+}
+
 Json ToJson(const Measurement& measurement) {
   Json json = {{"config", ToJson(measurement.config)}, {"status", ToString(measurement.status)}};
   if (measurement.ok()) {

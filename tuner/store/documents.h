@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "search/confirmation.h"
 #include "search/measurement.h"
 
 // The parts that the JSON output, the tuned file and the store have in common.
@@ -20,6 +21,7 @@ Json Number(double number);
 Json ToJson(const Value& value);
 Json ToJson(const Config& config);
 Json ToJson(const Interval& interval);
+Json ToJson(const Speedup& speedup);
 Json ToJson(const Measurement& measurement);
 Json ToJson(const std::vector<Measurement>& measurements);
 

@@ -34,7 +34,7 @@ class Hook : public Cli {
   json document_;
 };
 
-TEST_F(Hook, CountsDictBatchesOverAccumulationAndRunsTheUsersSitecustomize) {
+TEST_F(Hook, CountsAccumulatedDictsAfterAnIdlePassAndRunsTheUsersSitecustomize) {
   environment_["PYTHONPATH"] = folder_
                                    .Write("site/sitecustomize.py",
                                           "import os\nos.environ['OMP_NUM_THREADS'] = "
@@ -48,6 +48,8 @@ TEST_F(Hook, CountsDictBatchesOverAccumulationAndRunsTheUsersSitecustomize) {
   EXPECT_EQ(Finding(document_, "varying_shapes"), "");
 }
 
+TEST_F(Hook, AddsUpLoadersThatAreReadSideBySide) { Counted("two_loaders", 18, "dataloader"); }
+
 TEST_F(Hook, TwoOptimizersMakeOneStep) {
   Counted("gan", 6, "dataloader");
   Counted("gan_without_loader", 6, "forward");
@@ -55,7 +57,13 @@ TEST_F(Hook, TwoOptimizersMakeOneStep) {
 }
 
 TEST_F(Hook, AStepThatGradScalerSkipsIsStillAStep) {
-  EXPECT_EQ(Counted("scaler_that_skips", 6, "dataloader")["observed"]["precision"], "bf16");
+  const json seen = Counted("scaler_that_skips", 6, "dataloader")["observed"];
+  EXPECT_EQ(seen["precision"], "bf16");
+  EXPECT_GT(seen["non_finite_steps"], 3);
+}
+
+TEST_F(Hook, ANanThatTrainingSurvivesIsNoFailure) {
+  Counted("batch_without_targets", 6, "dataloader");
 }
 
 TEST_F(Hook, LeavesOutEvaluationBetweenShortEpochs) {
@@ -68,6 +76,10 @@ TEST_F(Hook, FindsTheBatchOnTheSecondAxisOfAScriptThatUpdatesByHand) {
   const json result = Counted("sequence_first_by_hand", 6, "forward");
   EXPECT_EQ(result["observed"]["steps_by"], "backward");
   ExpectEvaluationLeftOut(result);
+}
+
+TEST_F(Hook, LeavesOutAnEvaluationThatForgetsEvalMode) {
+  ExpectEvaluationLeftOut(Counted("evaluation_in_training_mode", 6, "forward"));
 }
 
 TEST_F(Hook, SaysWhenItAssumesAndTakesACount) {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -32,6 +33,20 @@ class _Forward:
     samples: int
 
 
+def _passes_of_other_use(fetches: list[Fetch]) -> list[Fetch]:
+    """The first fetch of each pass that was read in one go, as for a data set's mean."""
+    runs = [list(run) for _, run in groupby((f for f in fetches if f.samples), lambda f: f.source)]
+    has_ended = {fetch.source: not fetch.samples for fetch in fetches}
+    firsts = []
+    for run in runs:
+        source = run[0].source
+        # A framework that fetches ahead may reach the end of a very short epoch.
+        is_over = len(run) > 2 and has_ended[source] if run is runs[-1] else len(run) > 1
+        if is_over and not source.trains and sum(r[0].source is source for r in runs) == 1:
+            firsts.append(run[0])
+    return firsts
+
+
 class Feed:
     """A batch is known for what it is only by what follows it, so fetches stay open until then."""
 
@@ -40,8 +55,10 @@ class Feed:
         self._facts = facts
         self._open: list[Fetch] = []
         self._idle_forward = False  # One that does not learn has followed the open fetches.
+        self._idle_passes: list[Mark] = []  # Those of a model that is being trained.
         self._evaluated: set[Source] = set()
         self._aside_since: Mark | None = None
+        self._has_loader = False
         self._sources: list[Source] = []
         self._trained_layers: set[int] = set()
         self._seen_before_training: set[int] = set()
@@ -70,8 +87,11 @@ class Feed:
             self._seen_before_training.add(id(model))
         # With a training batch at hand, this is part of the step: a pseudo-label, say.
         busy = self._forward is not None or any(f.samples and f.source.trains for f in self._open)
-        if switched_off and not busy:
-            self._evaluating(self._open[0].begin if self._open else now, step)
+        if id(model) in self._trained_layers and not busy:
+            self._idle_passes.append(self._open[0].begin if self._open else now)
+            # In training mode, one or two are part of the step, as in a GAN.
+            if switched_off or len(self._idle_passes) > 2:
+                self._evaluating(self._idle_passes[0], step)
         return False
 
     def sequence_layer(self, layer: Any, inputs: Any) -> None:
@@ -95,6 +115,9 @@ class Feed:
         self._aside_since = self._aside_since or since
 
     def training(self, now: Mark, step: Step) -> None:
+        for first in _passes_of_other_use(self._open):
+            self._evaluated.add(first.source)
+            self.set_aside(first.begin)
         fetches = [fetch for fetch in self._open if fetch.source not in self._evaluated]
         if self._aside_since is not None:
             since = self._aside_since
@@ -104,6 +127,7 @@ class Feed:
             self._accept(fetch, step)
         self._open.clear()
         self._evaluated.clear()
+        self._idle_passes.clear()
         self._aside_since = None
         self._idle_forward = False
 
@@ -112,10 +136,11 @@ class Feed:
         used = [source.use(step.backward_calls) for source in self._sources]
         self._sources = [source for source in self._sources if source.unused]
         counted, self._counted = self._counted, []
+        if self._has_loader:
+            step.phases.add("input")
         if used:
             sizes = max(used, key=len)
             sizes[0] += sum(map(sum, used)) - sum(sizes)  # Loaders that are read side by side.
-            step.phases.add("input")
             return sizes, "dataloader"
         for forward in counted:
             self._facts.note_batch([forward.data.shape], forward.samples)
@@ -127,7 +152,7 @@ class Feed:
             return
         source = fetch.source
         if not source.trains:
-            source.trains = True
+            source.trains = self._has_loader = True
             self._facts.note_loader(source.loader)
         if not source.unused:
             self._sources.append(source)

@@ -16,7 +16,9 @@ from .channel import Channel
 from .clock import Clock, Mark
 from .facts import Facts
 
-# GradScaler skips a step that overflows and goes on, so only a run of them is a failure.
+# Training goes on after a batch with no targets, whose mean loss is NaN, and after each overflow
+# that GradScaler skips. Weights that are spoilt show in every later step.
+_NON_FINITE_IN_A_ROW = 4
 _OVERFLOWS_IN_A_ROW = 8
 
 
@@ -54,7 +56,7 @@ class Reporter:
         self._facts = facts
         self._unsent: deque[Step] = deque()
         self._compiled = 0.0
-        self._overflows = 0
+        self._non_finite = 0
         atexit.register(self._flush, wait=True)
 
     def begin(self, device: Any) -> None:
@@ -100,5 +102,7 @@ class Reporter:
 
     def _is_finite(self, step: Step) -> bool:
         finite = all(math.isfinite(loss.item()) for loss in step.losses)
-        self._overflows = 0 if finite else self._overflows + 1
-        return finite or (step.scaled and self._overflows < _OVERFLOWS_IN_A_ROW)
+        self._non_finite = 0 if finite else self._non_finite + 1
+        if not finite:
+            self._facts.add("non_finite_steps")
+        return self._non_finite < (_OVERFLOWS_IN_A_ROW if step.scaled else _NON_FINITE_IN_A_ROW)

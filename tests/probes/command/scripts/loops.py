@@ -30,11 +30,18 @@ def learn(model, optimizer, inputs):
 def dicts_with_accumulation():
     model, optimizer = model_and_optimizer()
     rows = [{"name": "a", "x": torch.randn(4), "y": 1} for _ in range(18 * STEPS)]
+    assert sum(len(batch["x"]) for batch in DataLoader(rows, batch_size=7)) == len(rows)
     for index, batch in enumerate(DataLoader(rows, batch_size=6), 1):
         model(batch["x"]).mean().backward()
         if index % 3 == 0:
             optimizer.step()
             optimizer.zero_grad()
+
+
+def two_loaders():
+    model, optimizer = model_and_optimizer()
+    for (labelled,), (unlabelled,) in zip(batches(), batches(12, 12 * STEPS), strict=True):
+        learn(model, optimizer, torch.cat([labelled, unlabelled]))
 
 
 def gan(loader=True):
@@ -101,6 +108,16 @@ def sequence_first_by_hand():
         model(torch.randint(20, (35, 6))).mean().backward()
         for weight in model.parameters():
             weight.data.add_(weight.grad, alpha=-0.1)
+
+
+def evaluation_in_training_mode():
+    model, optimizer = model_and_optimizer()
+    for index in range(8):
+        for _ in range(5 * (index % 2)):
+            with torch.no_grad():
+                model(torch.randn(50, 4))
+            time.sleep(0.1)
+        learn(model, optimizer, torch.randn(6, 4))
 
 
 def bare_tensors():
@@ -175,6 +192,14 @@ def loss_that_turns_nan():
     model, optimizer = model_and_optimizer()
     for index, (inputs,) in enumerate(batches()):
         learn(model, optimizer, inputs * (float("nan") if index == 30 else 1))
+
+
+def batch_without_targets():
+    model, optimizer = model_and_optimizer()
+    for index, (inputs,) in enumerate(batches()):
+        targets = torch.full((6,), 0 if index % 3 else -100)
+        nn.functional.cross_entropy(model(inputs), targets).backward()
+        optimizer.step()
 
 
 def too_large():
