@@ -6,6 +6,7 @@ add_library(autotune_probes STATIC
   hardware/gpus.cc hardware/grants.cc hardware/hardware.cc hardware/load.cc
   process/descendants.cc process/memory_watch.cc process/process_tree.cc
   table/csv.cc table/table.cc)
+set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
 target_link_libraries(autotune_probes
   PUBLIC autotune_search nlohmann_json::nlohmann_json
   PRIVATE Hwloc::Hwloc Iconv::Iconv ${CMAKE_DL_LIBS})

@@ -71,18 +71,18 @@ class MountPlanner {
     const fs::path& path = entry.path();
     std::error_code error;
     const bool wanted = std::ranges::any_of(places_, [&](auto& at) { return IsWithin(at, path); });
-    const bool left_alone = kSystem.contains(path) || (points_.contains(path) && points_.at(path));
-    if (entry.is_symlink(error)) {
-      mounts_.push_back({Mount::kLink, path});
-    } else if (path == "/dev" || path == "/proc") {
-      mounts_.push_back({Mount::kReal, path});
-    } else if ((left_alone && !wanted) || kSystem.contains(path) || !entry.is_directory(error) ||
-               access(path.c_str(), R_OK | X_OK) != 0) {
-      mounts_.push_back({Mount::kReadOnly, path});
-    } else if (!HoldsMounts(path)) {
+    const bool left_alone = points_.contains(path) && points_.at(path);
+    const bool link = entry.is_symlink(error);
+    if (link || path == "/dev" || path == "/proc") {
+      mounts_.push_back({link ? Mount::kLink : Mount::kReal, path});
+      return;
+    }
+    const bool writable = (wanted || !left_alone) && !kSystem.contains(path) &&
+                          entry.is_directory(error) && access(path.c_str(), R_OK | X_OK) == 0;
+    if (writable && !HoldsMounts(path)) {
       mounts_.push_back({Mount::kOverlay, path});
       overlaid_.insert(path);
-    } else if (const auto entries = left_alone ? std::nullopt : Entries(path)) {
+    } else if (const auto entries = writable && !left_alone ? Entries(path) : std::nullopt) {
       Rebuild(path, *entries);
     } else {
       mounts_.push_back({Mount::kReadOnly, path});

@@ -12,9 +12,9 @@ class CommandCli : public Cli {
     record_ = "kept/record";
   }
 
-  static std::string Trainer() {
-    return " -- " + Python() + " " SOURCE_DIR "/tests/support/scripted_command.py ";
-  }
+  static constexpr const char* kScript = SOURCE_DIR "/tests/support/scripted_command.py";
+
+  static std::string Trainer() { return " -- " + Python() + " " + kScript + " "; }
   Finished Tune(const std::string& flags, const std::string& arguments) const {
     return Run("--json --keep kept -o tuned.yaml " + flags + Trainer() + arguments);
   }

@@ -22,26 +22,11 @@ TEST_F(UsersCommand, TheBaselineRunsInTheEnvironmentAsItIsAndRivalsInTheirs) {
 }
 
 TEST_F(UsersCommand, AValueStandsForArgumentsAndProbeArgumentsStayInProbes) {
-  const Finished run = Start({"--map",
-                              "fused:off=",
-                              "--map",
-                              "fused:on=--speed 2",
-                              "--set",
-                              "rate=1.0",
-                              "--probe-args",
-                              "--skip_eval=1",
-                              "-o",
-                              "t.yaml",
-                              "--keep",
-                              "kept",
-                              "--allocator",
-                              "default",
-                              "--",
-                              Python(),
-                              SOURCE_DIR "/tests/support/scripted_command.py",
-                              "{fused}",
-                              "{rate}",
-                              "{epoch} $HOME"})
+  const Finished run = Start({"--map",       "fused:off=", "--map",        "fused:on=--speed 2",
+                              "--set",       "rate=1.0",   "--probe-args", "--skip_eval=1",
+                              "-o",          "t.yaml",     "--keep",       "kept",
+                              "--allocator", "default",    "--",           Python(),
+                              kScript,       "{fused}",    "{rate}",       "{epoch} $HOME"})
                            .Wait();
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(Unwrapped(run.out), HasSubstr("32 samples, counted in the DataLoader's batches"));

@@ -78,8 +78,7 @@ TEST_F(Exports, DeepspeedGetsAConsistentBatch) {
 TEST_F(Exports, AShellReadsTheVariablesBackUnchanged) {
   const std::string text = "$(touch ran) 'a\" `b`\n";
   Start({"-o", "tuned.yaml", "--keep", "kept", "--env", "T=" + text + "{batch_size}",
-         "--batch-size", "16", "--threads", "1", "--", Python(),
-         SOURCE_DIR "/tests/support/scripted_command.py", "--bs", "{batch_size=4}"})
+         "--batch-size", "16", "--threads", "1", "--", Python(), kScript, "--bs", "{batch_size=4}"})
       .Wait();
   EXPECT_EQ(NotExpressed("env"), Words{"batch_size=16"});
   EXPECT_EQ(
