@@ -64,6 +64,8 @@ class Training:
                 seconds.append(event["step_seconds"])
             if len(seconds) > steps:
                 break
+        else:
+            sys.exit(f"{self.ranks[0].args!r} ended with status {self.ranks[0].wait()}")
         self.signal(signal.SIGSTOP)
         return float(statistics.mean(seconds[1:]))
 

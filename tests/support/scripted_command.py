@@ -66,6 +66,9 @@ if action == "slow_once" and not os.path.exists("kept/was_slow"):
 if action == "drift":
     with open(os.environ["RECORD"]) as record:
         compute *= 1.3 if len(record.readlines()) > 4 else 1
+if action == "lucky" and args.ranks > 1 and not os.path.exists("kept/was_lucky"):
+    open("kept/was_lucky", "w").close()
+    compute /= 2
 if action == "contend":
     compute *= args.ranks**2
 began = time.monotonic()

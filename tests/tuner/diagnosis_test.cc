@@ -46,6 +46,14 @@ TEST_F(Diagnosis, BothScalingTablesIncludeOneReplicaThoughItWasNotAskedFor) {
   }
 }
 
+TEST_F(Diagnosis, ScalingRestsOnTheConfirmedFigureAndNotTheLuckyProbe) {
+  const json tuned =
+      Tune("--replicas 1,2 --threads 1 --allocator default", "--ranks {replicas=1} --do lucky")
+          .Json();
+  EXPECT_EQ(tuned["scaling"]["weak"][1]["speedup"], 2);
+  EXPECT_EQ(Finding(tuned, "superlinear_scaling"), "");
+}
+
 TEST_F(Diagnosis, EachSlowPhaseIsNamedWithTheSpeedWithoutIt) {
   const std::string header = "batch_size,step_seconds,input_seconds,sync_seconds,update_seconds\n";
   const json input = OfTable(header + "100,1,0.6,0.1,0.1\n");

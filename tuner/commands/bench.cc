@@ -53,6 +53,12 @@ void Bench::Complete(Evidence& evidence, double seconds_left) {
     if (result) evidence.comparisons.push_back({companion.key, companion.label, *result});
   }
   std::vector<Measurement> results = evidence.probes;
+  // The probe that won was likely lucky; its confirmed figure is not.
+  for (const Measurement* confirmed : {evidence.best(), evidence.baseline()}) {
+    for (Measurement& result : results) {
+      if (confirmed != nullptr && result.config == confirmed->config) result = *confirmed;
+    }
+  }
   const std::optional<Config> reference = ScalingReference(results, evidence.best());
   if (!reference) return;
   for (const Config& single : MissingSingles(results, *reference)) {

@@ -50,6 +50,15 @@ TEST_F(Hook, CountsAccumulatedDictsAfterAnIdlePassAndRunsTheUsersSitecustomize) 
 
 TEST_F(Hook, AddsUpLoadersThatAreReadSideBySide) { Counted("two_loaders", 18, "dataloader"); }
 
+TEST_F(Hook, ItsChecksumFollowsTheScriptsOwnCode) {
+  const auto checksum = [&](const std::string& steps) {
+    folder_.Write("train.py", "import torch\nfor _ in range(" + steps +
+                                  "): torch.ones(1, requires_grad=True).backward()\n");
+    return RunJson("measure -- " + Python() + " -m train")["probes"][0]["observed"]["code"];
+  };
+  EXPECT_NE(checksum("3"), checksum("4"));
+}
+
 TEST_F(Hook, TwoOptimizersMakeOneStep) {
   Counted("gan", 6, "dataloader");
   Counted("gan_without_loader", 6, "forward");

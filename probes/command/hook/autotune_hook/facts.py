@@ -25,14 +25,16 @@ def _allocator() -> str:
 
 def _code_fingerprint() -> str:
     """Of the modules that are neither installed nor ours, so that an edit outdates old probes."""
-    others = (sys.prefix, sys.base_prefix, os.path.dirname(os.path.dirname(__file__)))
-    checksum = 0
+    others = (os.path.dirname(os.__file__) + "/", os.path.dirname(os.path.dirname(__file__)) + "/")
+    paths = set()
     for module in list(sys.modules.values()):
-        with suppress(AttributeError, KeyError, OSError, TypeError):
-            path = object.__getattribute__(module, "__dict__")["__file__"]
-            if not path.startswith(others) and "-packages/" not in path and path.endswith(".py"):
-                with open(path, "rb") as file:
-                    checksum ^= zlib.crc32(file.read())
+        with suppress(AttributeError, KeyError, TypeError):  # Lazy modules must not be woken.
+            paths.add(os.path.abspath(object.__getattribute__(module, "__dict__")["__file__"]))
+    checksum = 0
+    for path in sorted(paths):
+        if path.endswith(".py") and not path.startswith(others) and "-packages/" not in path:
+            with suppress(OSError), open(path, "rb") as file:
+                checksum = zlib.crc32(file.read(), checksum)
     return f"crc{checksum:08x}"
 
 
