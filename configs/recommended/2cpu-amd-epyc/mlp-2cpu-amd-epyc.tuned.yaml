@@ -1,4 +1,4 @@
-# Tuned by autotune. Best: 3580 samples/s, the baseline itself
+# Tuned by autotune. Best: 3223 samples/s, the baseline itself
 format: 1
 
 # The settings to train with. You may edit them; the rest is the record.
@@ -24,7 +24,7 @@ hardware:
   cpus: 2
   cores: 2
   memory_bytes: 25273536512
-  free_memory_bytes: 24744132608
+  free_memory_bytes: 24830824448
   gpus: []
   versions: {autotune: "0.1.0", kernel: "7.3.0-fc-v793", libc: "2.36", torch: "2.13.0"}
 
@@ -32,29 +32,29 @@ hardware:
 best:
   config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
   status: ok
-  samples_per_second: 3580.27
-  interval: [3443.43, 3722.55]
-  step_seconds: 0.00893787
+  samples_per_second: 3223.11
+  interval: [2986.24, 3478.77]
+  step_seconds: 0.00992829
   input_seconds: 0
-  compute_seconds: 0.00669882
+  compute_seconds: 0.00739722
   sync_seconds: 0
-  update_seconds: 0.00223905
-  memory_bytes: 181489664
-  host_memory_bytes: 181489664
-  wall_seconds: 5.13846
+  update_seconds: 0.00253108
+  memory_bytes: 181563392
+  host_memory_bytes: 181563392
+  wall_seconds: 5.22043
 baseline:
   config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
   status: ok
-  samples_per_second: 3580.27
-  interval: [3443.43, 3722.55]
-  step_seconds: 0.00893787
+  samples_per_second: 3223.11
+  interval: [2986.24, 3478.77]
+  step_seconds: 0.00992829
   input_seconds: 0
-  compute_seconds: 0.00669882
+  compute_seconds: 0.00739722
   sync_seconds: 0
-  update_seconds: 0.00223905
-  memory_bytes: 181489664
-  host_memory_bytes: 181489664
-  wall_seconds: 5.13846
+  update_seconds: 0.00253108
+  memory_bytes: 181563392
+  host_memory_bytes: 181563392
+  wall_seconds: 5.22043
   assumed: [batch_size, accumulation, replicas, threads, strategy, precision, allocator]
 confirmed: true
 speedup: ~
@@ -62,364 +62,364 @@ reason: "Of 9 configs probed, no other that fits was shown to be faster."
 challenger:
   config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
   status: ok
-  samples_per_second: 3346.63
-  interval: [3171.12, 3531.85]
-  step_seconds: 0.00956187
+  samples_per_second: 3086.48
+  interval: [2927.28, 3254.35]
+  step_seconds: 0.0103678
   input_seconds: 0
-  compute_seconds: 0.00707398
+  compute_seconds: 0.00772273
   sync_seconds: 0
-  update_seconds: 0.00248789
-  memory_bytes: 193478656
-  host_memory_bytes: 193478656
-  wall_seconds: 5.81443
+  update_seconds: 0.00264506
+  memory_bytes: 193359872
+  host_memory_bytes: 193359872
+  wall_seconds: 5.5579
   speedup:
-    ratio: 0.934741
-    interval: [0.882801, 0.989737]
+    ratio: 0.95761
+    interval: [0.847033, 1.08262]
 scaling:
   weak:
     - replicas: 1
-      config: {batch_size: 16, accumulation: 1, replicas: 1, threads: 1, strategy: replicated, precision: fp32, allocator: retain}
-      samples_per_second: 1626.18
+      config: {batch_size: 16, accumulation: 1, replicas: 1, threads: 1, strategy: parameter_server, precision: fp32, allocator: default}
+      samples_per_second: 1722.39
       speedup: 1
       efficiency: 1
       measured: true
     - replicas: 2
-      config: {batch_size: 16, accumulation: 1, replicas: 2, threads: 1, strategy: replicated, precision: fp32, allocator: retain}
-      samples_per_second: 1195.93
-      speedup: 0.735422
-      efficiency: 0.367711
+      config: {batch_size: 16, accumulation: 1, replicas: 2, threads: 1, strategy: parameter_server, precision: fp32, allocator: default}
+      samples_per_second: 846.91
+      speedup: 0.491706
+      efficiency: 0.245853
       measured: true
   strong:
     - replicas: 1
-      config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 1, strategy: replicated, precision: fp32, allocator: retain}
-      samples_per_second: 2723.24
+      config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 1, strategy: replicated, precision: fp32, allocator: default}
+      samples_per_second: 2329.65
       speedup: 1
       efficiency: 1
       measured: true
     - replicas: 2
-      config: {batch_size: 16, accumulation: 1, replicas: 2, threads: 1, strategy: replicated, precision: fp32, allocator: retain}
-      samples_per_second: 1195.93
-      speedup: 0.439155
-      efficiency: 0.219577
+      config: {batch_size: 16, accumulation: 1, replicas: 2, threads: 1, strategy: parameter_server, precision: fp32, allocator: default}
+      samples_per_second: 846.91
+      speedup: 0.363534
+      efficiency: 0.181767
       measured: true
 findings:
   - kind: no_gain
-    message: "Keep what you have. The best rival, allocator=retain, ran at 0.93x (95%: 0.88 to 0.99) of the baseline's speed."
+    message: "Keep what you have. The best rival, allocator=retain, ran at 0.96x (95%: 0.85 to 1.08) of the baseline's speed."
   - kind: synthetic_data
     message: "The data were synthetic, so input was not measured. Real training is this fast only if loading keeps up."
   - kind: update_bound
-    message: "25% of the step is spent in the optimizer. Without that, 3580 samples/s would be 4777. The batch is small for this many weights: a larger global batch, a fused optimizer or strategy=sharded spreads that cost."
+    message: "25% of the step is spent in the optimizer. Without that, 3223 samples/s would be 4326. The batch is small for this many weights: a larger global batch, a fused optimizer or strategy=sharded spreads that cost."
   - kind: poor_scaling
-    message: "2 replicas give 0.4x of 2 (22%), with the same global batch. 60% of the step is gradient sync. More samples between syncs, or fewer replicas, waste less."
+    message: "2 replicas give 0.4x of 2 (18%), with the same global batch. 61% of the step is gradient sync. More samples between syncs, or fewer replicas, waste less."
 stopped: converged
-wall_seconds: 17.3988
-planning_seconds: 0.0314097
-memory_limit_bytes: 23506925978
+wall_seconds: 19.1574
+planning_seconds: 0.0349003
+memory_limit_bytes: 23589283226
 surrogate:
-  leave_one_out_error: 0.304466
+  leave_one_out_error: 0.196367
 
 # Every config that the search tried.
 probes:
   - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
     status: ok
-    samples_per_second: 3305.45
-    interval: [3137.95, 3481.89]
-    step_seconds: 0.00968098
+    samples_per_second: 2598.39
+    interval: [2511.16, 2688.66]
+    step_seconds: 0.0123153
     input_seconds: 0
-    compute_seconds: 0.00742478
+    compute_seconds: 0.00955435
     sync_seconds: 0
-    update_seconds: 0.0022562
-    memory_bytes: 181338112
-    host_memory_bytes: 181338112
-    wall_seconds: 0.629411
+    update_seconds: 0.00276095
+    memory_bytes: 181563392
+    host_memory_bytes: 181563392
+    wall_seconds: 0.671279
   - config: {batch_size: 16, accumulation: 1, replicas: 2, threads: 1, strategy: replicated, precision: fp32, allocator: retain}
     status: ok
-    samples_per_second: 1195.93
-    interval: [1104.45, 1294.98]
-    step_seconds: 0.0267575
+    samples_per_second: 818.85
+    interval: [705.87, 949.914]
+    step_seconds: 0.0390792
     input_seconds: 0
-    compute_seconds: 0.00717985
-    sync_seconds: 0.0159236
-    update_seconds: 0.00365403
-    memory_bytes: 343732224
-    host_memory_bytes: 343732224
-    wall_seconds: 0.678479
+    compute_seconds: 0.0125452
+    sync_seconds: 0.0200004
+    update_seconds: 0.00653354
+    memory_bytes: 343973888
+    host_memory_bytes: 343973888
+    wall_seconds: 0.666776
   - config: {batch_size: 2, accumulation: 16, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
     status: ok
-    samples_per_second: 403.864
-    interval: [383.84, 424.933]
-    step_seconds: 0.0792346
+    samples_per_second: 273.601
+    interval: [260.34, 287.537]
+    step_seconds: 0.116959
     input_seconds: 0
-    compute_seconds: 0.0757517
+    compute_seconds: 0.112437
     sync_seconds: 0
-    update_seconds: 0.00348288
-    memory_bytes: 190894080
-    host_memory_bytes: 190894080
-    wall_seconds: 0.757674
+    update_seconds: 0.00452124
+    memory_bytes: 190873600
+    host_memory_bytes: 190873600
+    wall_seconds: 1.0633
   - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
     status: ok
-    samples_per_second: 3530.46
-    interval: [3470.12, 3591.85]
-    step_seconds: 0.00906398
+    samples_per_second: 3303.93
+    interval: [3192.23, 3419.54]
+    step_seconds: 0.00968544
     input_seconds: 0
-    compute_seconds: 0.00707444
+    compute_seconds: 0.00753767
     sync_seconds: 0
-    update_seconds: 0.00198954
-    memory_bytes: 193400832
-    host_memory_bytes: 193400832
-    wall_seconds: 0.604258
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 1, strategy: replicated, precision: fp32, allocator: retain}
-    status: ok
-    samples_per_second: 2723.24
-    interval: [2612.07, 2839.15]
-    step_seconds: 0.0117507
-    input_seconds: 0
-    compute_seconds: 0.00811069
-    sync_seconds: 0
-    update_seconds: 0.00364
-    memory_bytes: 193134592
-    host_memory_bytes: 193134592
-    wall_seconds: 0.484062
+    update_seconds: 0.00214777
+    memory_bytes: 193302528
+    host_memory_bytes: 193302528
+    wall_seconds: 0.701952
   - config: {batch_size: 16, accumulation: 1, replicas: 2, threads: 1, strategy: sharded, precision: fp32, allocator: retain}
     status: ok
-    samples_per_second: 948.336
-    interval: [866.637, 1037.74]
-    step_seconds: 0.0337433
+    samples_per_second: 829.487
+    interval: [731.136, 941.068]
+    step_seconds: 0.0385781
     input_seconds: 0
-    compute_seconds: 0.0103126
-    sync_seconds: 0.0200531
-    update_seconds: 0.00337758
-    memory_bytes: 318779392
-    host_memory_bytes: 318779392
-    wall_seconds: 0.521148
-  - config: {batch_size: 16, accumulation: 2, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
+    compute_seconds: 0.0104363
+    sync_seconds: 0.0237978
+    update_seconds: 0.00434392
+    memory_bytes: 318955520
+    host_memory_bytes: 318955520
+    wall_seconds: 0.602039
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 1, strategy: replicated, precision: fp32, allocator: retain}
     status: ok
-    samples_per_second: 2035.84
-    interval: [1799.03, 2303.82]
-    step_seconds: 0.0157183
+    samples_per_second: 2609.68
+    interval: [2475.74, 2750.87]
+    step_seconds: 0.012262
     input_seconds: 0
-    compute_seconds: 0.013627
+    compute_seconds: 0.00872819
     sync_seconds: 0
-    update_seconds: 0.00209132
-    memory_bytes: 204390400
-    host_memory_bytes: 204390400
-    wall_seconds: 0.548425
+    update_seconds: 0.00353384
+    memory_bytes: 193073152
+    host_memory_bytes: 193073152
+    wall_seconds: 1.04312
   - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 1, strategy: replicated, precision: fp32, allocator: default}
     status: ok
-    samples_per_second: 1771.12
-    interval: [1698.59, 1846.75]
-    step_seconds: 0.0180676
+    samples_per_second: 2329.65
+    interval: [2268.37, 2392.6]
+    step_seconds: 0.0137359
     input_seconds: 0
-    compute_seconds: 0.0129558
+    compute_seconds: 0.00971745
     sync_seconds: 0
-    update_seconds: 0.00511188
-    memory_bytes: 180310016
-    host_memory_bytes: 180310016
-    wall_seconds: 0.547984
-  - config: {batch_size: 16, accumulation: 2, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
+    update_seconds: 0.00401849
+    memory_bytes: 180330496
+    host_memory_bytes: 180330496
+    wall_seconds: 0.621697
+  - config: {batch_size: 16, accumulation: 2, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
     status: ok
-    samples_per_second: 1234.57
-    interval: [1216.26, 1253.15]
-    step_seconds: 0.02592
+    samples_per_second: 2187.65
+    interval: [2032.12, 2355.09]
+    step_seconds: 0.0146276
     input_seconds: 0
-    compute_seconds: 0.0217647
+    compute_seconds: 0.0126767
     sync_seconds: 0
-    update_seconds: 0.00415526
-    memory_bytes: 191848448
-    host_memory_bytes: 191848448
-    wall_seconds: 0.68881
+    update_seconds: 0.00195081
+    memory_bytes: 204402688
+    host_memory_bytes: 204402688
+    wall_seconds: 0.587157
+  - config: {batch_size: 16, accumulation: 1, replicas: 2, threads: 1, strategy: parameter_server, precision: fp32, allocator: default}
+    status: ok
+    samples_per_second: 846.91
+    interval: [793.064, 904.411]
+    step_seconds: 0.0377844
+    input_seconds: 0
+    compute_seconds: 0.00915753
+    sync_seconds: 0.0229924
+    update_seconds: 0.00563451
+    memory_bytes: 321286144
+    host_memory_bytes: 321286144
+    wall_seconds: 0.647896
 
 # The finalists and the baseline, timed again in turns.
 confirmation:
   - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
     status: ok
-    samples_per_second: 3455.33
-    interval: [3286.28, 3633.09]
-    step_seconds: 0.00926104
+    samples_per_second: 3113.79
+    interval: [3047.51, 3181.51]
+    step_seconds: 0.0102769
     input_seconds: 0
-    compute_seconds: 0.00720483
+    compute_seconds: 0.00813798
     sync_seconds: 0
-    update_seconds: 0.00205622
-    memory_bytes: 181374976
-    host_memory_bytes: 181374976
-    wall_seconds: 0.641214
+    update_seconds: 0.00213888
+    memory_bytes: 181465088
+    host_memory_bytes: 181465088
+    wall_seconds: 0.72353
   - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
     status: ok
-    samples_per_second: 3293.84
-    interval: [3172.46, 3419.86]
-    step_seconds: 0.00971511
+    samples_per_second: 3284.37
+    interval: [3164.52, 3408.77]
+    step_seconds: 0.00974311
     input_seconds: 0
-    compute_seconds: 0.0076272
+    compute_seconds: 0.00759132
     sync_seconds: 0
-    update_seconds: 0.00208792
-    memory_bytes: 193478656
-    host_memory_bytes: 193478656
-    wall_seconds: 0.705712
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
-    status: ok
-    samples_per_second: 3491.81
-    interval: [3414.79, 3570.57]
-    step_seconds: 0.0091643
-    input_seconds: 0
-    compute_seconds: 0.00725359
-    sync_seconds: 0
-    update_seconds: 0.00191071
-    memory_bytes: 193359872
-    host_memory_bytes: 193359872
-    wall_seconds: 0.628508
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
-    status: ok
-    samples_per_second: 3457.25
-    interval: [3365.02, 3552.01]
-    step_seconds: 0.0092559
-    input_seconds: 0
-    compute_seconds: 0.00720628
-    sync_seconds: 0
-    update_seconds: 0.00204962
-    memory_bytes: 181403648
-    host_memory_bytes: 181403648
-    wall_seconds: 0.620198
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
-    status: ok
-    samples_per_second: 3371.46
-    interval: [3271.38, 3474.6]
-    step_seconds: 0.00949144
-    input_seconds: 0
-    compute_seconds: 0.00735296
-    sync_seconds: 0
-    update_seconds: 0.00213848
-    memory_bytes: 181489664
-    host_memory_bytes: 181489664
-    wall_seconds: 0.62701
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
-    status: ok
-    samples_per_second: 3286.23
-    interval: [3194.99, 3380.09]
-    step_seconds: 0.00973759
-    input_seconds: 0
-    compute_seconds: 0.00755116
-    sync_seconds: 0
-    update_seconds: 0.00218643
-    memory_bytes: 193392640
-    host_memory_bytes: 193392640
-    wall_seconds: 0.602973
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
-    status: ok
-    samples_per_second: 3251.76
-    interval: [3128.27, 3380.12]
-    step_seconds: 0.00984083
-    input_seconds: 0
-    compute_seconds: 0.00753772
-    sync_seconds: 0
-    update_seconds: 0.00230311
-    memory_bytes: 193310720
-    host_memory_bytes: 193310720
-    wall_seconds: 0.671605
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
-    status: ok
-    samples_per_second: 3547.96
-    interval: [3427.84, 3672.28]
-    step_seconds: 0.00901928
-    input_seconds: 0
-    compute_seconds: 0.00698544
-    sync_seconds: 0
-    update_seconds: 0.00203384
-    memory_bytes: 181411840
-    host_memory_bytes: 181411840
-    wall_seconds: 0.607305
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
-    status: ok
-    samples_per_second: 3594.53
-    interval: [3478.27, 3714.67]
-    step_seconds: 0.00890243
-    input_seconds: 0
-    compute_seconds: 0.0069372
-    sync_seconds: 0
-    update_seconds: 0.00196523
-    memory_bytes: 181256192
-    host_memory_bytes: 181256192
-    wall_seconds: 0.649758
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
-    status: ok
-    samples_per_second: 3018.76
-    interval: [2654.52, 3432.96]
-    step_seconds: 0.0106004
-    input_seconds: 0
-    compute_seconds: 0.00757588
-    sync_seconds: 0
-    update_seconds: 0.00302452
-    memory_bytes: 193355776
-    host_memory_bytes: 193355776
-    wall_seconds: 1.32539
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
-    status: ok
-    samples_per_second: 3247.11
-    interval: [3139.38, 3358.53]
-    step_seconds: 0.00985492
-    input_seconds: 0
-    compute_seconds: 0.00671828
-    sync_seconds: 0
-    update_seconds: 0.00313665
+    update_seconds: 0.00215179
     memory_bytes: 193306624
     host_memory_bytes: 193306624
-    wall_seconds: 0.628439
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
-    status: ok
-    samples_per_second: 3823.94
-    interval: [3756.96, 3892.1]
-    step_seconds: 0.00836834
-    input_seconds: 0
-    compute_seconds: 0.00579151
-    sync_seconds: 0
-    update_seconds: 0.00257683
-    memory_bytes: 181346304
-    host_memory_bytes: 181346304
-    wall_seconds: 0.619302
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
-    status: ok
-    samples_per_second: 3585.36
-    interval: [3421.41, 3757.15]
-    step_seconds: 0.00892519
-    input_seconds: 0
-    compute_seconds: 0.00627829
-    sync_seconds: 0
-    update_seconds: 0.00264691
-    memory_bytes: 181481472
-    host_memory_bytes: 181481472
-    wall_seconds: 0.6079
+    wall_seconds: 0.691504
   - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
     status: ok
-    samples_per_second: 3488.56
-    interval: [3322.04, 3663.42]
-    step_seconds: 0.00917285
+    samples_per_second: 3148.9
+    interval: [3046.49, 3254.75]
+    step_seconds: 0.0101623
     input_seconds: 0
-    compute_seconds: 0.00643266
+    compute_seconds: 0.00781369
     sync_seconds: 0
-    update_seconds: 0.00274019
-    memory_bytes: 193380352
-    host_memory_bytes: 193380352
-    wall_seconds: 0.645176
-  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
-    status: ok
-    samples_per_second: 3743.84
-    interval: [3645.84, 3844.48]
-    step_seconds: 0.00854737
-    input_seconds: 0
-    compute_seconds: 0.00600715
-    sync_seconds: 0
-    update_seconds: 0.00254022
-    memory_bytes: 193409024
-    host_memory_bytes: 193409024
-    wall_seconds: 0.606624
+    update_seconds: 0.00234859
+    memory_bytes: 193351680
+    host_memory_bytes: 193351680
+    wall_seconds: 0.595115
   - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
     status: ok
-    samples_per_second: 3833.76
-    interval: [3723.61, 3947.17]
-    step_seconds: 0.00834689
+    samples_per_second: 3282.83
+    interval: [3140.48, 3431.63]
+    step_seconds: 0.0097477
     input_seconds: 0
-    compute_seconds: 0.00597153
+    compute_seconds: 0.00754956
     sync_seconds: 0
-    update_seconds: 0.00237537
-    memory_bytes: 181354496
-    host_memory_bytes: 181354496
-    wall_seconds: 0.765772
+    update_seconds: 0.00219814
+    memory_bytes: 181424128
+    host_memory_bytes: 181424128
+    wall_seconds: 0.639134
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
+    status: ok
+    samples_per_second: 3409.3
+    interval: [3322.76, 3498.09]
+    step_seconds: 0.00938609
+    input_seconds: 0
+    compute_seconds: 0.00728583
+    sync_seconds: 0
+    update_seconds: 0.00210025
+    memory_bytes: 181506048
+    host_memory_bytes: 181506048
+    wall_seconds: 0.604569
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
+    status: ok
+    samples_per_second: 2800.95
+    interval: [2733.85, 2869.7]
+    step_seconds: 0.0114247
+    input_seconds: 0
+    compute_seconds: 0.00882579
+    sync_seconds: 0
+    update_seconds: 0.00259889
+    memory_bytes: 193310720
+    host_memory_bytes: 193310720
+    wall_seconds: 0.616234
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
+    status: ok
+    samples_per_second: 3231.53
+    interval: [3096.53, 3372.41]
+    step_seconds: 0.00990244
+    input_seconds: 0
+    compute_seconds: 0.00755007
+    sync_seconds: 0
+    update_seconds: 0.00235236
+    memory_bytes: 193359872
+    host_memory_bytes: 193359872
+    wall_seconds: 0.672409
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
+    status: ok
+    samples_per_second: 2982.8
+    interval: [2885.75, 3083.11]
+    step_seconds: 0.0107282
+    input_seconds: 0
+    compute_seconds: 0.00834073
+    sync_seconds: 0
+    update_seconds: 0.00238745
+    memory_bytes: 181276672
+    host_memory_bytes: 181276672
+    wall_seconds: 0.617004
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
+    status: ok
+    samples_per_second: 3863.77
+    interval: [3708.01, 4026.07]
+    step_seconds: 0.00828207
+    input_seconds: 0
+    compute_seconds: 0.00581902
+    sync_seconds: 0
+    update_seconds: 0.00246305
+    memory_bytes: 181321728
+    host_memory_bytes: 181321728
+    wall_seconds: 0.619244
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
+    status: ok
+    samples_per_second: 2787.02
+    interval: [2655.04, 2925.55]
+    step_seconds: 0.0114818
+    input_seconds: 0
+    compute_seconds: 0.00841751
+    sync_seconds: 0
+    update_seconds: 0.0030643
+    memory_bytes: 193339392
+    host_memory_bytes: 193339392
+    wall_seconds: 0.721193
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
+    status: ok
+    samples_per_second: 3196.17
+    interval: [3057.27, 3341.38]
+    step_seconds: 0.010012
+    input_seconds: 0
+    compute_seconds: 0.00697943
+    sync_seconds: 0
+    update_seconds: 0.00303254
+    memory_bytes: 193351680
+    host_memory_bytes: 193351680
+    wall_seconds: 0.810632
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
+    status: ok
+    samples_per_second: 3207.2
+    interval: [3111.17, 3306.2]
+    step_seconds: 0.00997754
+    input_seconds: 0
+    compute_seconds: 0.00709404
+    sync_seconds: 0
+    update_seconds: 0.00288349
+    memory_bytes: 181563392
+    host_memory_bytes: 181563392
+    wall_seconds: 0.679807
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
+    status: ok
+    samples_per_second: 2858.34
+    interval: [2770.05, 2949.44]
+    step_seconds: 0.0111953
+    input_seconds: 0
+    compute_seconds: 0.00793705
+    sync_seconds: 0
+    update_seconds: 0.00325827
+    memory_bytes: 181297152
+    host_memory_bytes: 181297152
+    wall_seconds: 0.638677
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
+    status: ok
+    samples_per_second: 3148.9
+    interval: [3066.25, 3233.78]
+    step_seconds: 0.0101623
+    input_seconds: 0
+    compute_seconds: 0.00734783
+    sync_seconds: 0
+    update_seconds: 0.00281445
+    memory_bytes: 193351680
+    host_memory_bytes: 193351680
+    wall_seconds: 0.732705
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: retain}
+    status: ok
+    samples_per_second: 3136.6
+    interval: [3065.91, 3208.92]
+    step_seconds: 0.0102021
+    input_seconds: 0
+    compute_seconds: 0.00737348
+    sync_seconds: 0
+    update_seconds: 0.00282865
+    memory_bytes: 193290240
+    host_memory_bytes: 193290240
+    wall_seconds: 0.718107
+  - config: {batch_size: 32, accumulation: 1, replicas: 1, threads: 2, strategy: replicated, precision: fp32, allocator: default}
+    status: ok
+    samples_per_second: 3163.19
+    interval: [3054.31, 3275.95]
+    step_seconds: 0.0101164
+    input_seconds: 0
+    compute_seconds: 0.00726234
+    sync_seconds: 0
+    update_seconds: 0.00285404
+    memory_bytes: 181321728
+    host_memory_bytes: 181321728
+    wall_seconds: 0.698467
