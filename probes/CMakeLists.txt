@@ -1,19 +1,22 @@
 add_library(autotune_probes STATIC
-  child_log.cc event_listener.cc files.cc interrupt.cc knob_environment.cc native_probe.cc
-  replay_probe.cc sampler.cc step_feed.cc supervisor.cc worker_info.cc
+  child_log.cc event_listener.cc files.cc interrupt.cc knob_environment.cc local_ranks.cc
+  native_probe.cc replay_probe.cc sampler.cc step_feed.cc supervisor.cc worker_info.cc
+  cluster/agent.cc cluster/cluster.cc cluster/host.cc cluster/launcher.cc cluster/link.cc
+  cluster/network.cc cluster/remote_ranks.cc
   command/command_probe.cc command/hook.cc command/metric.cc command/mount_plan.cc
   command/placeholders.cc command/sandbox.cc command/user_command.cc
   hardware/gpus.cc hardware/grants.cc hardware/hardware.cc hardware/load.cc
   process/descendants.cc process/memory_watch.cc process/process_tree.cc
   table/csv.cc table/table.cc)
-set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 target_link_libraries(autotune_probes
   PUBLIC autotune_search nlohmann_json::nlohmann_json
   PRIVATE Hwloc::Hwloc Iconv::Iconv ${CMAKE_DL_LIBS})
 
 # The one from the build's own environment, which is seldom on the PATH, comes first at run time.
 find_program(BWRAP bwrap)
-target_compile_definitions(autotune_probes PRIVATE BUILD_BWRAP="${BWRAP}")
+target_compile_definitions(autotune_probes PRIVATE BUILD_BWRAP="${BWRAP}"
+  PUBLIC AUTOTUNE_VERSION="${PROJECT_VERSION}")
 
 # The Python hook travels inside the program.
 set(hook "${CMAKE_CURRENT_SOURCE_DIR}/command/hook")

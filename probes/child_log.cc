@@ -1,14 +1,16 @@
 #include "probes/child_log.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <ctime>
-#include <fstream>
+
 #include <set>
 #include <vector>
 
+#include "probes/files.h"
 #include "search/text.h"
 
 namespace autotune {
@@ -30,13 +32,11 @@ std::string RankOf(const std::string& line) {
 
 // Up to where torchrun begins its own report, which is long and never holds the cause.
 std::vector<std::string> OwnLines(const fs::path& log) {
-  constexpr std::streamoff kMostBytes = 1 << 16;
+  constexpr size_t kMostBytes = 1 << 16;
   constexpr size_t kLongestLine = 500;
-  std::ifstream file(log, std::ios::ate);
-  file.seekg(std::max<std::streamoff>(0, std::streamoff(file.tellg()) - kMostBytes));
+  size_t offset = 0;
   std::vector<std::string> lines;
-  for (const std::string& whole :
-       Split(std::string(std::istreambuf_iterator<char>(file), {}), '\n')) {
+  for (const std::string& whole : Split(ReadTail(log, kMostBytes, offset), '\n')) {
     const std::string line = whole.substr(whole.rfind('\r') + 1, kLongestLine);
     if (!line.empty()) lines.push_back(line);
     if (HasAny(line, {"failed (exitcode: "})) break;
@@ -85,12 +85,15 @@ std::string OutOfMemoryLine(const fs::path& log) {
 }
 
 std::string KeepLog(const fs::path& log, const fs::path& folder) {
+  constexpr size_t kMostBytes = 4 << 20;
   static int kept = 0;
   if (folder.empty()) return "";
   const fs::path copy = folder / fmt::format("{}-{}-{}.log", std::time(nullptr), getpid(), ++kept);
   std::error_code error;
   fs::create_directories(folder, error);
-  return fs::copy_file(log, copy, error) ? copy.string() : "";
+  size_t offset = 0;
+  const FileDescriptor file(open(copy.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  return file && WriteAll(file.get(), ReadTail(log, kMostBytes, offset)) ? copy.string() : "";
 }
 
 }  // namespace autotune

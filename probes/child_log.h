@@ -12,7 +12,7 @@ std::string LastLines(const std::filesystem::path& log);
 // The line that says that the child died for lack of memory; "" if it died of something else.
 std::string OutOfMemoryLine(const std::filesystem::path& log);
 
-// Copies the log into `folder`, and returns the copy's path; "" if that fails.
+// Copies the end of the log into `folder`, and returns the copy's path; "" if that fails.
 std::string KeepLog(const std::filesystem::path& log, const std::filesystem::path& folder);
 
 }  // namespace autotune

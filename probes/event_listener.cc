@@ -37,6 +37,10 @@ std::vector<nlohmann::json> EventListener::Drain() {
       events.push_back(nlohmann::json::parse(unread.substr(start, end - start), nullptr, false));
     }
     unread.erase(0, start);
+    if (unread.size() >= kMostAtOnce) {
+      events.emplace_back(nlohmann::json::value_t::discarded);
+      unread.clear();
+    }
   }
   std::erase_if(connections_, [](const Connection& connection) { return !connection.socket; });
   return events;

@@ -15,8 +15,8 @@ class EventListener {
  public:
   explicit EventListener(const std::filesystem::path& path);
 
-  // The lines that have arrived since the last call; one that is not JSON comes as a discarded
-  // value. Does not block.
+  // The lines that have arrived since the last call; one that is not JSON, or over a mebibyte,
+  // comes as a discarded value. Does not block.
   std::vector<nlohmann::json> Drain();
 
   // How many children were connected at the last call of Drain.

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -167,6 +168,28 @@ void ReplaceFile(const fs::path& path, std::string_view content) {
     ThrowUnwritable(path, error);
   }
 }
+
+double FileBytes(const fs::path& path) {
+  std::error_code absent;
+  const uintmax_t size = fs::file_size(path, absent);
+  return absent ? 0 : static_cast<double>(size);
+}
+
+std::string ReadTail(const fs::path& path, size_t most, size_t& offset) {
+  const auto size = static_cast<size_t>(FileBytes(path));
+  if (size <= offset) return "";
+  std::string bytes(std::min(most, size - offset), '\0');
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t count =
+      pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(size - bytes.size()));
+  bytes.resize(std::max<ssize_t>(0, count));
+  offset = size;
+  return bytes;
+}
+
+fs::path PathIn(const std::string& argument) { return argument.substr(argument.find('=') + 1); }
+
+fs::path OwnProgram() { return fs::read_symlink("/proc/self/exe"); }
 
 std::string FileStamp(const fs::path& path) {
   struct stat status = {};

@@ -56,8 +56,19 @@ void RequireWritable(const std::filesystem::path& path);
 // All or nothing: a failure leaves the earlier file as it was. Throws InputError.
 void ReplaceFile(const std::filesystem::path& path, std::string_view content);
 
+// 0 if it is not there.
+double FileBytes(const std::filesystem::path& path);
+
+// At most the last `most` bytes, and none before `offset`, which moves to the file's end.
+std::string ReadTail(const std::filesystem::path& path, size_t most, size_t& offset);
+
 // Changes when the file does. "" if it is not there.
 std::string FileStamp(const std::filesystem::path& path);
+
+// The path that an argument may name: all of it, or what follows its `=`.
+std::filesystem::path PathIn(const std::string& argument);
+
+std::filesystem::path OwnProgram();
 
 // "" if the variable is not set.
 std::string Environment(const char* name);

@@ -5,6 +5,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <string_view>
 
@@ -73,17 +75,22 @@ EnvironmentChanges GpuEnvironment(const std::vector<Gpu>& granted, size_t count)
 }
 
 EnvironmentChanges InheritedTuning() {
-  EnvironmentChanges found;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view setting = *entry;
-    const size_t equals = setting.find('=');
-    for (const char* prefix : {"LD_PRELOAD=", "GLIBC_TUNABLES=", "MALLOC_", "OMP_", "KMP_", "MKL_",
-                               "ONEDNN_", "DNNL_", "NCCL_", "PYTORCH_", "THP_MEM_ALLOC_ENABLE="}) {
-      if (setting.starts_with(prefix) && equals != std::string_view::npos) {
-        found.emplace(setting.substr(0, equals), setting.substr(equals + 1));
-      }
-    }
-  }
+  constexpr std::array kPrefixes{"LD_PRELOAD",
+                                 "GLIBC_TUNABLES",
+                                 "MALLOC_",
+                                 "OMP_",
+                                 "KMP_",
+                                 "MKL_",
+                                 "ONEDNN_",
+                                 "DNNL_",
+                                 "NCCL_",
+                                 "PYTORCH_",
+                                 "THP_MEM_ALLOC_ENABLE"};
+  EnvironmentChanges found = WholeEnvironment();
+  std::erase_if(found, [&](const auto& variable) {
+    return std::ranges::none_of(
+        kPrefixes, [&](const char* prefix) { return variable.first.starts_with(prefix); });
+  });
   return found;
 }
 

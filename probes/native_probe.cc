@@ -4,29 +4,51 @@
 #include "probes/worker_info.h"
 
 namespace autotune {
+namespace {
 
-std::optional<Measurement> NativeProbe::Run(const Trial& trial) {
+Orders WorkerOrders(const NativeWorkload& workload, const Trial& trial, const Place& place) {
   const Config& config = trial.config;
-  const int64_t replicas = Count(config, "replicas");
-  const ScratchFolder scratch;
-  Config request = {{"device", workload_.gpus.empty() ? "cpu" : "cuda"},
-                    {"seed", static_cast<int64_t>(workload_.seed)},
-                    {"rendezvous", (scratch.path() / "rendezvous").string()}};
-  request.insert(workload_.settings.begin(), workload_.settings.end());
+  const int64_t replicas = PerNode(Count(config, "replicas"), config);
+  const bool on_gpus = !workload.gpus.empty();
+  const bool spans = Count(config, "nodes") > 1;
+  Config request = {{"device", on_gpus ? "cuda" : "cpu"},
+                    {"seed", static_cast<int64_t>(workload.seed)}};
+  if (spans) {
+    request.insert({{"address", place.address},
+                    {"master_address", place.master_address},
+                    {"master_port", place.master_port}});
+  } else {
+    request["rendezvous"] = (place.scratch / "rendezvous").string();
+  }
+  request.insert(workload.settings.begin(), workload.settings.end());
   request.insert(config.begin(), config.end());
   if (trial.purpose == Purpose::kSoak) request["task"] = "soak";
 
   EnvironmentChanges environment = ThreadEnvironment(Count(config, "threads"));
   environment.merge(AllocatorEnvironment(Text(config, "allocator")));
-  environment.merge(GpuEnvironment(workload_.gpus, replicas));
-  if (Text(config, "backend") == "nccl") environment["NCCL_SOCKET_IFNAME"] = "lo";
+  environment.merge(GpuEnvironment(place.gpus, on_gpus ? replicas : 0));
+  // Without the `=`, NCCL takes the name for the start of several.
+  if (Text(config, "backend") == "nccl")
+    environment["NCCL_SOCKET_IFNAME"] = spans ? "=" + place.interface : "lo";
 
-  std::vector<Command> commands;
-  for (int64_t rank = 0; rank < replicas; ++rank) {
-    request["rank"] = rank;
-    commands.push_back({{workload_.worker, WorkerRequest(request)}, environment});
+  Orders orders;
+  for (int64_t local = 0; local < replicas; ++local) {
+    request["rank"] = place.node * replicas + local;
+    orders.commands.push_back({{workload.worker, WorkerRequest(request)}, environment});
   }
-  return Supervise(trial, {commands}, scratch, options_);
+  return orders;
+}
+
+}  // namespace
+
+std::optional<Measurement> NativeProbe::Run(const Trial& trial) {
+  return Supervise(
+      trial,
+      {.orders = [&](const Place& place) { return WorkerOrders(workload_, trial, place); },
+       .ranks = static_cast<size_t>(Count(trial.config, "replicas")),
+       .gpus = workload_.gpus,
+       .cluster = workload_.cluster},
+      options_);
 }
 
 }  // namespace autotune

@@ -14,6 +14,7 @@ struct NativeWorkload {
   Config settings;        // The model, its sizes and its optimizer, by their names in a request.
   std::vector<Gpu> gpus;  // Empty for the CPU.
   uint64_t seed = 0;
+  std::shared_ptr<Cluster> cluster;
 };
 
 // Trains a built-in model in the worker, a fresh process for each replica.

@@ -1,6 +1,7 @@
 #include "probes/step_feed.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -9,17 +10,16 @@
 
 namespace autotune {
 
-std::filesystem::path StepFeed::ReadOutput(const Metric& metric, int64_t samples,
-                                           const std::filesystem::path& log) {
+void StepFeed::ReadOutput(const Metric& metric, int64_t samples) {
   metric_ = metric;
   reading_.samples = samples;
-  return terminal_.emplace(log).path();
 }
 
-std::vector<protocol::Step> StepFeed::Poll(bool children_ended) {
+std::vector<protocol::Step> StepFeed::Take(const News& news) {
   std::vector<protocol::Step> steps;
+  connected_ = news.connected;
   if (!metric_) {
-    for (const nlohmann::json& event : listener_.Drain()) {
+    for (const nlohmann::json& event : news.events) {
       try {
         Hear(event, steps);
       } catch (const nlohmann::json::exception& error) {
@@ -28,16 +28,17 @@ std::vector<protocol::Step> StepFeed::Poll(bool children_ended) {
     }
     return steps;
   }
-  for (const std::string& line : terminal_->NewLines(children_ended)) {
+  for (const std::string& line : news.lines) {
     const std::optional<double> seconds = metric_->StepSeconds(line, reading_.samples);
     if (!seconds) continue;
     ready_ = true;
     reading_.step_seconds = *seconds;
     ++reading_.index;
+    if (on_report_) on_report_(reading_);
     steps.push_back(reading_);
   }
   // A single figure at the end is the command's own summary, and no warm-up.
-  if (children_ended && reading_.index == 1) steps.push_back(reading_);
+  if (news.all_ended && reading_.index == 1) steps.push_back(reading_);
   return steps;
 }
 
@@ -48,25 +49,28 @@ void StepFeed::Hear(const nlohmann::json& event, std::vector<protocol::Step>& st
     return;
   }
   const std::string name = event.at("event");
+  if (event.contains("host")) {
+    host_names_.insert(hosts_[event.value("rank", 0)] = event.at("host"));
+    observed_["nodes"] = std::ssize(host_names_);
+  }
   if (name == "ready" || name == "step") {
     ready_ = true;
     ++progress_[event.value("rank", 0)];
   }
   if (name == "ready") {
     // Processes that train side by side without a process group each take themselves for the only.
-    ranks_ = std::max({ranks_, event.value("ranks", size_t{1}), listener_.connected()});
+    ranks_ = std::max({ranks_, event.value("ranks", size_t{1}), connected_});
   } else if (name == "compiling") {
     compiling_ = event.at("active");
   } else if (name == "facts") {
-    for (const auto& [key, value] : event.at("observed").items()) {
-      observed_[key] = value.is_string() ? value.get<std::string>() : ParseValue(value.dump());
-    }
+    NoteFacts(event);
   } else if (name == "error") {
     const std::string message = event.at("message");
     Fail({event.value("out_of_memory", false) ? Status::kOutOfMemory : Status::kFailed,
           Split(message, '\n').front()});
   } else if (name == "step") {
     const protocol::Step step = protocol::ParseStep(event);
+    if (on_report_) on_report_(step);
     if (step.sync_seconds && step.compute_seconds)
       compute_seconds_[step.rank].push_back(*step.compute_seconds);
     if (!step.loss_finite) {
@@ -77,6 +81,22 @@ void StepFeed::Hear(const nlohmann::json& event, std::vector<protocol::Step>& st
       steps.push_back(*whole);
     }
   }
+}
+
+void StepFeed::NoteFacts(const nlohmann::json& event) {
+  const nlohmann::json& facts = event.at("observed");
+  for (const auto& [key, value] : facts.items()) {
+    observed_[key] = value.is_string() ? value.get<std::string>() : ParseValue(value.dump());
+  }
+  if (!facts.contains("torch") || !event.contains("host")) return;
+  torch_.emplace(Text(observed_, "torch"), event.at("host"));
+  if (torch_.size() == 1) return;
+  std::vector<std::string> versions;
+  versions.reserve(torch_.size());
+  for (const auto& [version, host] : torch_)
+    versions.push_back(fmt::format("{} on {}", version, host));
+  observed_["torch_by_host"] = fmt::format("{}", fmt::join(versions, ", "));
+  observed_["torch"] = torch_.begin()->first;  // Whichever rank speaks last.
 }
 
 std::vector<int64_t> StepFeed::Laggards() const {
@@ -99,8 +119,11 @@ Config StepFeed::SlowestRank() const {
   std::ranges::sort(ranks);
   const double usual = ranks[(ranks.size() - 1) / 2].first;
   if (usual <= 0) return {};
-  return {{"slowest_rank", ranks.back().second},
-          {"slowest_rank_ratio", ParseValue(fmt::format("{:.2f}", ranks.back().first / usual))}};
+  const auto& [seconds, rank] = ranks.back();
+  Config slowest{{"slowest_rank", rank},
+                 {"slowest_rank_ratio", ParseValue(fmt::format("{:.2f}", seconds / usual))}};
+  if (hosts_.contains(rank)) slowest["slowest_host"] = hosts_.at(rank);
+  return slowest;
 }
 
 // The first failure stands, except that running out of memory explains the others.

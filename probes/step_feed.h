@@ -1,12 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "probes/command/metric.h"
-#include "probes/event_listener.h"
+#include "probes/ranks.h"
 #include "probes/sampler.h"
 
 namespace autotune {
@@ -20,15 +22,15 @@ struct Verdict {
 // Makes whole steps of what a probe's children say, be it in events or in their output.
 class StepFeed {
  public:
-  // At least `ranks` report each step.
-  StepFeed(const std::filesystem::path& socket, size_t ranks) : listener_(socket), ranks_(ranks) {}
+  // At least `ranks` report each step. `on_report` gets each rank's own, and may be empty.
+  StepFeed(size_t ranks, std::function<void(const protocol::Step&)> on_report)
+      : ranks_(ranks), on_report_(std::move(on_report)) {}
 
-  // Takes the steps from the output instead, which must go to the path that this returns.
-  std::filesystem::path ReadOutput(const Metric& metric, int64_t samples,
-                                   const std::filesystem::path& log);
+  // Takes the steps from the output instead.
+  void ReadOutput(const Metric& metric, int64_t samples);
 
-  // Those since the last call. Does not block.
-  std::vector<protocol::Step> Poll(bool children_ended);
+  // The whole steps that this completes.
+  std::vector<protocol::Step> Take(const News& news);
 
   bool ready() const { return ready_; }
   bool compiling() const { return compiling_; }
@@ -38,17 +40,22 @@ class StepFeed {
 
   // The ranks that have said less than the one that is furthest.
   std::vector<int64_t> Laggards() const;
-  // slowest_rank, and slowest_rank_ratio for its compute over the others' median. Empty unless
-  // several ranks tell their compute from their waiting.
+  // slowest_rank, slowest_host, and slowest_rank_ratio for its compute over the others' median.
+  // Empty unless several ranks tell their compute from their waiting.
   Config SlowestRank() const;
 
  private:
   void Hear(const nlohmann::json& event, std::vector<protocol::Step>& steps);
+  void NoteFacts(const nlohmann::json& event);
   void Fail(const Verdict& verdict);
 
-  EventListener listener_;
   StepJoiner joiner_;
   size_t ranks_;
+  std::function<void(const protocol::Step&)> on_report_;
+  size_t connected_ = 0;
+  std::map<int64_t, std::string> hosts_;  // By rank.
+  std::set<std::string> host_names_;
+  std::map<std::string, std::string> torch_;  // By version, a host that has it.
   bool ready_ = false;
   bool compiling_ = false;
   Config observed_;
@@ -57,7 +64,7 @@ class StepFeed {
   std::optional<Verdict> failure_;
 
   std::optional<Metric> metric_;
-  std::optional<OutputTerminal> terminal_;
+
   protocol::Step reading_;  // The last one.
 };
 

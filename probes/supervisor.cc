@@ -9,7 +9,10 @@
 
 #include "probes/child_log.h"
 #include "probes/interrupt.h"
-#include "probes/process/memory_watch.h"
+
+#include "probes/cluster/cluster.h"
+#include "probes/cluster/remote_ranks.h"
+#include "probes/local_ranks.h"
 #include "probes/step_feed.h"
 #include "probes/stopwatch.h"
 #include "search/text.h"
@@ -19,21 +22,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Waking for every event would take CPU time from the steps being measured.
-constexpr std::chrono::milliseconds kTick{10};
+constexpr double kMostOutputBytes = 256 << 20;
 
 class Supervision {
  public:
-  Supervision(const Trial& trial, const Children& children, const ScratchFolder& scratch,
-              const SupervisorOptions& options)
+  Supervision(const Trial& trial, const Children& children, const SupervisorOptions& options)
       : trial_(trial),
         children_(children),
         options_(options),
-        log_(scratch.path() / "log"),
-        feed_(scratch.path() / "events", children.commands.size()),
-        tree_(children.commands, Output(), scratch.path()),
-        memory_(tree_.guard(), is_command()),
-        sampler_(trial, is_command()) {}
+        log_(scratch_.path() / kLogName),
+        feed_(children.ranks, options.on_report),
+        ranks_(Start()),
+        sampler_(trial, is_command()) {
+    if (children.metric) {
+      feed_.ReadOutput(*children.metric,
+                       children.samples_per_step.value_or(GlobalBatch(trial.config)));
+    }
+  }
 
   std::optional<Measurement> Run() {
     while (!Interrupted()) {
@@ -47,41 +52,52 @@ class Supervision {
  private:
   bool is_command() const { return !children_.users_command.empty(); }
 
-  fs::path Output() {
-    if (!children_.metric) return log_;
-    const int64_t samples = children_.samples_per_step.value_or(GlobalBatch(trial_.config));
-    return feed_.ReadOutput(*children_.metric, samples, log_);
+  std::unique_ptr<Ranks> Start() const {
+    if (!children_.cluster) {
+      return std::make_unique<LocalRanks>(children_.orders({scratch_.path(), children_.gpus}),
+                                          scratch_.path());
+    }
+    return std::make_unique<RemoteRanks>(*children_.cluster, Count(trial_.config, "nodes"),
+                                         children_.users_launcher, children_.orders,
+                                         scratch_.path());
   }
 
   std::optional<Verdict> Look() {
     const double before = std::exchange(now_, clock_.Seconds());
     if (feed_.compiling()) compiling_seconds_ += now_ - before;
-    memory_.Update(now_);
-    // Exits are read first, so that all that a child said before it ended is heard below.
-    const std::vector<Exit>& exits = tree_.Exits();
-    const bool all_ended = exits.size() == children_.commands.size();
-    for (const protocol::Step& step : feed_.Poll(all_ended)) Count(step);
+    news_ = ranks_->Look(now_);
+    peak_bytes_ = std::max(peak_bytes_, news_.peak_bytes);
+    for (const protocol::Step& step : feed_.Take(news_)) Add(step);
     if (feed_.ready() && !ready_at_) ready_at_ = now_;
     if (auto verdict = OverMemory()) return verdict;
-    // When one rank dies its peers report broken connections. The death is the cause.
-    for (const Exit& exit : exits) {
-      if (WIFSIGNALED(exit.wait_status)) return Ended(exit);
+    if (news_.output_bytes > kMostOutputBytes) {
+      return Verdict{Status::kFailed,
+                     "its output passed the limit of " + FormatBytes(kMostOutputBytes)};
     }
+    // When one rank dies its peers report broken connections. The death is the cause.
+    for (const Ending& ending : news_.endings) {
+      if (WIFSIGNALED(ending.exit.wait_status)) return Ended(ending);
+    }
+    if (!news_.lost.empty()) return Verdict{Status::kFailed, news_.lost};
     if (feed_.failure()) return feed_.failure();
-    const auto unclean = std::ranges::find_if_not(exits, &Exit::clean);
-    if (unclean != exits.end()) return Ended(*unclean);
-    if (sampler_.Done() || (all_ended && sampler_.HasSample())) return Verdict{};
-    if (!all_ended) return OverTime();
+    for (const Ending& ending : news_.endings) {
+      if (!ending.exit.clean()) return Ended(ending);
+    }
+    if (sampler_.Done() || (news_.all_ended && sampler_.HasSample())) return Verdict{};
+    if (!news_.all_ended) {
+      const std::optional<Verdict> late = OverTime();
+      return late && !news_.silent.empty() ? Verdict{Status::kFailed, news_.silent} : late;
+    }
     return Verdict{Status::kFailed,
                    fmt::format("nothing was measured: it ended before its {} step{}",
                                steps_ == 0 ? "first" : "second", WhyNoSteps())};
   }
 
-  void Count(protocol::Step step) {
+  void Add(protocol::Step step) {
     step.samples = children_.samples_per_step.value_or(step.samples);
     const double since_last = steps_ > 0 ? now_ - last_step_at_ : 0;
     sampler_.Add(step, children_.metric || trial_.purpose == Purpose::kSoak ? since_last : 0);
-    if (options_.on_step) options_.on_step(step, memory_.present_bytes());
+    if (options_.on_step) options_.on_step(step, news_.present_bytes);
     device_bytes_ = std::max(device_bytes_, step.device_memory_bytes);
     longest_step_ = std::max({longest_step_, step.step_seconds, children_.metric ? since_last : 0});
     last_step_at_ = now_;
@@ -98,14 +114,14 @@ class Supervision {
            "Python that ignores or replaces PYTHONPATH (-I, -E, a container)";
   }
 
-  Verdict Ended(const Exit& exit) const {
+  Verdict Ended(const Ending& ending) const {
     if (const std::string line = is_command() ? OutOfMemoryLine(log_) : ""; !line.empty()) {
       return {Status::kOutOfMemory, line};
     }
-    const bool several = children_.commands.size() > 1;
     return {Status::kFailed,
-            fmt::format("{} {}", several ? fmt::format("rank {}", exit.command) : "it",
-                        exit.Describe())};
+            fmt::format("{}{} {}",
+                        children_.ranks > 1 ? fmt::format("rank {}", ending.exit.command) : "it",
+                        ending.host.empty() ? "" : " on " + ending.host, ending.exit.Describe())};
   }
 
   std::optional<Verdict> OverMemory() const {
@@ -115,8 +131,8 @@ class Supervision {
                                  FormatBytes(used), kind, FormatBytes(limit))};
     };
     const ProbeLimits& limits = options_.limits;
-    if (limits.host_memory_bytes && memory_.peak_bytes() > *limits.host_memory_bytes) {
-      return over("host", memory_.peak_bytes(), *limits.host_memory_bytes);
+    if (limits.host_memory_bytes && peak_bytes_ > *limits.host_memory_bytes) {
+      return over("host", peak_bytes_, *limits.host_memory_bytes);
     }
     const auto device_bytes = static_cast<double>(device_bytes_.value_or(0));
     if (limits.device_memory_bytes && device_bytes > *limits.device_memory_bytes) {
@@ -157,10 +173,10 @@ class Supervision {
       result.message += Evidence();
     }
     result.observed = feed_.observed();
-    if (result.ok() && (is_command() || trial_.purpose == Purpose::kSoak))
+    if (result.ok() && (is_command() || children_.cluster || trial_.purpose == Purpose::kSoak))
       result.observed.merge(feed_.SlowestRank());
     if (is_command() && result.ok()) result.observed.merge(sampler_.Batches(feed_.ranks()));
-    if (memory_.peak_bytes() > 0) result.host_memory_bytes = memory_.peak_bytes();
+    if (peak_bytes_ > 0) result.host_memory_bytes = peak_bytes_;
     if (device_bytes_) {
       result.memory_bytes = static_cast<double>(*device_bytes_);
     } else if (!options_.limits.device_memory_bytes) {
@@ -173,19 +189,23 @@ class Supervision {
     const std::string copy = KeepLog(log_, options_.log_folder);
     return LastLines(log_) + "\n  command: " +
            ShellWords(is_command() ? children_.users_command
-                                   : children_.commands.front().arguments) +
+                                   : children_.orders({scratch_.path(), children_.gpus})
+                                         .commands.front()
+                                         .arguments) +
            (copy.empty() ? "" : "\n  log: " + copy);
   }
 
   const Trial& trial_;
   const Children& children_;
   const SupervisorOptions& options_;
+  ScratchFolder scratch_;
   fs::path log_;
   Stopwatch clock_;
   StepFeed feed_;
-  ProcessTree tree_;
-  MemoryWatch memory_;
+  std::unique_ptr<Ranks> ranks_;
   Sampler sampler_;
+  News news_;
+  double peak_bytes_ = 0;
 
   double now_ = 0;
   std::optional<double> ready_at_;
@@ -196,18 +216,35 @@ class Supervision {
   std::optional<int64_t> device_bytes_;
 };
 
+std::optional<Measurement> SuperviseOnce(const Trial& trial, const Children& children,
+                                         const SupervisorOptions& options) {
+  const Stopwatch clock;
+  std::optional<Measurement> result = Supervision(trial, children, options).Run();
+  if (result) result->wall_seconds = clock.Seconds();
+  return result;
+}
+
 }  // namespace
 
-std::optional<Measurement> Supervise(const Trial& trial, Children children,
-                                     const ScratchFolder& scratch,
+std::optional<Measurement> Supervise(const Trial& trial, const Children& children,
                                      const SupervisorOptions& options) {
-  for (Command& command : children.commands) {
-    if (!children.metric)
-      command.environment[protocol::kSocketVariable] = scratch.path() / "events";
+  if (!children.cluster) return SuperviseOnce(trial, children, options);
+  Cluster& cluster = *children.cluster;
+  const auto has_hosts = [&] {
+    return Count(trial.config, "nodes") <= std::ssize(cluster.hosts());
+  };
+  if (!has_hosts()) {
+    return Measurement{
+        .config = trial.config, .status = Status::kFailed, .message = "too few hosts still answer"};
   }
-  const Stopwatch clock;
-  std::optional<Measurement> result = Supervision(trial, children, scratch, options).Run();
-  if (result) result->wall_seconds = clock.Seconds();
+  std::optional<Measurement> result = SuperviseOnce(trial, children, options);
+  if (!result || result->status != Status::kFailed) return result;
+  cluster.CallRoll();
+  // A soak is there to show such accidents.
+  if (!has_hosts() || trial.purpose == Purpose::kSoak) return result;
+  const std::string accident = Split(result->message, '\n').front();
+  result = SuperviseOnce(trial, children, options);
+  if (result && result->status != Status::kFailed) cluster.NoteAccident(accident);
   return result;
 }
 

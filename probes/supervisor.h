@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "probes/command/metric.h"
 #include "probes/process/process_tree.h"
 #include "probes/protocol.h"
+#include "probes/ranks.h"
 #include "search/measurement.h"
 #include "search/trial.h"
 
@@ -27,21 +29,29 @@ struct SupervisorOptions {
   std::function<void()> on_tick;     // Called many times a second while a probe runs.
   // With each whole step, and the host memory that the children hold just after it.
   std::function<void(const protocol::Step&, double host_bytes)> on_step;
+  // With each rank's own report of a step.
+  std::function<void(const protocol::Step&)> on_report;
 };
 
+class Cluster;
+
 struct Children {
-  std::vector<Command> commands;  // One for each rank, or one that starts them all.
+  MakeOrders orders;
+  size_t ranks = 1;  // The commands of all places together, if each is a rank.
+  std::vector<Gpu> gpus;
+  std::shared_ptr<Cluster> cluster;  // Null for this host alone.
 
   // The rest is only for a command of the user's.
   std::vector<std::string> users_command;   // As they would type it.
+  std::optional<Command> users_launcher;    // Their own srun, up to its program.
   std::optional<Metric> metric;             // Steps are read off its output.
   std::optional<int64_t> samples_per_step;  // Overrides what it reports.
 };
 
 // Starts the children of one probe and watches their steps, memory and time until there is a
 // result. No process outlives the call. Nothing if the user interrupted.
-std::optional<Measurement> Supervise(const Trial& trial, Children children,
-                                     const ScratchFolder& scratch,
+// On a cluster, a probe that fails is tried once more on the hosts that still answer.
+std::optional<Measurement> Supervise(const Trial& trial, const Children& children,
                                      const SupervisorOptions& options);
 
 }  // namespace autotune

@@ -35,7 +35,7 @@ nlohmann::json AskWorker(const std::vector<std::string>& arguments, std::string&
 WorkerInfo DescribeWorker() {
   std::filesystem::path path = Environment("AUTOTUNE_WORKER");
   if (path.empty()) {
-    path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("autotune-probe");
+    path = OwnProgram().replace_filename("autotune-probe");
   }
   std::string output;
   const nlohmann::json json = AskWorker({path, "--describe"}, output);
@@ -46,6 +46,11 @@ WorkerInfo DescribeWorker() {
   }
   return {path, json.at("torch"), json.at("cuda_build"), json.at("cuda_devices"),
           json.at("models")};
+}
+
+std::string CudaProblem(const WorkerInfo& worker) {
+  if (!worker.cuda_build) return "the worker was built against a PyTorch without CUDA";
+  return worker.cuda_devices > 0 ? "" : "PyTorch finds no GPU (is the driver older than its CUDA?)";
 }
 
 nlohmann::json InspectWithWorker(const WorkerInfo& worker, const Config& settings,

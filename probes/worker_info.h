@@ -40,6 +40,9 @@ struct WorkerInfo {
 // Throws InputError if it does not answer.
 WorkerInfo DescribeWorker();
 
+// Why the worker cannot use the visible GPUs; "" if it can.
+std::string CudaProblem(const WorkerInfo& worker);
+
 // What the worker finds in the data folder or the model file of these settings. Throws InputError,
 // starting with `trouble`, if they cannot be used.
 nlohmann::json InspectWithWorker(const WorkerInfo& worker, const Config& settings,

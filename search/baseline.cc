@@ -19,12 +19,13 @@ double Miss(int64_t value, int64_t target) {
 std::vector<double> Strangeness(const Space& space, size_t index, const Customs& customs) {
   const Config config = space.At(index);
   const int64_t replicas = Count(config, "replicas");
-  std::vector<double> misses{
-      Miss(replicas, customs.replicas),
-      Miss(Count(config, "threads"), std::max<int64_t>(1, customs.cores / replicas)),
-      Miss(Count(config, "batch_size"), customs.batch_size),
-      static_cast<double>(Count(config, "accumulation")),
-      Miss(Count(config, "workers", 0) + 1, customs.workers + 1)};
+  std::vector<double> misses{Miss(Count(config, "nodes"), customs.nodes),
+                             Miss(replicas, customs.replicas * Count(config, "nodes")),
+                             Miss(Count(config, "threads"),
+                                  std::max<int64_t>(1, customs.cores / PerNode(replicas, config))),
+                             Miss(Count(config, "batch_size"), customs.batch_size),
+                             static_cast<double>(Count(config, "accumulation")),
+                             Miss(Count(config, "workers", 0) + 1, customs.workers + 1)};
   for (size_t d = 0; d < space.dimensions().size(); ++d) {
     const std::string& name = space.dimensions()[d].name;
     const Knob* knob = FindKnob(name);

@@ -20,9 +20,10 @@ struct Baseline {
 // How open knobs are filled. A knob without an entry here takes its first choice.
 struct Customs {
   int64_t batch_size = 1;
-  int64_t replicas = 1;
-  int64_t cores = 1;  // Shared evenly among the replicas.
+  int64_t replicas = 1;  // On each node.
+  int64_t cores = 1;     // Shared evenly among those.
   int64_t workers = 0;
+  int64_t nodes = 1;
 };
 
 // `given` may lie outside the request's choices. Throws InputError if it cannot run.

@@ -60,6 +60,11 @@ int64_t DevicesUsed(const Config& config) {
   return devices;
 }
 
+int64_t PerNode(int64_t count, const Config& config) {
+  const int64_t nodes = Count(config, "nodes");
+  return (count + nodes - 1) / nodes;
+}
+
 std::vector<std::string> KnobsInOrder(const Config& config) {
   std::vector<std::string> names;
   for (const Knob& knob : BuiltInKnobs()) {

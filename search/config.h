@@ -28,6 +28,8 @@ std::string Text(const Config& config, std::string_view knob);  // "" if absent.
 int64_t GlobalBatch(const Config& config);
 // A replica spans several devices under tensor_parallel or pipeline_parallel.
 int64_t DevicesUsed(const Config& config);
+// The fullest node's share of so many replicas or devices.
+int64_t PerNode(int64_t count, const Config& config);
 
 // Built-in knobs in their customary order, then the user's own.
 std::vector<std::string> KnobsInOrder(const Config& config);

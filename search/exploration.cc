@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 namespace autotune {
 namespace {
@@ -40,13 +41,23 @@ bool HasLargerBatch(const Config& larger, const Config& smaller) {
 }  // namespace
 
 Exploration::Exploration(const Space& space, const SearchOptions& options)
-    : space_(space), options_(options), encoding_(space) {}
+    : space_(space), options_(options), encoding_(space) {
+  for (size_t index = 0; options.min_efficiency && index < space.size(); ++index) {
+    least_charged_ = std::min(least_charged_, Charged(space.At(index), options.charge));
+  }
+}
+
+void Exploration::LimitNodes(int64_t most) {
+  most_nodes_ = most;
+  ranking_.reset();
+}
 
 void Exploration::Tell(const Measurement& result) {
   position_[result.config] = probes_.size();
   probes_.push_back(result);
   in_space_.push_back(space_.Find(result.config).has_value());
   beliefs_.reset();
+  ranking_.reset();
 }
 
 void Exploration::Recall(const Measurement& result) {
@@ -72,8 +83,17 @@ bool Exploration::Fits(const Measurement& result) const {
 }
 
 bool Exploration::MayWin(const Measurement& result) const {
-  return Fits(result) && (!result.observed.contains("global_batch") ||
-                          options_.observed_limits.Allow(GlobalBatch(result)));
+  return Fits(result) && HasHostsFor(result.config) &&
+         (!result.observed.contains("global_batch") ||
+          options_.observed_limits.Allow(GlobalBatch(result)));
+}
+
+bool Exploration::ScalesWell(const Measurement& result,
+                             std::span<const Measurement> results) const {
+  if (!options_.min_efficiency) return true;
+  const Measurement& leanest = *LeanestResult(results, options_.charge);
+  return result.samples_per_second >=
+         *options_.min_efficiency * IdealRate(result.config, leanest, options_.charge);
 }
 
 bool Exploration::IsRung(const Config& config) const {
@@ -97,7 +117,12 @@ const Measurement* Exploration::BaselineResult() const {
   return chosen;
 }
 
-std::vector<Measurement> Exploration::Ranking() const {
+const std::vector<Measurement>& Exploration::Ranking() const {
+  if (!ranking_) ranking_ = Rank();
+  return *ranking_;
+}
+
+std::vector<Measurement> Exploration::Rank() const {
   std::vector<Measurement> ranking;
   std::vector<Config> configs;
   for (size_t i = 0; i < probes_.size(); ++i) {
@@ -114,6 +139,8 @@ std::vector<Measurement> Exploration::Ranking() const {
       rate = std::sqrt(rate * std::exp(outlooks[i].log_rate));
     }
   }
+  std::erase_if(ranking,
+                [&, all = ranking](const Measurement& probe) { return !ScalesWell(probe, all); });
   std::ranges::stable_sort(ranking, std::greater(), &Measurement::samples_per_second);
   return ranking;
 }
@@ -128,7 +155,7 @@ double Exploration::RoundSeconds(const std::vector<Config>& finalists) const {
 }
 
 double Exploration::ReservedSeconds() const {
-  const std::vector<Measurement> ranking = Ranking();
+  const std::vector<Measurement>& ranking = Ranking();
   if (!options_.confirm || !options_.budget_seconds || ranking.empty()) return 0;
   const double budget = *options_.budget_seconds;
   const double round = RoundSeconds({ranking.front().config});
@@ -140,6 +167,7 @@ double Exploration::ReservedSeconds() const {
 std::optional<Config> Exploration::NextRung() const {
   if (!options_.baseline) return std::nullopt;
   const std::vector<Config>& rungs = options_.baseline->rungs;
+  if (!HasHostsFor(rungs.back())) return std::nullopt;
   // What is left to try lies above the highest rung that ran and below the lowest that did not.
   size_t low = 0;
   size_t high = rungs.size();
@@ -171,7 +199,8 @@ bool Exploration::IsTooLarge(const Measurement& result) const {
 }
 
 bool Exploration::IsOpen(const Config& config) const {
-  return Find(config) == nullptr && std::ranges::none_of(probes_, [&](const Measurement& probe) {
+  return Find(config) == nullptr && HasHostsFor(config) &&
+         std::ranges::none_of(probes_, [&](const Measurement& probe) {
            const bool too_slow =
                probe.status == Status::kTimeout && GlobalBatch(config) > GlobalBatch(probe.config);
            return (IsTooLarge(probe) || too_slow) && HasLargerBatch(config, probe.config);
@@ -192,7 +221,7 @@ std::optional<double> Exploration::LogMemoryCeiling() const {
 }
 
 std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
-  const std::vector<Measurement> ranking = Ranking();
+  const std::vector<Measurement>& ranking = Ranking();
   const double left = options_.budget_seconds.value_or(kForever) - elapsed_seconds;
   const double reserved = ReservedSeconds();
   const double baseline_seconds = reserved > 0 ? RoundSeconds({}) : 0;
@@ -217,6 +246,12 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
     for (size_t i = 0; i < std::min<size_t>(2, ranking.size()); ++i) {
       request.leaders.push_back(ranking[i].config);
     }
+    if (options_.min_efficiency) {
+      request.least_rate = [&, leanest =
+                                   LeanestResult(ranking, options_.charge)](const Config& config) {
+        return *options_.min_efficiency * IdealRate(config, *leanest, options_.charge);
+      };
+    }
     // Time is no object where the probes will run out first.
     const double typical = beliefs().costs().Seconds(ranking.front().step_seconds);
     request.weigh_cost =
@@ -236,26 +271,57 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   return stopped_ ? std::nullopt : plan.config;
 }
 
-// If the leader learns something else than the baseline, one probe goes to the best that does not.
-std::optional<Config> Exploration::NextUnchanged(double elapsed_seconds) const {
-  const Measurement* baseline = BaselineResult();
-  const std::vector<Measurement> ranking = Ranking();
-  if (baseline == nullptr || !baseline->ok() || ranking.empty() ||
-      !ChangesLearning(ranking.front().config, baseline->config)) {
-    return std::nullopt;
-  }
-  Space same;
+// The config of the subset that is expected to be fastest, unless that one has been probed.
+std::optional<Config> Exploration::BestUntried(const Subset& subset, double elapsed_seconds) const {
+  Space part;
   for (size_t index = 0; index < space_.size(); ++index) {
     const Config config = space_.At(index);
-    if (!ChangesLearning(config, baseline->config)) same.Add(config);
+    if (subset(config)) part.Add(config);
   }
-  const double left = options_.budget_seconds.value_or(kForever) - elapsed_seconds -
-                      kLeastRounds * RoundSeconds({ranking.front().config});
-  const Plan plan = ChooseProbe(
-      same, beliefs(),
-      {.is_open = [&](const Config& config) { return Find(config) != nullptr || IsOpen(config); },
-       .is_affordable = [&](const Outlook& outlook) { return outlook.most_seconds < left; }});
+  const double confirming = options_.confirm && !Ranking().empty()
+                                ? kLeastRounds * RoundSeconds({Ranking().front().config})
+                                : 0;
+  const double left = options_.budget_seconds.value_or(kForever) - elapsed_seconds - confirming;
+  const auto is_open = [&](const Config& config) {
+    const Measurement* probe = Find(config);
+    return probe != nullptr ? MayWin(*probe) : IsOpen(config);
+  };
+  const Plan plan = ChooseProbe(part, beliefs(),
+                                {.is_open = is_open, .is_affordable = [&](const Outlook& outlook) {
+                                   return outlook.most_seconds < left;
+                                 }});
   return plan.config && Find(*plan.config) == nullptr ? plan.config : std::nullopt;
+}
+
+// Efficiency is judged against the best on the fewest devices, which a search for speed would
+// hardly visit. Up to a third of the probes go there.
+std::optional<Config> Exploration::NextYardstick(double elapsed_seconds) const {
+  if (!options_.min_efficiency) return std::nullopt;
+  const Subset is_lean = [&](const Config& config) {
+    return Charged(config, options_.charge) == least_charged_;
+  };
+  const auto lean =
+      static_cast<size_t>(std::ranges::count_if(probes_, is_lean, &Measurement::config));
+  return 3 * lean <= probes_.size() ? BestUntried(is_lean, elapsed_seconds) : std::nullopt;
+}
+
+// What the result is to be shown beside gets a probe each: the best on each other count of nodes,
+// and the best that learns what the baseline does if the leader does not.
+void Exploration::PlanLastLooks() {
+  if (!options_.confirm || Ranking().empty()) return;
+  const Config& leader = Ranking().front().config;
+  const Measurement* baseline = BaselineResult();
+  if (baseline != nullptr && baseline->ok() && ChangesLearning(leader, baseline->config)) {
+    last_looks_.emplace_back([today = baseline->config](const Config& config) {
+      return !ChangesLearning(config, today);
+    });
+  }
+  const auto counts = std::ranges::find(space_.dimensions(), "nodes", &Dimension::name);
+  if (counts == space_.dimensions().end()) return;
+  for (const Value& count : std::set(counts->levels.begin(), counts->levels.end())) {
+    if (count == leader.at("nodes")) continue;
+    last_looks_.emplace_back([count](const Config& config) { return config.at("nodes") == count; });
+  }
 }
 
 double Exploration::Patience(double expected_seconds) const {
@@ -264,7 +330,7 @@ double Exploration::Patience(double expected_seconds) const {
 
 Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const {
   Trial trial{.config = config, .purpose = Purpose::kExplore};
-  const std::vector<Measurement> ranking = Ranking();
+  const std::vector<Measurement>& ranking = Ranking();
   if (!ranking.empty() && !IsRung(config)) trial.rate_to_beat = ranking.front().samples_per_second;
   if (!options_.budget_seconds) return trial;
   trial.seconds_allowed = *options_.budget_seconds - elapsed_seconds;
@@ -287,23 +353,29 @@ std::optional<Trial> Exploration::Next(double elapsed_seconds) {
   const Measurement* baseline = BaselineResult();
   const bool out_of_probes = options_.max_probes && probes_.size() >= *options_.max_probes;
   // Whatever makes the baseline crash is likely to spoil every probe. A table is known to vary.
-  if (options_.confirm && baseline != nullptr && baseline->status == Status::kFailed) {
+  if (options_.confirm && baseline != nullptr && baseline->status == Status::kFailed &&
+      HasHostsFor(baseline->config)) {
     stopped_ = stopped_.value_or(Stopped::kExhausted);
   }
-  if (stopped_) return std::nullopt;
   if (out_of_probes) {
     const bool all = static_cast<size_t>(std::ranges::count(in_space_, true)) == space_.size();
-    stopped_ = all ? Stopped::kExhausted : Stopped::kMaxProbes;
+    stopped_ = stopped_.value_or(all ? Stopped::kExhausted : Stopped::kMaxProbes);
     return std::nullopt;
   }
   if (!probes_.empty() && elapsed_seconds >= options_.budget_seconds.value_or(kForever)) {
-    stopped_ = Stopped::kBudget;
+    stopped_ = stopped_.value_or(Stopped::kBudget);
     return std::nullopt;
   }
-
-  std::optional<Config> config = NextRung();
-  if (!config) config = NextPromising(elapsed_seconds);
-  if (!config && options_.confirm) config = NextUnchanged(elapsed_seconds);
+  std::optional<Config> config;
+  if (!stopped_) {
+    config = NextRung();
+    if (!config) config = NextYardstick(elapsed_seconds);
+    if (!config) config = NextPromising(elapsed_seconds);
+    if (!config) PlanLastLooks();
+  }
+  for (; !config && !last_looks_.empty(); last_looks_.pop_front()) {
+    config = BestUntried(last_looks_.front(), elapsed_seconds);
+  }
   if (!config) return std::nullopt;
   return MakeTrial(*config, elapsed_seconds);
 }

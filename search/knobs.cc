@@ -15,7 +15,7 @@ const std::vector<Knob>& BuiltInKnobs() {
       {.name = "batch_size", .help = "Samples per replica per micro-step", .most = 1 << 24},
       {.name = "accumulation", .help = "Micro-steps per optimizer step", .most = 1 << 16},
       {.name = "replicas", .help = "Data-parallel replicas", .most = 1 << 20},
-      {.name = "nodes", .help = "Hosts", .most = 1 << 20},
+      {.name = "nodes", .help = "Hosts; in a tune, N means up to N", .most = 1 << 20},
       {.name = "threads", .help = "Compute threads per replica"},
       {.name = "interop_threads", .help = "Threads per replica that run operators side by side"},
       {.name = "strategy",

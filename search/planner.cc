@@ -75,10 +75,14 @@ class Planning {
       indices[configs.size()] = indices[i];
       configs.push_back(std::move(config));
     }
-    const std::vector<Outlook> outlooks = beliefs_.Of(configs);
+    std::vector<Outlook> outlooks = beliefs_.Of(configs);
     for (size_t i = 0; i < outlooks.size(); ++i) {
       if (request_.log_memory_ceiling && outlooks[i].log_memory > *request_.log_memory_ceiling)
         continue;
+      if (request_.least_rate) {
+        const double margin = outlooks[i].log_rate - std::log(request_.least_rate(configs[i]));
+        outlooks[i].chance_ok *= NormalCdf(margin / outlooks[i].upside);
+      }
       candidates_.push_back({indices[i], outlooks[i], Score(outlooks[i])});
     }
   }

@@ -56,6 +56,8 @@ struct PlanRequest {
   uint64_t seed = 0;
   std::function<bool(const Config&)> is_open;  // Not yet probed, and not ruled out.
   std::function<bool(const Outlook&)> is_affordable;
+  // Where it is set: the rate below which a config cannot win, however fast that is.
+  std::function<double(const Config&)> least_rate;
 };
 
 struct Plan {

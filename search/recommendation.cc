@@ -33,6 +33,20 @@ std::optional<Stopped> ParseStopped(std::string_view text) {
   return static_cast<Stopped>(found - kStoppedNames.begin());
 }
 
+std::vector<Measurement> Recommendation::Figures() const {
+  std::vector<Measurement> figures = probes;
+  for (Measurement& figure : figures) {
+    std::vector<Measurement> runs = confirmation_runs;
+    std::erase_if(runs,
+                  [&](const Measurement& run) { return !run.ok() || run.config != figure.config; });
+    if (runs.size() > 1) figure = Pool(runs);
+    for (const auto& judged : {best, baseline}) {
+      if (judged && judged->ok() && judged->config == figure.config) figure = *judged;
+    }
+  }
+  return figures;
+}
+
 bool ChangesLearning(const Config& config, const Config& reference) {
   return GlobalBatch(config) != GlobalBatch(reference) ||
          Text(config, "precision") != Text(reference, "precision");

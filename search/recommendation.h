@@ -43,6 +43,10 @@ struct Recommendation {
   Stopped stopped = Stopped::kInterrupted;
   std::optional<double> leave_one_out_error;
   double round_seconds = 0;  // What one round of the best and the baseline costs.
+
+  // The probes, with the confirmation's figures for those that were timed again: they were likely
+  // lucky the first time.
+  std::vector<Measurement> Figures() const;
 };
 
 // Whether training with the one would learn something else than with the other.

@@ -18,10 +18,28 @@ std::optional<std::string> Contradiction(const Config& config) {
   return std::nullopt;
 }
 
+int64_t LocalReplicas(const Config& config) { return PerNode(Count(config, "replicas"), config); }
+
+std::optional<std::string> ViolationOfNodes(const Config& config, const Resources& resources) {
+  const int64_t nodes = Count(config, "nodes");
+  const int64_t replicas = Count(config, "replicas", nodes);
+  if (nodes > resources.nodes) {
+    return fmt::format("nodes={} is more than the {} that can be used", nodes,
+                       Plural(resources.nodes, "host"));
+  }
+  if (replicas % nodes != 0) return "the replicas must divide evenly among the nodes";
+  if (config.contains("replicas") && resources.replicas_per_node &&
+      replicas != nodes * *resources.replicas_per_node) {
+    return "the command starts " + Plural(*resources.replicas_per_node, "replica") +
+           " on each node";
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> ViolationOnGpus(const Config& config, int64_t gpus) {
-  if (Count(config, "replicas") > gpus) {
+  if (LocalReplicas(config) > gpus) {
     return fmt::format("replicas={} needs a GPU for each replica, and {} may be used",
-                       Count(config, "replicas"), Plural(gpus, "GPU"));
+                       Count(config, "replicas"), Plural(gpus * Count(config, "nodes"), "GPU"));
   }
   const std::string strategy = Text(config, "strategy");
   if (Text(config, "parameter_device") == "cpu" && !strategy.empty() &&
@@ -39,7 +57,7 @@ std::optional<std::string> ViolationOnCpus(const Config& config, const Resources
       return fmt::format("{}={} needs a GPU, and this job runs on the CPU", knob, value);
     }
   }
-  if (resources.max_replicas && Count(config, "replicas") > *resources.max_replicas) {
+  if (resources.max_replicas && LocalReplicas(config) > *resources.max_replicas) {
     return fmt::format("replicas={} is more than --gpus {}", Count(config, "replicas"),
                        *resources.max_replicas);
   }
@@ -70,6 +88,7 @@ bool BatchLimits::Allow(int64_t total) const {
 
 std::optional<std::string> Violation(const Config& config, const Resources& resources) {
   if (auto reason = Contradiction(config)) return reason;
+  if (auto reason = ViolationOfNodes(config, resources)) return reason;
   if (auto reason = resources.gpus > 0 ? ViolationOnGpus(config, resources.gpus)
                                        : ViolationOnCpus(config, resources)) {
     return reason;
@@ -115,7 +134,7 @@ std::vector<Config> NearestValid(const Config& config, const Resources& resource
 }
 
 int64_t CpusUsed(const Config& config, const Resources& resources) {
-  const int64_t replicas = Count(config, "replicas");
+  const int64_t replicas = LocalReplicas(config);
   const auto workers = static_cast<double>(replicas * Count(config, "workers", 0));
   return replicas * Count(config, "threads") +
          static_cast<int64_t>(workers * resources.worker_cpus);

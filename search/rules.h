@@ -10,7 +10,7 @@
 // Every rule about which settings can run together is here.
 namespace autotune {
 
-// What the rules need to know of the machine and the workload.
+// What the rules need to know of the workload and the machine. CPUs and GPUs are each node's.
 struct Resources {
   int64_t cpus = 1;
   int64_t gpus = 0;                      // 0 when the job runs on the CPU.
@@ -18,6 +18,8 @@ struct Resources {
   std::set<std::string> missing_values;  // As in "allocator=jemalloc": not to be had here.
   int64_t least_batch = 1;
   double worker_cpus = 1;  // What an input worker keeps busy: less if it mostly waits.
+  int64_t nodes = 1;
+  std::optional<int64_t> replicas_per_node;  // Of a command that cannot be told another count.
 };
 
 struct BatchLimits {
@@ -35,8 +37,9 @@ std::optional<std::string> Violation(const Config& config, const Resources& reso
 // Where it contradicts itself, those that make it valid on some machine.
 std::vector<Config> NearestValid(const Config& config, const Resources& resources);
 
-// Possible, but never searched unless the user leaves nothing else.
+// On each node.
 int64_t CpusUsed(const Config& config, const Resources& resources);
+// Possible, but never searched unless the user leaves nothing else.
 inline bool Oversubscribes(const Config& config, const Resources& resources) {
   return CpusUsed(config, resources) > resources.cpus;
 }

@@ -83,8 +83,10 @@ std::vector<Config> MissingSingles(const std::vector<Measurement>& results,
   return missing;
 }
 
-Scaling MakeScaling(const std::vector<Measurement>& results, const Config& reference) {
-  return {ScalingTable(results, reference, false), ScalingTable(results, reference, true)};
+void AddReplicaTables(const std::vector<Measurement>& results, const Config& reference,
+                      Scaling& scaling) {
+  scaling.weak = ScalingTable(results, reference, false);
+  scaling.strong = ScalingTable(results, reference, true);
 }
 
 }  // namespace autotune

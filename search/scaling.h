@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "search/efficiency.h"
 #include "search/measurement.h"
 
 namespace autotune {
@@ -17,10 +18,11 @@ struct ScalingRow {
   double efficiency() const { return speedup / static_cast<double>(replicas()); }
 };
 
-// Each table starts with one replica and has more after it, or is empty.
+// The first two tables start with one replica and have more after it, or are empty.
 struct Scaling {
   std::vector<ScalingRow> weak;    // The same batch on each replica.
   std::vector<ScalingRow> strong;  // The same global batch.
+  std::vector<NodeCost> nodes;     // Not of one config: the best on each count.
 };
 
 // The config whose scaling matters: `preferred` if it has several replicas, else the fastest of
@@ -33,6 +35,7 @@ std::vector<Config> MissingSingles(const std::vector<Measurement>& results,
                                    const Config& reference);
 
 // From the results that differ from `reference` only in how the work is divided.
-Scaling MakeScaling(const std::vector<Measurement>& results, const Config& reference);
+void AddReplicaTables(const std::vector<Measurement>& results, const Config& reference,
+                      Scaling& scaling);
 
 }  // namespace autotune

@@ -73,6 +73,19 @@ void Search::Tell(const Measurement& result) {
   confirmation_->Tell(result);
 }
 
+void Search::LimitNodes(int64_t most) {
+  const auto can_run = [&] {
+    return std::ranges::count_if(
+        confirmation_ ? confirmation_->contestants() : std::vector<Config>(),
+        [&](const Config& config) { return exploration_.HasHostsFor(config); });
+  };
+  const auto before = can_run();
+  exploration_.LimitNodes(most);
+  if (can_run() == before) return;
+  confirmation_.reset();
+  exploring_ = true;
+}
+
 // The ranking without those that have since failed, and with the winner of a tie in front.
 std::vector<Measurement> Search::Candidates() const {
   std::vector<Measurement> ranking = exploration_.Ranking();
@@ -106,7 +119,7 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   if (has_baseline) contestants.push_back(baseline->config);
   const size_t most = contestants.size() + kMostFinalists;
   const auto invite = [&](const Config& config, size_t rounds_needed) {
-    if (std::ranges::count(contestants, config) > 0 || contestants.size() == most) return;
+    if (std::ranges::count(contestants, config) > 0 || contestants.size() >= most) return;
     contestants.push_back(config);
     if (rounds_for(contestants) <
         static_cast<double>(std::max(rounds_needed, options_.rounds.value_or(0)))) {
@@ -121,6 +134,10 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   if (leader == candidates.end()) return;
   if (leader->config != (has_baseline ? baseline->config : Config())) {
     contestants.push_back(leader->config);
+  }
+  if (options_.min_efficiency) {
+    const Config& leanest = LeanestResult(candidates, options_.charge)->config;
+    if (std::ranges::count(contestants, leanest) == 0) contestants.push_back(leanest);
   }
   if (has_baseline && ChangesLearning(leader->config, baseline->config)) {
     if (const auto same = BestUnchanged(candidates, baseline->config)) {
@@ -152,6 +169,9 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
     if (result.baseline && result.baseline->config == pooled.config) result.baseline = pooled;
     if (pooled.ok() && std::ranges::count(allowed, pooled.config) > 0) finalists.push_back(pooled);
   }
+  std::erase_if(finalists, [&, all = finalists](const Measurement& finalist) {
+    return !exploration_.ScalesWell(finalist, all);
+  });
   if (finalists.empty()) return;
   result.confirmed = true;
   result.rounds = confirmation.rounds_done();

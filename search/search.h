@@ -26,6 +26,9 @@ class Search {
   std::optional<Trial> Ask(double elapsed_seconds);
   void Tell(const Measurement& result);
 
+  // Hosts have been lost. A confirmation that needed them starts again without.
+  void LimitNodes(int64_t most);
+
   // Ends the exploring early.
   void Stop(Stopped reason) { exploration_.Stop(reason); }
 

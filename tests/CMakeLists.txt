@@ -12,6 +12,27 @@ function(autotune_test name)
     PROPERTIES TIMEOUT 600 LABELS gpu RESOURCE_LOCK gpu)
 endfunction()
 
+# A test for each method of a unittest file, run by the Python that the other tests tune. One that
+# has a LABEL runs only when that is also given as the configuration: ctest -C slurm.
+function(autotune_python_test file)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  get_filename_component(stem ${file} NAME_WE)
+  file(STRINGS ${file} lines REGEX "^class |^    def test_")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "^class ([A-Za-z]+)")
+      set(class ${CMAKE_MATCH_1})
+    elseif(line MATCHES "def (test_[a-z0-9_]+)")
+      set(name ${stem}.${class}.${CMAKE_MATCH_1})
+      add_test(NAME ${name} CONFIGURATIONS ${arg_LABEL}
+        COMMAND sh -c [[exec "${AUTOTUNE_TEST_PYTHON:-python3}" -B "$@"]] sh
+          "${CMAKE_CURRENT_SOURCE_DIR}/${file}" ${class}.${CMAKE_MATCH_1})
+      set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 LABELS "${arg_LABEL}"
+        ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;AUTOTUNE_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+    endif()
+  endforeach()
+endfunction()
+
 add_library(test_support STATIC support/child.cc)
 target_link_libraries(test_support PUBLIC nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PUBLIC
@@ -30,8 +51,8 @@ endif()
 
 if(AUTOTUNE_TUNER)
   autotune_test(search_tests
-    SOURCES search/forecast_test.cc search/knobs_test.cc search/search_test.cc search/space_test.cc
-      search/statistics_test.cc
+    SOURCES search/forecast_test.cc search/knobs_test.cc search/nodes_test.cc search/search_test.cc
+      search/space_test.cc search/statistics_test.cc
     LIBRARIES autotune_search)
   add_executable(search_benchmark benchmarks/search_benchmark.cc)
   target_link_libraries(search_benchmark PRIVATE autotune_search)
@@ -49,7 +70,8 @@ if(AUTOTUNE_TUNER AND AUTOTUNE_WORKER)
 
   autotune_test(probes_tests
     SOURCES probes/grants_test.cc probes/protocol_test.cc probes/sampler_test.cc
-      probes/table_test.cc probes/command/hook_test.cc probes/command/placeholders_test.cc
+      probes/table_test.cc probes/cluster/launcher_test.cc probes/command/hook_test.cc
+      probes/command/placeholders_test.cc
     LIBRARIES autotune_probes)
   autotune_test(tuner_tests
     SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
@@ -63,4 +85,7 @@ if(AUTOTUNE_TUNER AND AUTOTUNE_WORKER)
   add_dependencies(command_tests autotune autotune-probe scripted_worker stand_in_nvml)
   add_dependencies(probes_tests autotune autotune-probe libtorch_trainer scripted_worker)
   add_dependencies(tuner_tests autotune autotune-probe scripted_worker stand_in_nvml)
+
+  autotune_python_test(cluster/mpi_test.py)
+  autotune_python_test(cluster/slurm_test.py LABEL slurm)
 endif()

@@ -1,4 +1,5 @@
-# The Python whose scripts the tests tune, and which they hold the models and exports against.
+# The Python whose scripts the tests tune and which they hold the models and exports against, and
+# the MPI that starts ranks on their hosts.
 channels:
   - conda-forge
 dependencies:
@@ -11,3 +12,4 @@ dependencies:
   - jsonargparse=4.37.0  # With the next two, for LightningCLI.
   - docstring_parser=0.18.0
   - typeshed-client=2.4.0
+  - openmpi=5.0.11

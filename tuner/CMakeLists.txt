@@ -5,20 +5,21 @@ add_library(autotune_tuner STATIC
   cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/run_length.cc
   cli/tf_cnn_flags.cc cli/units.cc
   commands/bench.cc commands/check.cc commands/export.cc commands/listings.cc commands/measure.cc
-  commands/predict.cc commands/results.cc commands/run.cc commands/run_search.cc commands/survey.cc
-  commands/tune.cc commands/tune_models.cc commands/tuned_command.cc
-  exports/exports.cc exports/frameworks.cc exports/shell.cc exports/tf_cnn_benchmarks.cc
-  findings/bottlenecks.cc findings/command.cc findings/comparisons.cc findings/doubts.cc
-  findings/failures.cc findings/findings.cc findings/learning.cc findings/phases.cc
-  findings/scaling.cc
-  job/attach_command.cc job/choices.cc job/command_job.cc job/command_options.cc job/job.cc
-  job/machine.cc job/model_file.cc job/model_job.cc job/model_options.cc job/replay_job.cc
+  commands/outputs.cc commands/predict.cc commands/results.cc commands/run.cc commands/run_search.cc
+  commands/survey.cc commands/tune.cc commands/tune_models.cc commands/tuned_command.cc
+  exports/exports.cc exports/frameworks.cc exports/sbatch.cc exports/shell.cc
+  exports/tf_cnn_benchmarks.cc
+  findings/bottlenecks.cc findings/cluster.cc findings/command.cc findings/comparisons.cc
+  findings/doubts.cc findings/failures.cc findings/findings.cc findings/learning.cc
+  findings/phases.cc findings/scaling.cc
+  job/attach_command.cc job/choices.cc job/cluster_options.cc job/command_job.cc
+  job/command_options.cc job/job.cc job/machine.cc job/model_file.cc job/model_job.cc
+  job/model_options.cc job/replay_job.cc
   output/forecast_text.cc output/progress.cc output/scaling_text.cc output/terminal.cc
-  output/verdict.cc
+  output/trace.cc output/verdict.cc
   store/command_record.cc store/documents.cc store/store.cc store/tuned_file.cc store/yaml.cc)
 # The JSON library's header takes most of each file's time to compile.
-set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
-target_compile_definitions(autotune_tuner PRIVATE AUTOTUNE_VERSION="${PROJECT_VERSION}")
+set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 # yaml-cpp's target got its namespace in 0.8.
 target_link_libraries(autotune_tuner
   PUBLIC autotune_probes $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "probes/command/hook.h"
+#include "probes/cluster/cluster.h"
 
 namespace autotune {
 namespace {
@@ -22,7 +22,6 @@ EnvironmentChanges TrackersOff(const fs::path& scratch) {
 }
 
 void AddHook(const Config& config, const fs::path& folder, EnvironmentChanges& environment) {
-  WriteHook(folder);
   const std::string others =
       environment.contains("PYTHONPATH") ? environment["PYTHONPATH"] : Environment("PYTHONPATH");
   environment["PYTHONPATH"] = folder.string() + (others.empty() ? "" : ":" + others);
@@ -31,6 +30,38 @@ void AddHook(const Config& config, const fs::path& folder, EnvironmentChanges& e
     if (config.contains(knob)) expected[knob] = Count(config, knob);
   }
   environment["AUTOTUNE_CONFIG"] = expected.dump();
+}
+
+Orders CommandOrders(const CommandWorkload& workload, const Config& config, const Place& place) {
+  const bool under_srun = workload.cluster && IsSrun(workload.command.arguments);
+  // srun gives each of its tasks the GPUs that its options ask for.
+  std::vector<Gpu> gpus = place.gpus;
+  gpus.resize(under_srun ? 0 : std::min(gpus.size(), workload.gpus.size()));
+  Command command =
+      Instantiate(workload.command, config, gpus, {place.scratch / kUsersScratchName});
+  for (const auto& [name, value] : TrackersOff(place.scratch)) command.environment[name] = value;
+  if (workload.hides_gpus) command.environment["CUDA_VISIBLE_DEVICES"] = "";
+  command.environment.try_emplace("PYTHONUNBUFFERED", "1");  // Its last lines must reach the log.
+  if (!workload.metric) AddHook(config, place.scratch / kHookName, command.environment);
+
+  Orders orders{.is_users = true, .reads_output = workload.metric.has_value()};
+  if (!workload.cluster) {
+    orders.commands = {workload.sandbox ? workload.sandbox->Around(command, place.scratch)
+                                        : command};
+    return orders;
+  }
+  command.environment.merge(InterfaceEnvironment(workload.cluster->launcher()));
+  if (under_srun) {
+    command.arguments = SplitSrun(command.arguments).program;
+    command.directory.clear();  // Where srun has put the task.
+  } else {
+    command.environment.merge(MeetingEnvironment(place.master_address, place.master_port));
+    for (const char* name : kNodeRankVariables)
+      command.environment.emplace(name, std::to_string(place.node));
+  }
+  orders.commands = {command};
+  if (workload.sandbox) orders.sandbox = workload.sandbox->kept();
+  return orders;
 }
 
 // Leaves out what the way of counting cannot have shown.
@@ -65,22 +96,21 @@ CommandProbe::CommandProbe(CommandWorkload workload, SupervisorOptions options)
 }
 
 std::optional<Measurement> CommandProbe::Run(const Trial& trial) {
-  const ScratchFolder scratch;
-  const fs::path folder = scratch.path() / "scratch";
-  fs::create_directory(folder);
-  Command command = Instantiate(workload_.command, trial.config, workload_.gpus, {folder});
-  for (const auto& [name, value] : TrackersOff(scratch.path())) command.environment[name] = value;
-  if (workload_.hides_gpus) command.environment["CUDA_VISIBLE_DEVICES"] = "";
-  command.environment.try_emplace("PYTHONUNBUFFERED", "1");  // Its last lines must reach the log.
-  if (!workload_.metric) AddHook(trial.config, scratch.path() / "hook", command.environment);
-
-  Children children{.users_command = command.arguments, .metric = workload_.metric};
+  const Command typed = Instantiate(workload_.command, trial.config, {}, {"SCRATCH"});
+  Children children{
+      .orders = [&](const Place& place) { return CommandOrders(workload_, trial.config, place); },
+      .gpus = workload_.gpus,
+      .cluster = workload_.cluster,
+      .users_command = typed.arguments,
+      .metric = workload_.metric};
+  if (workload_.cluster && IsSrun(typed.arguments)) {
+    children.users_launcher = {SplitSrun(typed.arguments).launcher, typed.environment,
+                               typed.directory};
+  }
   if (workload_.samples_per_step) {
     children.samples_per_step = workload_.samples_per_step->Product(trial.config);
   }
-  children.commands = {workload_.sandbox ? workload_.sandbox->Around(command, scratch.path())
-                                         : command};
-  std::optional<Measurement> result = Supervise(trial, std::move(children), scratch, options_);
+  std::optional<Measurement> result = Supervise(trial, children, options_);
   if (result && result->ok()) Interpret(workload_, *result);
   return result;
 }

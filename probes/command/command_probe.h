@@ -20,6 +20,7 @@ struct CommandWorkload {
   std::optional<Sandbox> sandbox;               // None: writes are real.
   std::vector<Gpu> gpus;
   bool hides_gpus = false;  // The user chose the CPU on a machine that has some.
+  std::shared_ptr<Cluster> cluster;
 };
 
 // Runs the user's command until enough of its steps have been seen.

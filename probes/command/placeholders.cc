@@ -28,7 +28,13 @@ Reading ReadBraces(std::string_view inside, const std::vector<std::string>& know
   const size_t equals = inside.find('=');
   Placeholder placeholder{.text = fmt::format("{{{}}}", inside)};
   if (equals != std::string_view::npos) placeholder.today = inside.substr(equals + 1);
-  const std::vector<std::string> words = Split(inside.substr(0, equals), '*');
+  std::string_view product = inside.substr(0, equals);
+  if (const size_t slash = product.rfind('/');
+      slash != std::string_view::npos && CanonicalName(product.substr(slash + 1)) == "nodes") {
+    placeholder.per_node = true;
+    product = product.substr(0, slash);
+  }
+  const std::vector<std::string> words = Split(product, '*');
   if (!std::ranges::all_of(words, IsName)) return {};
   if (words.size() == 1 && words.front() == kScratch) return {placeholder};
 
@@ -64,7 +70,7 @@ int64_t Placeholder::Product(const Config& config) const {
                                    Text(config, knob)));
     }
   }
-  return product;
+  return per_node ? PerNode(product, config) : product;
 }
 
 std::vector<Piece> ParsePlaceholders(std::string_view text,

@@ -31,8 +31,7 @@ Sandbox::Paths Places(const Command& command) {
   Sandbox::Paths places;
   for (const std::string& word : words) {
     std::error_code error;
-    fs::path path =
-        fs::weakly_canonical(command.directory / word.substr(word.find('=') + 1), error);
+    fs::path path = fs::weakly_canonical(command.directory / PathIn(word), error);
     while (path.has_relative_path() && !fs::is_directory(path, error)) path = path.parent_path();
     if (path.has_relative_path() && access(path.c_str(), W_OK) == 0) places.push_back(path);
   }
@@ -103,7 +102,7 @@ std::string Attempt(const std::vector<Mount>& mounts) {
 
 }  // namespace
 
-Sandbox::Sandbox(const Command& example, const Paths& kept) {
+Sandbox::Sandbox(const Command& example, const Paths& kept) : kept_(kept) {
   std::vector<Mount> mounts = PlanMounts(Places(example));
   if (!Attempt(mounts).empty()) {
     // Some file systems take no overlay. They stay read-only, which will not do for the job's own.

@@ -19,10 +19,13 @@ class Sandbox {
   // Why it cannot be used here; "" if it can.
   const std::string& problem() const { return problem_; }
 
+  const Paths& kept() const { return kept_; }
+
   // Writes to `scratch` are real too.
   Command Around(Command command, const std::filesystem::path& scratch) const;
 
  private:
+  Paths kept_;
   std::vector<std::string> arguments_;
   std::string problem_;
 };

@@ -44,11 +44,14 @@ Words Expand(const UserCommand& command, const std::string& text, const Config& 
 }
 
 void SettleProduct(const Placeholder& placeholder, const Config& given, Config& config) {
-  const int64_t total = std::get<int64_t>(ParseKnobValue("batch_size", *placeholder.today));
+  const int64_t total = std::get<int64_t>(ParseKnobValue("batch_size", *placeholder.today)) *
+                        (placeholder.per_node ? Count(config, "nodes") : 1);
+  Placeholder undivided = placeholder;
+  undivided.per_node = false;
   const auto is_open = [&](const std::string& knob) { return !config.contains(knob); };
   const auto is_given = [&](const std::string& knob) { return given.contains(knob); };
   const auto open = std::ranges::find_if(placeholder.knobs, is_open);
-  const int64_t others = std::max<int64_t>(1, placeholder.Product(config));
+  const int64_t others = std::max<int64_t>(1, undivided.Product(config));
   if (open == placeholder.knobs.end()) {
     if (others == total || std::ranges::any_of(placeholder.knobs, is_given)) return;
     throw InputError(fmt::format("the other defaults make {} of {}", others, placeholder.text));
@@ -82,6 +85,15 @@ bool UserCommand::Mentions(const std::string& knob) const {
   });
 }
 
+std::optional<int64_t> UserCommand::NodesToday() const {
+  for (const Placeholder& placeholder : Placeholders()) {
+    if (placeholder.today && !placeholder.is_product() && placeholder.knobs == Words{"nodes"}) {
+      return std::get<int64_t>(ParseKnobValue("nodes", *placeholder.today));
+    }
+  }
+  return std::nullopt;
+}
+
 bool UserCommand::Takes(const std::string& knob) const {
   return knob == "threads" || knob == "allocator" || (knob == "replicas" && replicas_choose_gpus) ||
          Mentions(knob);
@@ -108,7 +120,8 @@ Command Instantiate(const UserCommand& command, const Config& config, const std:
     }
   }
   if (!gpus.empty()) {
-    const size_t count = command.replicas_choose_gpus ? DevicesUsed(config) : gpus.size();
+    const size_t count =
+        command.replicas_choose_gpus ? PerNode(DevicesUsed(config), config) : gpus.size();
     made.environment.merge(GpuEnvironment(gpus, count));
   }
   return made;

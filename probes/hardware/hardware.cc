@@ -88,6 +88,12 @@ Hardware DetectHardware() {
   return hardware;
 }
 
+double FreeSharedMemory() {
+  std::error_code absent;
+  const uintmax_t free = std::filesystem::space("/dev/shm", absent).available;
+  return absent ? 0 : static_cast<double>(free);
+}
+
 std::vector<std::string> NativePrecisions(const Gpu& gpu) {
   constexpr int kVolta = 7;
   constexpr int kAmpere = 8;

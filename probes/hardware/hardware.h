@@ -33,6 +33,9 @@ struct Hardware {
 
 Hardware DetectHardware();
 
+// The bytes that /dev/shm can still take.
+double FreeSharedMemory();
+
 // The values of the `precision` knob that a GPU computes natively.
 std::vector<std::string> NativePrecisions(const Gpu& gpu);
 

@@ -88,6 +88,17 @@ void Guard(const std::vector<Command>& commands, int line) {
 
 }  // namespace
 
+EnvironmentChanges WholeEnvironment() {
+  EnvironmentChanges found;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view setting = *entry;
+    const size_t equals = setting.find('=');
+    if (equals != std::string_view::npos)
+      found.emplace(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  return found;
+}
+
 std::string ShellLine(const Command& command) {
   std::string line;
   for (const auto& [name, value] : command.environment)

@@ -13,6 +13,9 @@ namespace autotune {
 
 using EnvironmentChanges = std::map<std::string, std::string>;
 
+// All that this process has.
+EnvironmentChanges WholeEnvironment();
+
 struct Command {
   std::vector<std::string> arguments;  // Never seen by a shell.
   EnvironmentChanges environment;

@@ -1,18 +1,37 @@
 #include "probes/worker/process_group.h"
 
 #include <torch/csrc/distributed/c10d/FileStore.hpp>
+#include <torch/csrc/distributed/c10d/TCPStore.hpp>
 
 #include <stdexcept>
 #include <vector>
 
+#include "probes/sockets.h"
 #include "probes/worker/backends.h"
 
 namespace autotune::worker {
+namespace {
+
+c10::intrusive_ptr<c10d::Store> MeetingPlace(const Request& request) {
+  if (request.nodes == 1) {
+    return c10::make_intrusive<c10d::FileStore>(request.rendezvous, request.replicas);
+  }
+  c10d::TCPStoreOptions options;
+  options.port = request.master_port;
+  options.isServer = request.rank == 0;
+  options.waitWorkers = false;
+  options.timeout = kCollectiveTimeout;
+  options.useLibUV = false;  // Not every build of PyTorch has it.
+  // Left to itself, the store would listen on every interface.
+  if (options.isServer) options.masterListenFd = ListenOn(request.address, request.master_port);
+  return c10::make_intrusive<c10d::TCPStore>(request.master_address, options);
+}
+
+}  // namespace
 
 Group JoinGroup(const Request& request) {
   using Type = c10d::ProcessGroup::BackendType;
-  const c10::intrusive_ptr<c10d::Store> store =
-      c10::make_intrusive<c10d::FileStore>(request.rendezvous, request.replicas);
+  const c10::intrusive_ptr<c10d::Store> store = MeetingPlace(request);
   Group group = c10::make_intrusive<c10d::ProcessGroup>(store, request.rank, request.replicas);
   if (request.backend == "nccl") {
 #ifdef AUTOTUNE_WITH_CUDA
@@ -24,7 +43,7 @@ Group JoinGroup(const Request& request) {
     throw std::invalid_argument("this worker was built against a PyTorch without NCCL");
 #endif
   }
-  const auto gloo = MakeGlooBackend(store, request.rank, request.replicas);
+  const auto gloo = MakeGlooBackend(store, request.rank, request.replicas, request.address);
   group->setDefaultBackend(Type::GLOO);
   group->setBackend(at::kCPU, Type::GLOO, gloo);
   if (request.device == "cuda") group->setBackend(at::kCUDA, Type::GLOO, gloo);

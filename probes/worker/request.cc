@@ -24,6 +24,10 @@ Request ParseRequest(const std::string& text) {
   read("device", request.device);
   read("rank", request.rank);
   read("rendezvous", request.rendezvous);
+  read("nodes", request.nodes);
+  read("address", request.address);
+  read("master_address", request.master_address);
+  read("master_port", request.master_port);
   read("batch_size", request.batch_size);
   read("accumulation", request.accumulation);
   read("replicas", request.replicas);

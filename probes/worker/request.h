@@ -23,7 +23,11 @@ struct Request {
 
   std::string device = "cpu";
   int rank = 0;
-  std::string rendezvous;  // A file that no earlier group has used.
+  int nodes = 1;
+  std::string rendezvous;             // On one node, a file that no earlier group has used.
+  std::string address = "127.0.0.1";  // Of this node. Nothing listens on any other.
+  std::string master_address;         // On several nodes, where rank 0 listens.
+  int master_port = 0;
 
   int64_t batch_size = 1;
   int64_t accumulation = 1;

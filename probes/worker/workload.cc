@@ -13,7 +13,8 @@ c10::Device SelectDevice(const Request& request) {
   if (request.device != "cuda") return at::kCPU;
   at::Context& context = at::globalContext();
   context.lazyInitDevice(at::kCUDA);
-  const auto index = static_cast<c10::DeviceIndex>(request.rank);
+  const auto index =
+      static_cast<c10::DeviceIndex>(request.rank % (request.replicas / request.nodes));
   at::accelerator::setDeviceIndex(index);
   context.setBenchmarkCuDNN(true);
   // fp32 means PyTorch's defaults, in which convolutions may use TF32 and matrix products may not.

@@ -52,12 +52,11 @@ TEST(Protocol, TwoRealRanksPauseResumeAndStopCleanly) {
 }
 
 TEST(Supervisor, ByDefaultSlowStepsAreNoTimeoutAsLongAsTheyKeepComing) {
-  const ScratchFolder scratch;
   const Command slow{{BIN_DIR "/scripted_worker",
                       R"({"rank": 0, "replicas": 1, "batch_size": 400, "accumulation": 1})"},
                      {{"SCRIPT", R"({"sleep_ms": 2000})"}}};
-  const auto result =
-      Supervise({}, {.commands = {slow}}, scratch, {.limits = {.probe_seconds = 3.5}});
+  const auto result = Supervise({}, {[&](const Place&) { return Orders{{slow}}; }},
+                                {.limits = {.probe_seconds = 3.5}});
   ASSERT_TRUE(result->ok()) << result->message;
   EXPECT_TRUE(result->interval);  // So it saw the third step, four seconds in.
 }

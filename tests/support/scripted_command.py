@@ -13,6 +13,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--bs", type=int, default=32)
 parser.add_argument("--accum", type=int, default=1)
 parser.add_argument("--ranks", type=int, default=1)
+parser.add_argument("--nodes", type=int, default=int(os.environ.get("SLURM_NTASKS", 1)))
 parser.add_argument("-j", type=int, default=0)
 parser.add_argument("--speed", type=float, default=1)
 parser.add_argument("--do", default="", help="what it gets wrong")
@@ -53,11 +54,12 @@ channel.connect(os.environ["AUTOTUNE_SOCKET"])
 
 
 def send(event, rank=0, **fields):
+    rank += int(os.environ.get("NODE_RANK", os.environ.get("SLURM_PROCID", 0)))
     line = json.dumps({"version": 1, "event": event, "rank": rank, **fields})
     channel.sendall(line.encode() + b"\n")
 
 
-send("ready", ranks=args.ranks)
+send("ready", ranks=args.ranks * args.nodes)
 facts = {"threads": threads, "workers": args.j, "counted_by": "dataloader", "evaluations": 1}
 send("facts", observed={**facts, "torch": "2.0.0", "steps_by": "optimizer", **args.facts})
 if action == "slow_once" and not os.path.exists("kept/was_slow"):

@@ -4,6 +4,7 @@
 // SCRIPT holds JSON: {"gpus": 2, "bytes_per_sample": 1e7, "rules": [{"when": {"batch_size": 8},
 // "do": "hang"}, {"when": {"layout": "channels_last"}, "speed": 2}]}.
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -21,8 +22,11 @@ using nlohmann::json;
 namespace protocol = autotune::protocol;
 
 json Description(const json& script) {
+  utsname system{};
+  uname(&system);
+  const json by_host = script.value("torch_on", json::object());
   return {{"version", protocol::kVersion},
-          {"torch", script.value("torch", "2.10.0")},
+          {"torch", by_host.value(std::string(system.nodename), script.value("torch", "2.10.0"))},
           {"cuda_build", true},
           {"cuda_devices", script.value("gpus", 0)},
           {"models", json::parse(R"([{"name": "toy", "summary": "", "parameters": 1,

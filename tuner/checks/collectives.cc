@@ -36,10 +36,13 @@ Check CheckCollectives(const Preflight& preflight) {
   const double ratio = SlowestRatio(soak->result.observed);
   const double change = ratio / (preflight.tuned ? SlowestRatio(preflight.tuned->observed) : 1);
   if (change < kUneven) return check;
-  return check.Add(change < kCrippled ? Grade::kWarn : Grade::kFail,
-                   fmt::format("Rank {} computes {:.1f} times as long as the others, which wait "
-                               "for it. Look at its device and CPUs, or ask for another host.",
-                               Text(soak->result.observed, "slowest_rank"), ratio));
+  return check.Add(
+      change < kCrippled ? Grade::kWarn : Grade::kFail,
+      fmt::format("Rank {}{} computes {:.1f} times as long as the others, which wait "
+                  "for it. Look at its device and CPUs, or ask for another host.",
+                  Text(soak->result.observed, "slowest_rank"),
+                  preflight.cluster ? " on " + Text(soak->result.observed, "slowest_host") : "",
+                  ratio));
 }
 
 }  // namespace autotune

@@ -8,13 +8,13 @@ namespace autotune {
 Check CheckConfig(const Preflight& preflight) {
   if (!preflight.violation.empty())
     return {Grade::kFail, "It cannot run: " + preflight.violation + "."};
-  if (!preflight.job) return Skipped("the GPUs are not there");
+  if (!preflight.job) return Skipped(kLacking);
   const Config config = preflight.RealConfig();
   const Resources& resources = *preflight.job->resources;
-  const std::string use =
-      fmt::format("{} x ({} + {}) on {}", Plural(Count(config, "replicas"), "replica"),
-                  Plural(Count(config, "threads"), "thread"),
-                  Plural(Count(config, "workers", 0), "worker"), Plural(resources.cpus, "CPU"));
+  const std::string use = fmt::format(
+      "{} x ({} + {}) on {}", Plural(PerNode(Count(config, "replicas"), config), "replica"),
+      Plural(Count(config, "threads"), "thread"), Plural(Count(config, "workers", 0), "worker"),
+      Plural(resources.cpus, "CPU") + (preflight.cluster ? " of each node" : ""));
   if (!Oversubscribes(config, resources))
     return {Grade::kPass, "The settings go together: " + use + "."};
   // A tune may have found that it pays, as with workers that mostly wait.

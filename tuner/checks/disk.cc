@@ -52,6 +52,7 @@ Check CheckDisk(const Preflight& preflight) {
   const auto free = static_cast<double>(fs::space(real, error).available);
   Check check{Grade::kPass,
               fmt::format("{} takes a test write and has {} free.", place, FormatBytes(free))};
+  if (preflight.cluster) check.Add(Grade::kPass, "Only this host was tried.");
   const double size = options.Bytes("checkpoint_size")
                           .value_or(static_cast<double>(preflight.Seen("parameter_bytes") +
                                                         preflight.Seen("optimizer_bytes")));

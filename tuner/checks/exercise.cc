@@ -8,6 +8,7 @@
 #include "search/input_error.h"
 #include "search/text.h"
 #include "tuner/checks/checks.h"
+#include "tuner/job/cluster_options.h"
 #include "tuner/job/machine.h"
 #include "tuner/output/terminal.h"
 #include "tuner/store/store.h"
@@ -17,37 +18,33 @@ namespace {
 
 constexpr double kDefaultSoakSeconds = 20;
 
-SupervisorOptions Supervision(const Preflight& preflight) {
-  const std::filesystem::path store =
-      preflight.options.Text("store").value_or(DefaultStoreFolder());
-  return {preflight.job->limits, store / "logs"};
-}
-
-std::vector<Gpu> GpusInUse(const Preflight& preflight) {
-  std::vector<Gpu> gpus = preflight.machine.gpus;
-  gpus.resize(preflight.gpus_needed);
-  return gpus;
-}
-
 void TimeAllReduce(Preflight& preflight) {
   constexpr double kDeadlineSeconds = 30;
+  constexpr const char* kNoWorker = "it takes autotune's worker, which does not answer";
   const Config real = preflight.RealConfig();
   const int64_t replicas = Count(real, "replicas");
   preflight.no_all_reduce = "there is one replica";
   if (replicas == 1) return;
-  NativeWorkload workload{.settings = {{"task", "all_reduce"}}, .gpus = GpusInUse(preflight)};
+  NativeWorkload workload{.settings = {{"task", "all_reduce"}},
+                          .gpus = preflight.machine.gpus,
+                          .cluster = preflight.cluster};
+  workload.gpus.resize(preflight.gpus_needed);
   try {
     const WorkerInfo worker = DescribeWorker();
     workload.worker = worker.path;
-    preflight.no_all_reduce = workload.gpus.empty() ? "" : CudaProblem(worker);
+    preflight.no_all_reduce = workload.gpus.empty() ? "" : CudaProblemOf(preflight.cluster, worker);
+    if (preflight.cluster && !ProblemOf(*preflight.cluster, &Host::worker_problem).empty())
+      preflight.no_all_reduce = kNoWorker;
   } catch (const InputError&) {
-    preflight.no_all_reduce = "it takes autotune's worker, which does not answer";
+    preflight.no_all_reduce = kNoWorker;
   }
-  if (!workload.gpus.empty() && std::ssize(workload.gpus) < replicas)
+  if (!workload.gpus.empty() && std::ssize(workload.gpus) < PerNode(replicas, real))
     preflight.no_all_reduce = "the ranks share GPUs";
+  if (replicas % Count(real, "nodes") != 0)
+    preflight.no_all_reduce = "the nodes have unequal shares of the ranks";
   if (!preflight.no_all_reduce.empty()) return;
 
-  SupervisorOptions supervision = Supervision(preflight);
+  SupervisorOptions supervision = preflight.job->supervision();
   supervision.limits.probe_seconds =
       preflight.options.Seconds("probe_timeout").value_or(kDeadlineSeconds);
   std::string backend = Text(real, "backend");
@@ -55,7 +52,8 @@ void TimeAllReduce(Preflight& preflight) {
   Print(stderr, fmt::format("all-reduce over {}\n", Plural(replicas, "rank")));
   preflight.all_reduce =
       NativeProbe(workload, supervision)
-          .Run({{{"replicas", replicas}, {"backend", backend}}, Purpose::kConfirm});
+          .Run({{{"replicas", replicas}, {"nodes", Count(real, "nodes")}, {"backend", backend}},
+                Purpose::kConfirm});
 }
 
 std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
@@ -63,15 +61,15 @@ std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
   const Stopwatch clock;
   Soak soak;
   double next_reading = 0;
-  SupervisorOptions supervision = Supervision(preflight);
+  SupervisorOptions supervision = preflight.job->supervision();
   supervision.on_step = [&](const protocol::Step& step, double host_bytes) {
     if (step.compile_seconds) return;
     soak.beats.push_back({clock.Seconds(), step.step_seconds, static_cast<double>(step.samples),
                           host_bytes, static_cast<double>(step.device_memory_bytes.value_or(0)),
                           step.has_loss});
-    if (preflight.health.empty() || clock.Seconds() < next_reading) return;
+    if (preflight.health.empty() || preflight.cluster || clock.Seconds() < next_reading) return;
     next_reading = clock.Seconds() + kBetweenHealthReadings;
-    const std::vector<GpuHealth> now = ReadGpuHealth(GpusInUse(preflight));
+    const std::vector<GpuHealth> now = ReadGpuHealth(preflight.gpus);
     for (size_t i = 0; i < now.size(); ++i) {
       preflight.health[i].throttled_by.insert(now[i].throttled_by.begin(),
                                               now[i].throttled_by.end());
@@ -90,9 +88,9 @@ std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
 
 bool Exercise(Preflight& preflight) {
   const double seconds = preflight.options.Seconds("soak").value_or(kDefaultSoakSeconds);
-  if (!preflight.gpu_problem.empty() || CheckConfig(preflight).grade == Grade::kFail) {
+  if (!preflight.lack.empty() || CheckConfig(preflight).grade == Grade::kFail) {
     preflight.no_all_reduce = preflight.no_soak =
-        preflight.gpu_problem.empty() ? "the config check failed" : "the GPUs are not there";
+        preflight.lack.empty() ? "the config check failed" : kLacking;
     return true;
   }
   TimeAllReduce(preflight);

@@ -8,13 +8,13 @@ namespace autotune {
 
 Check CheckGpuHealth(const Preflight& preflight) {
   constexpr double kIdleTenant = 0.1;  // Of the memory: a display, or a context that does nothing.
-  if (!preflight.gpu_problem.empty()) return Skipped("the GPUs are not there");
+  if (!preflight.lack.empty()) return Skipped(kLacking);
   if (preflight.health.empty()) return Skipped("the job uses no GPU");
   Check check;
   std::set<std::string> unread;
   for (size_t i = 0; i < preflight.health.size(); ++i) {
     const GpuHealth& health = preflight.health[i];
-    const Gpu& gpu = preflight.machine.gpus[i];
+    const Gpu& gpu = preflight.gpus[i];
     if (health.tenants > 0) {
       const double taken = gpu.memory_bytes - gpu.free_bytes;
       check.Add(taken < kIdleTenant * gpu.memory_bytes ? Grade::kWarn : Grade::kFail,

@@ -12,9 +12,10 @@ namespace {
 void CompareDevices(const Preflight& preflight, const Json& then, Check& check) {
   const Json gpus = then.value("gpus", Json::array());
   const double need = preflight.tuned ? preflight.tuned->memory_bytes.value_or(0) : 0;
-  for (size_t i = 0; i < preflight.gpus_needed && !gpus.empty(); ++i) {
-    const Gpu& gpu = preflight.machine.gpus[i];
-    const std::string name = gpus[std::min(i, gpus.size() - 1)].value("name", "");
+  for (size_t i = 0; i < preflight.gpus.size() && !gpus.empty(); ++i) {
+    const Gpu& gpu = preflight.gpus[i];
+    const std::string name =
+        gpus[std::min(i % preflight.gpus_needed, gpus.size() - 1)].value("name", "");
     if (gpu.name != name) {
       check.Add(Grade::kFail,
                 fmt::format(
@@ -55,11 +56,7 @@ void CompareVersions(const Preflight& preflight, const Json& then, Check& check)
 }  // namespace
 
 Check CheckHardware(const Preflight& preflight) {
-  if (!preflight.gpu_problem.empty()) {
-    return {Grade::kFail, fmt::format("The job is for GPUs, but {}. Ask the scheduler for them, "
-                                      "and look at CUDA_VISIBLE_DEVICES and nvidia-smi.",
-                                      preflight.gpu_problem)};
-  }
+  if (!preflight.lack.empty()) return {Grade::kFail, preflight.lack};
   const Hardware& machine = preflight.machine;
   Check check{Grade::kPass, fmt::format("{}{} ({}).",
                                         preflight.gpus_needed > 0
@@ -67,6 +64,15 @@ Check CheckHardware(const Preflight& preflight) {
                                                           machine.gpus.front().name)
                                             : "",
                                         Plural(machine.cpus, "CPU"), machine.cpu_model)};
+  if (preflight.cluster) {
+    check.Add(Grade::kPass, fmt::format("That much is on each of {}.",
+                                        Plural(preflight.cluster->hosts().size(), "host")));
+    for (const std::string& difference : Differences(preflight.cluster->hosts())) {
+      check.Add(Grade::kWarn, "The hosts differ in " + difference + ".");
+    }
+    for (const Cluster::Loss& loss : preflight.cluster->losses())
+      check.Add(Grade::kWarn, loss.name + " does not answer.");
+  }
   if (preflight.gpus_needed > 0 && preflight.soak &&
       Text(preflight.soak->result.observed, "device") == "cpu") {
     check.Add(Grade::kFail,

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "probes/hardware/load.h"
 #include "search/input_error.h"
@@ -8,6 +9,7 @@
 #include "tuner/checks/preflight.h"
 #include "tuner/cli/option_table.h"
 #include "tuner/commands/tuned_command.h"
+#include "tuner/job/cluster_options.h"
 #include "tuner/job/command_options.h"
 #include "tuner/job/machine.h"
 
@@ -54,7 +56,8 @@ Options OptionsOf(const Preflight& preflight) {
   for (const auto& [knob, value] : preflight.config) {
     recorded.Add("set", {knob + "=" + ToString(value), origin});
   }
-  Options options = preflight.options;
+  Options options =
+      WithTunedCluster(preflight.options, preflight.file->document["hardware"], preflight.config);
   options.words.clear();
   options.FillFrom(recorded);
   options.Replace("gpus", std::to_string(preflight.gpus_needed));
@@ -63,10 +66,11 @@ Options OptionsOf(const Preflight& preflight) {
 
 Job JobOfCommandFile(const Preflight& preflight) {
   const Options options = OptionsOf(preflight);
-  Job job = StartJob(options);
+  Job job = StartJob(preflight.cluster, options);
   CommandWorkload workload = ReadCommandOptions(options);
   workload.command = *preflight.file->command;
   std::ranges::copy(preflight.options.words, std::back_inserter(workload.probe_arguments));
+  workload.cluster = preflight.cluster;
   RequireDirectory(*preflight.file);
   workload.gpus = ChooseMachine(options, preflight.machine, "", job).gpus;
   workload.hides_gpus = workload.gpus.empty() && !preflight.machine.gpus.empty();
@@ -83,14 +87,52 @@ std::string GpuProblem(const Preflight& preflight) {
   }
   const bool is_command =
       preflight.file ? preflight.file->command.has_value() : !preflight.options.words.empty();
-  return is_command ? "" : CudaProblem(DescribeWorker());
+  return is_command ? "" : CudaProblemOf(preflight.cluster, DescribeWorker());
+}
+
+// Sets the machine, or the lack.
+void FindMachine(Preflight& preflight) {
+  try {
+    const std::optional<TunedFile>& file = preflight.file;
+    preflight.cluster =
+        file ? FindCluster(OptionsOf(preflight), file->command ? &*file->command : nullptr)
+             : FindCluster(preflight.options);
+  } catch (const HostsMissing& error) {
+    preflight.lack = std::string("Ask for more hosts, or mend these: ") + error.what();
+  }
+  preflight.machine = HardwareOf(preflight.cluster);
+  if (!preflight.lack.empty()) return;
+  if (!preflight.cluster) preflight.idle_cpus = IdleCpus();
+  if (const std::string problem = GpuProblem(preflight); !problem.empty()) {
+    preflight.lack = fmt::format(
+        "The job is for GPUs, but {}. Ask the scheduler for them, "
+        "and look at CUDA_VISIBLE_DEVICES and nvidia-smi.",
+        problem);
+  }
+}
+
+void FindGpusInUse(Preflight& preflight) {
+  if (!preflight.cluster) {
+    preflight.gpus = preflight.machine.gpus;
+    preflight.gpus.resize(preflight.gpus_needed);
+    preflight.health = ReadGpuHealth(preflight.gpus);
+    return;
+  }
+  for (const Host& host :
+       preflight.cluster->hosts() | std::views::take(Count(preflight.config, "nodes"))) {
+    for (size_t i = 0; i < preflight.gpus_needed; ++i) {
+      preflight.gpus.push_back(host.hardware.gpus[i]);
+      preflight.gpus.back().id += " of " + host.name;
+      preflight.health.push_back(host.gpu_health[i]);
+    }
+  }
 }
 
 }  // namespace
 
 Config Preflight::RealConfig() const {
   Config real = config;
-  for (const char* knob : {"replicas", "threads", "workers", "prefetch"}) {
+  for (const char* knob : {"replicas", "nodes", "threads", "workers", "prefetch"}) {
     if (soak && soak->result.observed.contains(knob)) real[knob] = soak->result.observed.at(knob);
   }
   return real;
@@ -112,15 +154,12 @@ Preflight PlanPreflight(const Options& options) {
     }
     preflight.gpus_needed = std::max<size_t>(preflight.gpus_needed, asked);
   }
-  preflight.machine = DetectHardware();
-  preflight.idle_cpus = IdleCpus();
-  preflight.gpu_problem = GpuProblem(preflight);
-  if (!preflight.gpu_problem.empty()) return preflight;
-
+  FindMachine(preflight);
+  if (!preflight.lack.empty()) return preflight;
   try {
-    preflight.job = !preflight.file           ? MakeJob(options)
+    preflight.job = !preflight.file           ? MakeJobOn(preflight.cluster, options)
                     : preflight.file->command ? JobOfCommandFile(preflight)
-                                              : MakeJob(OptionsOf(preflight));
+                                              : MakeJobOn(preflight.cluster, OptionsOf(preflight));
     if (preflight.job->space.size() > 1) throw InputError("check takes one value for each knob");
     preflight.config = preflight.job->space.At(0);
     RequireValid(preflight.config, *preflight.job->resources);
@@ -128,9 +167,7 @@ Preflight PlanPreflight(const Options& options) {
     preflight.violation = error.what();
   }
   if (preflight.job) preflight.gpus_needed = preflight.job->resources->gpus;
-  preflight.health = ReadGpuHealth(
-      {preflight.machine.gpus.begin(),
-       preflight.machine.gpus.begin() + static_cast<std::ptrdiff_t>(preflight.gpus_needed)});
+  FindGpusInUse(preflight);
   return preflight;
 }
 

@@ -11,6 +11,8 @@
 
 namespace autotune {
 
+inline constexpr const char* kLacking = "the hardware is not there";
+
 // One step of a soak.
 struct Beat {
   double at_seconds = 0;  // Since the start.
@@ -34,15 +36,18 @@ struct Preflight {
   std::optional<TunedFile> file;
   std::optional<Measurement> tuned;  // The file's figures, if they are of this very config.
   Config config;
-  size_t gpus_needed = 0;
+  size_t gpus_needed = 0;  // On each node.
 
   // Where.
-  Hardware machine;
+  std::shared_ptr<Cluster> cluster;
+  Hardware machine;  // Of a cluster, what all its hosts have.
   std::optional<double> idle_cpus;
-  std::string gpu_problem;        // Why the GPUs that it needs cannot be had.
-  std::string violation;          // Why the config cannot run.
-  std::optional<Job> job;         // None if there is a GPU problem.
-  std::vector<GpuHealth> health;  // From before the soak, with the throttling seen during it.
+  std::string lack;        // Why the hosts or GPUs that it needs cannot be had, and the remedy.
+  std::string violation;   // Why the config cannot run.
+  std::optional<Job> job;  // None if there is a lack.
+  std::vector<Gpu> gpus;   // Those in use, on all hosts.
+  std::vector<GpuHealth>
+      health;  // Of each: from before the soak, with this host's throttling during it.
 
   // What running it showed.
   std::optional<Measurement> all_reduce;

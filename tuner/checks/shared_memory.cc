@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "search/text.h"
@@ -10,14 +11,17 @@ namespace autotune {
 Check CheckSharedMemory(const Preflight& preflight) {
   constexpr const char* kRemedy =
       "Lower workers or prefetch, or enlarge /dev/shm (docker run --shm-size).";
-  std::error_code error;
-  const auto free = static_cast<double>(std::filesystem::space("/dev/shm", error).available);
+  const std::vector<Host> hosts =
+      preflight.cluster ? preflight.cluster->hosts() : std::vector<Host>();
+  const double room =
+      hosts.empty() ? FreeSharedMemory()
+                    : std::ranges::min(hosts, {}, &Host::shared_memory_bytes).shared_memory_bytes;
   const std::string failure = preflight.soak ? preflight.soak->result.message : "";
   if (failure.find("shared memory") != std::string::npos ||
       failure.find("</torch_") != std::string::npos) {
     return {Grade::kFail,
             fmt::format("The loader ran out of shared memory, of which {} is free. {}",
-                        FormatBytes(error ? 0 : free), kRemedy)};
+                        FormatBytes(room), kRemedy)};
   }
   if (!preflight.soak) return Skipped(preflight.no_soak);
   if (!preflight.job->command)
@@ -28,9 +32,10 @@ Check CheckSharedMemory(const Preflight& preflight) {
   if (workers == 0 || batch_bytes == 0) return Skipped("no DataLoader with workers was seen");
 
   // Beside those loaded ahead, the one that is being trained on.
-  const int64_t batches = Count(config, "replicas") * (workers * Count(config, "prefetch", 2) + 1);
+  const int64_t batches =
+      PerNode(Count(config, "replicas"), config) * (workers * Count(config, "prefetch", 2) + 1);
   const double need = static_cast<double>(batches) * static_cast<double>(batch_bytes);
-  const double room = error ? 0 : free;
+
   Check check{Grade::kPass,
               fmt::format("{} batches in flight take up to {}, and /dev/shm has {} free.", batches,
                           FormatBytes(need), FormatBytes(room))};

@@ -84,8 +84,9 @@ void AddEntry(const OptionSpec& spec, const YAML::Node& node, const std::string&
     options.Add(spec.name, {ShellWords(ArgumentsOf(node, origin)), origin});
   } else {
     options.Add(spec.name,
-                {(FindKnob(spec.name) != nullptr || spec.name == "model" ? ListText : ScalarText)(
-                     node, origin),
+                {(FindKnob(spec.name) != nullptr || spec.name == "model" || spec.name == "hosts"
+                      ? ListText
+                      : ScalarText)(node, origin),
                  origin});
   }
 }

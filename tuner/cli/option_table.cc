@@ -14,6 +14,7 @@ std::vector<OptionSpec> MakeOptionTable() {
   const std::vector<std::string> tune{"tune"};
   const std::vector<std::string> timing{"tune", "measure"};
   const std::vector<std::string> probing{"tune", "measure", "check"};
+  const std::vector<std::string> starting{"tune", "measure", "check", "run"};
   const std::vector<std::string> check{"check"};
   const std::vector<std::string> forecasting{"predict", "check"};
   const std::vector<std::string> selecting{"tune", "measure", "check", "results"};
@@ -68,7 +69,7 @@ std::vector<OptionSpec> MakeOptionTable() {
 
       {"to",
        "TARGET",
-       "env, torchrun, transformers, lightning, deepspeed or tf_cnn_benchmarks",
+       "env, torchrun, sbatch, transformers, lightning, deepspeed or tf_cnn_benchmarks",
        "Output",
        {"export"}},
 
@@ -77,10 +78,17 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"samples", "N", "Also forecast a run over N samples an epoch", "Prediction", forecasting},
       {"epochs", "E", "The epochs of that run (default 1)", "Prediction", forecasting},
 
-      {"gpus", "N", "Use up to N GPUs (default: all that are visible)", "Hardware", probing},
-      {"cpus", "N", "Use up to N CPUs (default: all that are granted)", "Hardware", probing},
+      {"gpus", "N", "Use up to N GPUs a node (default: all that are visible)", "Hardware", probing},
+      {"cpus", "N", "Use up to N CPUs a node (default: all that are granted)", "Hardware", probing},
       {"device", "NAME", "cpu or cuda; cuda never falls back to the CPU", "Hardware", probing},
 
+      {"launcher", "NAME", "slurm or mpi (default: slurm in an allocation, mpi with --hosts)",
+       "Several nodes", starting},
+      {"hosts", "A,B", "The hosts for MPI", "Several nodes", starting},
+      {"interface", "NAME", "The network interface (default: that of the route to the hosts)",
+       "Several nodes", starting},
+      {"min_efficiency", "SHARE", "Keep to layouts that scale at least this well, as in 70%",
+       "Limits", tune},
       {"global_batch", "N", "Hold batch_size x accumulation x replicas at N", "Limits", probing},
       {"max_global_batch", "N", "Keep that product at or below N", "Limits", probing},
       {"budget", "TIME", "Time for the whole tune (default 5m; more for a slow command)", "Limits",
@@ -123,6 +131,7 @@ std::vector<OptionSpec> MakeOptionTable() {
         "The file to write (a tune names it after workload and hardware)",
         "Output",
         {"tune", "export"}},
+       {"trace", "FILE", "Write each rank's steps and phases for Perfetto", "Output", timing},
        {"csv", "FILE", "Write the probes as a measurement table", "Output", timing},
        {"json",
         "",
@@ -151,6 +160,7 @@ const std::vector<CommandSpec>& CommandTable() {
        "  autotune --model vgg16 --gpus 2\n"
        "  autotune --model-file net.pt --input 3x224x224 --data images/\n"
        "  autotune -- python train.py --bs {batch_size=32} -j {workers=0}\n"
+       "  autotune --model resnet50 --nodes 4 --hosts a,b,c,d --min-efficiency 70%\n"
        "  autotune --replay table.csv --max-probes 6",
        false, true},
       {"measure", "Time exactly these configs, with no search",

@@ -49,6 +49,7 @@ void Options::Add(const std::string& name, const Setting& setting) {
     }
   } else {
     Insert(FindKnob(name) != nullptr ? knobs_ : values_, name, setting);
+    if (name == "nodes") Insert(values_, name, setting);
   }
 }
 
@@ -77,20 +78,14 @@ void Options::FillFrom(Options other) {
   }
   if (Has("input")) std::erase_if(other.lists_, [](auto& entry) { return entry.first == "input"; });
   lists_.insert(lists_.begin(), other.lists_.begin(), other.lists_.end());
+  if (knobs_.contains("nodes")) other.values_.erase("nodes");
   values_.merge(other.values_);
   knobs_.merge(other.knobs_);
   baseline_.merge(other.baseline_);
 }
 
-template <typename Parse>
-auto Options::Get(const std::string& name, const Parse& parse) const {
-  std::optional<decltype(parse(name))> value;
-  if (Has(name)) value = WithOrigin(values_.at(name), parse);
-  return value;
-}
-
 std::optional<std::string> Options::Text(const std::string& name) const {
-  return Get(name, [](const std::string& text) {
+  return Parsed(name, [](const std::string& text) {
     if (text.empty()) throw InputError("the value is empty");
     return text;
   });
@@ -98,7 +93,7 @@ std::optional<std::string> Options::Text(const std::string& name) const {
 
 std::optional<std::string> Options::OneOf(const std::string& name,
                                           const std::vector<std::string>& choices) const {
-  return Get(name, [&](const std::string& text) {
+  return Parsed(name, [&](const std::string& text) {
     std::string choice = CanonicalName(text);
     if (std::ranges::count(choices, choice) == 0)
       throw InputError(UnknownName(name, text, choices));
@@ -112,7 +107,7 @@ bool Options::Flag(const std::string& name) const {
 }
 
 std::optional<int64_t> Options::Count(const std::string& name, int64_t least, int64_t most) const {
-  return Get(name, [&](const std::string& text) {
+  return Parsed(name, [&](const std::string& text) {
     const Value value = ParseValue(Trim(text));
     const int64_t* count = std::get_if<int64_t>(&value);
     if (count == nullptr || *count < least || *count > most) {
@@ -124,15 +119,15 @@ std::optional<int64_t> Options::Count(const std::string& name, int64_t least, in
 }
 
 std::optional<double> Options::Seconds(const std::string& name) const {
-  return Get(name, ParseSeconds);
+  return Parsed(name, ParseSeconds);
 }
 
 std::optional<double> Options::Bytes(const std::string& name) const {
-  return Get(name, ParseBytes);
+  return Parsed(name, ParseBytes);
 }
 
 std::optional<double> Options::Fraction(const std::string& name) const {
-  return Get(name, ParseFraction);
+  return Parsed(name, ParseFraction);
 }
 
 std::vector<std::string> Options::KnobNames() const {
@@ -151,13 +146,25 @@ std::vector<std::pair<std::string, std::string>> Options::TypedKnobValues() cons
   return values;
 }
 
+std::optional<Choices> Options::Knob(const std::string& name) const {
+  if (!knobs_.contains(name)) return std::nullopt;
+  Choices choices = WithOrigin(knobs_.at(name),
+                               [&](const std::string& text) { return ParseChoices(name, text); });
+  // Like --gpus, --nodes N says what a live tune may use.
+  const bool is_limit = name == "nodes" && Has(name) && command == "tune" && !Has("replay");
+  if (is_limit && !choices.is_range && choices.values.size() == 1) {
+    choices = RangeOf(1, std::get<int64_t>(choices.values.front()));
+    choices.in_between.clear();
+  }
+  return choices;
+}
+
 std::map<std::string, Choices> Options::Knobs(const std::vector<std::string>& known) const {
   std::map<std::string, Choices> knobs;
   for (const auto& entry : knobs_) {
-    knobs[entry.first] = WithOrigin(entry.second, [&](const std::string& text) {
-      RequireKnown(entry.first, known);
-      return ParseChoices(entry.first, text);
-    });
+    WithOrigin(entry.second,
+               [&](const std::string& /*text*/) { RequireKnown(entry.first, known); });
+    knobs[entry.first] = Knob(entry.first).value_or(Choices());
   }
   return knobs;
 }

@@ -54,6 +54,12 @@ class Options {
   std::optional<double> Bytes(const std::string& name) const;
   std::optional<double> Fraction(const std::string& name) const;
 
+  template <typename Parse>
+  auto Parsed(const std::string& name, const Parse& parse) const {
+    std::optional<decltype(parse(name))> value;
+    if (Has(name)) value = WithOrigin(values_.at(name), parse);
+    return value;
+  }
   // Each value of a repeated option; a job file's come first.
   template <typename Parse>
   auto List(const std::string& name, const Parse& parse) const {
@@ -68,6 +74,7 @@ class Options {
   std::vector<std::string> KnobNames() const;
   std::vector<std::pair<std::string, std::string>> TypedKnobValues() const;
 
+  std::optional<Choices> Knob(const std::string& name) const;
   // Both refuse a knob that is not among `known`.
   std::map<std::string, Choices> Knobs(const std::vector<std::string>& known) const;
   Config BaselineKnobs(const std::vector<std::string>& known) const;
@@ -77,9 +84,6 @@ class Options {
 
  private:
   using Settings = std::map<std::string, Setting>;
-
-  template <typename Parse>
-  auto Get(const std::string& name, const Parse& parse) const;
 
   Settings values_;
   Settings knobs_;

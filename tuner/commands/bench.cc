@@ -15,31 +15,31 @@
 
 namespace autotune {
 
-Bench::Bench(const Job& job, const Options& options, const Stopwatch& clock,
+Bench::Bench(const Job& job, Outputs& outputs, const Stopwatch& clock,
              std::optional<double> budget_seconds, size_t probes)
-    : job_(job), progress_(job.space, clock, budget_seconds, probes) {
-  if (const auto csv = options.Text("csv")) RequireOutput(*csv, options);
-  const std::filesystem::path folder = options.Text("store").value_or(DefaultStoreFolder());
-  if (!job.is_replay()) store_.emplace(folder, job.name, job.store_key);
-  supervision_ = {job.limits, folder / "logs", [this] { progress_.Tick(); }};
-  probe_ = job.make_probe(supervision_);
+    : job_(job),
+      outputs_(outputs),
+      progress_(job.space, clock, budget_seconds, probes),
+      supervision_(job.supervision()) {
+  if (!job.is_replay()) store_.emplace(job.store_folder, job.name, job.store_key);
+  supervision_.on_tick = [this] { progress_.Tick(); };
 }
 
 std::optional<Measurement> Bench::Run(const Trial& trial) {
   if (Interrupted()) return std::nullopt;
   progress_.Begin(trial);
-  std::optional<Measurement> result = probe_->Run(trial);
+  std::optional<Measurement> result = outputs_.Run(job_.make_probe, supervision_, trial);
   if (!result) return std::nullopt;
   Note(trial, *result);
   return result;
 }
 
-std::optional<Measurement> Bench::RunAside(Probe& probe, const Trial& trial,
+std::optional<Measurement> Bench::RunAside(const MakeProbe& make_probe, const Trial& trial,
                                            const std::string& what) {
   if (Interrupted() || trial.seconds_allowed <= 0) return std::nullopt;
   progress_.EraseBar();
   Print(stderr, "    timing " + what + '\n');
-  return probe.Run(trial);
+  return outputs_.Run(make_probe, supervision_, trial);
 }
 
 void Bench::Complete(Evidence& evidence, double seconds_left) {
@@ -47,18 +47,14 @@ void Bench::Complete(Evidence& evidence, double seconds_left) {
   const Measurement* subject = evidence.subject();
   if (subject == nullptr) return;
   for (const Companion& companion : job_.companions) {
-    const auto result = RunAside(*companion.make_probe(supervision_),
-                                 {companion.config_like(*subject), Purpose::kConfirm},
-                                 "the same " + companion.label);
+    const auto result =
+        RunAside(companion.make_probe, {companion.config_like(*subject), Purpose::kConfirm},
+                 "the same " + companion.label);
     if (result) evidence.comparisons.push_back({companion.key, companion.label, *result});
   }
+  evidence.scaling.nodes = CostsByNodes(evidence.Eligible(), evidence.best(), job_.charge());
+
   std::vector<Measurement> results = evidence.probes;
-  // The probe that won was likely lucky; its confirmed figure is not.
-  for (const Measurement* confirmed : {evidence.best(), evidence.baseline()}) {
-    for (Measurement& result : results) {
-      if (confirmed != nullptr && result.config == confirmed->config) result = *confirmed;
-    }
-  }
   const std::optional<Config> reference = ScalingReference(results, evidence.best());
   if (!reference) return;
   for (const Config& single : MissingSingles(results, *reference)) {
@@ -67,24 +63,17 @@ void Bench::Complete(Evidence& evidence, double seconds_left) {
         !std::ranges::all_of(changes, [&](auto& knob) { return job_.Takes(knob.first); }))
       continue;
     const auto result =
-        RunAside(*probe_, {single, Purpose::kExplore, seconds_left - clock.Seconds()},
+        RunAside(job_.make_probe, {single, Purpose::kExplore, seconds_left - clock.Seconds()},
                  ToString(changes) + " for the scaling table");
     if (result && result->ok()) results.push_back(*result);
   }
-  evidence.scaling = MakeScaling(results, *reference);
+  AddReplicaTables(results, *reference, evidence.scaling);
 }
 
 void Bench::Note(const Trial& trial, const Measurement& result) {
   Keep([&](Store& store) { store.Add(result, trial, job_.limits); });
   progress_.Begin(trial);
   progress_.End(result);
-}
-
-std::optional<Measurement> Bench::RunFirst(const Trial& trial) {
-  Print(stderr, "running the command as it is today, until enough steps have been seen\n");
-  std::optional<Measurement> result = probe_->Run(trial);
-  progress_.EraseBar();
-  return result;
 }
 
 void Bench::Keep(const std::function<void(Store&)>& change) {
@@ -117,30 +106,6 @@ void AddComparisons(const Evidence& evidence, Json& document) {
   for (const Comparison& comparison : evidence.comparisons)
     document[comparison.key] = ToJson(comparison.result);
   AddScaling(evidence.scaling, document);
-}
-
-void RequireOutput(const std::filesystem::path& path, const Options& options) {
-  for (const char* input : {"job", "replay", "at", "file", "model_file"}) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(path, options.Text(input).value_or(""), absent)) {
-      throw InputError(
-          fmt::format("writing {} would destroy the {} file", path.string(),
-                      input == std::string("file") ? "tuned" : std::string("--") + input));
-    }
-  }
-  for (const std::string& word : options.words) {
-    if (std::error_code absent;
-        std::filesystem::equivalent(path, word.substr(word.find('=') + 1), absent)) {
-      throw InputError(
-          fmt::format("writing {} would destroy a file that the command names", path.string()));
-    }
-  }
-  RequireWritable(path);
-}
-
-void WriteCsv(const Options& options, const std::vector<Measurement>& results) {
-  const auto csv = options.Text("csv");
-  if (csv && !results.empty()) ReplaceFile(*csv, FormatTable(results));
 }
 
 Json ShowPlan(const Job& job, const Options& options, const Json& plan, bool prints_json) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "probes/stopwatch.h"
+#include "tuner/commands/outputs.h"
 #include "tuner/findings/findings.h"
 #include "tuner/job/job.h"
 #include "tuner/output/progress.h"
@@ -15,15 +16,12 @@ namespace autotune {
 // Runs trials, shows each, and stores it as soon as it ends.
 class Bench {
  public:
-  // Throws InputError if the store or the --csv file cannot be written.
-  Bench(const Job& job, const Options& options, const Stopwatch& clock,
+  // Throws InputError if the store cannot be written.
+  Bench(const Job& job, Outputs& outputs, const Stopwatch& clock,
         std::optional<double> budget_seconds, size_t probes);
 
   // Nothing if the user interrupted it.
   std::optional<Measurement> Run(const Trial& trial);
-
-  // The same with a line of its own, before there is a space to make a table of.
-  std::optional<Measurement> RunFirst(const Trial& trial);
 
   // Times the job's companions, and what its scaling tables lack as long as there is time.
   void Complete(Evidence& evidence, double seconds_left);
@@ -38,13 +36,14 @@ class Bench {
   void Keep(const std::function<void(Store&)>& change);
 
  private:
-  std::optional<Measurement> RunAside(Probe& probe, const Trial& trial, const std::string& what);
+  std::optional<Measurement> RunAside(const MakeProbe& make_probe, const Trial& trial,
+                                      const std::string& what);
 
   const Job& job_;
+  Outputs& outputs_;
   std::optional<Store> store_;
   Progress progress_;
   SupervisorOptions supervision_;
-  std::unique_ptr<Probe> probe_;
 };
 
 // On stderr, before anything runs: the warnings, the hardware and the workload.
@@ -55,12 +54,6 @@ Json StartDocument(const Job& job);
 Json ToJson(const std::vector<Finding>& findings);
 // The companions' results and the scaling tables.
 void AddComparisons(const Evidence& evidence, Json& document);
-
-// Throws InputError if `path` cannot be written, or is one of the call's input files.
-void RequireOutput(const std::filesystem::path& path, const Options& options);
-
-// Writes --csv, if it was given.
-void WriteCsv(const Options& options, const std::vector<Measurement>& results);
 
 // Prints what a call would do, with `plan` as further keys. Returns the document.
 Json ShowPlan(const Job& job, const Options& options, const Json& plan, bool prints_json = true);

@@ -13,10 +13,15 @@
 namespace autotune {
 namespace {
 
-ExportSource SourceOf(const TunedFile& file) {
-  ExportSource source{.config = file.config,
-                      .workload = file.document["workload"],
-                      .device = file.document["hardware"].value("device", "")};
+ExportSource SourceOf(const TunedFile& file, const std::filesystem::path& path) {
+  ExportSource source{
+      .config = file.config,
+      .workload = file.document["workload"],
+      .device = file.document["hardware"].value("device", ""),
+      .file = std::filesystem::absolute(path).lexically_normal(),
+      .cpus = file.document["hardware"].value("cpus", CpusUsed(file.config, {})),
+      .gpus = GpusNeeded(file),
+      .host_memory_bytes = MeasurementFromJson(file.document["best"]).host_memory_bytes};
   if (file.command) {
     source.command = TunedCommand(file, {}, "autotune-run");
     source.user_command = file.command;
@@ -40,7 +45,7 @@ int RunExport(const Options& options) {
   if (output) RequireOutput(*output, options);
   const TunedFile file = OpenTunedFile(options);
 
-  const Export result = ExportTo(*name, SourceOf(file));
+  const Export result = ExportTo(*name, SourceOf(file, options.Text("file").value_or("")));
   for (const auto& [setting, advice] : result.not_expressed) {
     Warn({"not_expressed", fmt::format("{} cannot express {}: {}.", *name, setting, advice)});
   }

@@ -42,6 +42,7 @@ int RunMeasure(const Options& options) {
   const Job job = MakeJob(options);
   const int64_t rounds = options.Count("rounds", 1, 1000).value_or(1);
   const bool json = options.Flag("json");
+  Outputs outputs(job, options, std::nullopt);
   Announce(job);
   if (options.Flag("dry_run")) {
     ShowPlan(job, options, {{"rounds", rounds}});
@@ -51,7 +52,7 @@ int RunMeasure(const Options& options) {
   std::vector<Measurement> results;
   Evidence evidence{.job = job, .probes = results};
   {
-    Bench bench(job, options, clock, std::nullopt, rounds * job.space.size());
+    Bench bench(job, outputs, clock, std::nullopt, rounds * job.space.size());
     results = TakeTurns(job.space, rounds, bench);
     bench.Complete(evidence, std::numeric_limits<double>::infinity());
   }
@@ -66,7 +67,7 @@ int RunMeasure(const Options& options) {
     Print(stdout, "\n" + DescribeHardware(job.hardware) + '\n' + DescribeResults(results) +
                       DescribeComparisons(evidence) + DescribeFindings(findings));
   }
-  WriteCsv(options, results);
+  outputs.Write(results);
   if (Interrupted()) return kExitInterrupted;
   return std::ranges::any_of(results, &Measurement::ok) ? kExitDone : kExitNothingRan;
 }

@@ -117,7 +117,7 @@ int RunPredict(const Options& options) {
   const Job no_job;
   Evidence evidence{no_job, source.results};
   if (const auto reference = ScalingReference(source.results, nullptr))
-    evidence.scaling = MakeScaling(source.results, *reference);
+    AddReplicaTables(source.results, *reference, evidence.scaling);
   std::ranges::copy(DiagnoseSpeed(evidence), std::back_inserter(findings));
 
   if (options.Flag("json")) {

@@ -24,6 +24,7 @@ std::string Standing(const Json& key, const Json& here) {
   const Json own_gpus = here.value("gpus", Json::array());
   const bool has_gpus =
       gpus.size() <= own_gpus.size() && std::equal(gpus.begin(), gpus.end(), own_gpus.begin());
+  if (hardware.contains("cluster")) return "a cluster";
   if (hardware.at("cpu_model") != here["cpu_model"] || hardware.at("cpus") > here["cpus"] ||
       !has_gpus) {
     return "other hardware";
@@ -109,7 +110,7 @@ std::vector<std::string> RowOf(const Json& entry) {
 }  // namespace
 
 int RunResults(const Options& options) {
-  const std::filesystem::path folder = options.Text("store").value_or(DefaultStoreFolder());
+  const std::filesystem::path folder = StoreFolder(options.Text("store"));
   const std::optional<std::string> model = options.Text("model");
   const Json here = ThisMachine();
   std::vector<Json> entries;

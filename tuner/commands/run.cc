@@ -9,7 +9,9 @@
 #include "search/text.h"
 #include "tuner/commands/commands.h"
 #include "tuner/commands/tuned_command.h"
+#include "tuner/job/cluster_options.h"
 #include "tuner/job/command_options.h"
+#include "tuner/job/machine.h"
 #include "tuner/output/terminal.h"
 #include "tuner/store/command_record.h"
 
@@ -27,6 +29,15 @@ std::vector<Gpu> GpusToRunOn(const TunedFile& file, std::vector<Gpu> visible) {
   }
   visible.resize(needed);
   return visible;
+}
+
+// As in its probes: srun starts its own tasks, and any other command runs once on each node.
+Command OnCluster(Command command, const Cluster& cluster, int64_t nodes) {
+  command.environment.merge(InterfaceEnvironment(cluster.launcher()));
+  if (IsSrun(command.arguments)) return command;
+  const Host& first = cluster.hosts().front();
+  command.environment.merge(MeetingEnvironment(first.address, first.free_port));
+  return OnEachHost(cluster.launcher(), cluster.Names(nodes), WithNodeRank(command));
 }
 
 // What a real run writes must last.
@@ -59,23 +70,31 @@ int RunRun(const Options& options) {
   for (const std::string& name : MissingSecrets(file.document["workload"])) {
     Warn({"secret_missing", name + " was given to the tune, is not in the file, and is not set."});
   }
-  const std::vector<Gpu> visible = DetectHardware().gpus;
+  const std::shared_ptr<Cluster> cluster = FindCluster(
+      WithTunedCluster(options, file.document["hardware"], file.config), &*file.command);
+  const std::vector<Gpu> visible = HardwareOf(cluster).gpus;
   const std::vector<Gpu> gpus = GpusToRunOn(file, visible);
   RequireProgram(TunedCommand(file, gpus, "/"));
 
   const bool dry_run = options.Flag("dry_run");
-  Command command =
-      TunedCommand(file, gpus, NeedsScratch(file) ? LastingScratch(directory, dry_run) : "");
+  // Other hosts have GPUs of their own, which the launcher grants.
+  Command command = TunedCommand(file, cluster ? std::vector<Gpu>() : gpus,
+                                 NeedsScratch(file) ? LastingScratch(directory, dry_run) : "");
   if (gpus.empty() && !visible.empty()) {
     Warn({"no_gpu",
           "It was tuned on the CPU, so the GPUs here are hidden from it. Tune again to use them."});
     command.environment["CUDA_VISIBLE_DEVICES"] = "";
   }
   command.arguments.insert(command.arguments.end(), options.words.begin(), options.words.end());
+  const std::string typed = ShellLine(command);
+  if (cluster) command = OnCluster(command, *cluster, Count(file.config, "nodes"));
   const std::string line =
       (directory != fs::current_path() ? ShellWords({"cd", directory}) + " && " : "") +
       ShellLine(command) + '\n';
-  Print(dry_run ? stdout : stderr, line);
+  Print(dry_run ? stdout : stderr,
+        dry_run || !cluster
+            ? line
+            : fmt::format("on {}: {}\n", Plural(Count(file.config, "nodes"), "node"), typed));
   if (dry_run) return kExitDone;
   // The training takes this process's place, so signals and the exit status are its own.
   Execute(command);

@@ -22,6 +22,7 @@ std::string SearchIdentity(const Job& job, const Options& options, const SearchO
       job.command ? options.Seconds("budget").value_or(0) : search.budget_seconds.value_or(0),
       search.max_probes.value_or(0), options.Bytes("memory_limit").value_or(0),
       options.Fraction("headroom").value_or(0));
+  if (job.min_efficiency) text += fmt::format(" {}", *job.min_efficiency);
   text += ToString(job.space.At(0)) + ToString(job.space.At(job.space.size() - 1));
   for (const Dimension& dimension : job.space.dimensions()) {
     for (const Value& level : dimension.levels) text += ' ' + ToString(level);
@@ -33,13 +34,15 @@ Json VerdictRecord(const Options& options, const Recommendation& result) {
   Json record = {
       {"best", ToJson(*result.best)}, {"confirmed", result.confirmed}, {"limits", Json::object()}};
   if (result.speedup) record["speedup"] = ToJson(*result.speedup);
-  for (const char* name : {"global_batch", "max_global_batch", "memory_limit"}) {
+  for (const char* name : {"global_batch", "max_global_batch", "memory_limit", "min_efficiency"}) {
     if (const auto text = options.Text(name)) record["limits"][name] = ToJson(ParseValue(*text));
   }
   if (const auto knobs = options.KnobNames(); !knobs.empty())
     record["limits"]["narrowed"] = fmt::format("{}", fmt::join(knobs, " "));
   return record;
 }
+
+int64_t HostsLeft(const Job& job) { return job.cluster ? std::ssize(job.cluster->hosts()) : 1; }
 
 // Companions, or the one replica that a scaling table needs and the space lacks.
 bool HasRunsAside(const Job& job) {
@@ -53,8 +56,9 @@ bool HasRunsAside(const Job& job) {
 }  // namespace
 
 Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& search_options,
-                  const std::optional<Measurement>& survey, const Stopwatch& clock) {
-  Bench bench(job, options, clock, search_options.budget_seconds, job.space.size());
+                  const std::optional<Measurement>& survey, const Stopwatch& clock,
+                  Outputs& outputs) {
+  Bench bench(job, outputs, clock, search_options.budget_seconds, job.space.size());
   SearchOptions shortened = search_options;
   if (shortened.budget_seconds && HasRunsAside(job)) *shortened.budget_seconds *= 1 - kShareAside;
   Search search(job.space, shortened);
@@ -67,12 +71,14 @@ Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& s
     search.Tell(*survey);
   }
   // What stops today's command is likely to stop every other.
-  if (survey && (survey->status == Status::kFailed || survey->status == Status::kTimeout)) {
+  if (survey && (survey->status == Status::kFailed || survey->status == Status::kTimeout) &&
+      Count(survey->config, "nodes") <= HostsLeft(job)) {
     search.Stop(Stopped::kExhausted);
   } else if (const Store* store = bench.store()) {
-    outcome.recalled =
-        search.Resume(store->Recall(job.limits), ParseStopped(store->FinishedSearch(identity))) -
-        outcome.surveyed;
+    // Of a finished search on a cluster, the store recalls only the probes of one node.
+    const auto finished =
+        job.cluster ? std::nullopt : ParseStopped(store->FinishedSearch(identity));
+    outcome.recalled = search.Resume(store->Recall(job.limits), finished) - outcome.surveyed;
   }
   if (outcome.recalled > 0) {
     Print(stderr, fmt::format("going on from {} in the store; --fresh ignores them\n",
@@ -96,6 +102,7 @@ Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& s
     });
   };
   for (;;) {
+    if (job.cluster) search.LimitNodes(HostsLeft(job));
     const std::optional<Trial> trial = timed([&] { return search.Ask(elapsed()); });
     if (trial && trial->purpose == Purpose::kConfirm) note_finished();
     const std::optional<Measurement> result = trial ? bench.Run(*trial) : std::nullopt;
@@ -107,7 +114,9 @@ Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& s
   if (outcome.result.best && outcome.result.stopped != Stopped::kInterrupted) {
     note_finished();
     bench.Keep([&](Store& store) { store.AddVerdict(VerdictRecord(options, outcome.result)); });
-    Evidence evidence{job, outcome.result.probes, &outcome.result};
+    const std::vector<Measurement> figures = outcome.result.Figures();
+    Evidence evidence{job, figures, &outcome.result,
+                      options.Fraction("headroom").value_or(kDefaultHeadroom)};
     const bool more_probes = outcome.result.stopped != Stopped::kMaxProbes;
     bench.Complete(evidence,
                    more_probes ? search_options.budget_seconds.value_or(0) - elapsed() : 0);

@@ -5,6 +5,7 @@
 
 #include "probes/stopwatch.h"
 #include "search/search.h"
+#include "tuner/commands/outputs.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -22,6 +23,7 @@ struct Outcome {
 // Drives a search to its end on the job's probe and store. `survey` is a run of the baseline that
 // has been made already. Throws InputError if the store cannot be written.
 Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& search_options,
-                  const std::optional<Measurement>& survey, const Stopwatch& clock);
+                  const std::optional<Measurement>& survey, const Stopwatch& clock,
+                  Outputs& outputs);
 
 }  // namespace autotune

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "tuner/commands/bench.h"
 #include "tuner/output/terminal.h"
 
 namespace autotune {
@@ -14,15 +13,17 @@ std::vector<std::string> BaselineArguments(const Job& job) {
 
 }  // namespace
 
-std::optional<Measurement> SurveyCommand(const Options& options, const Stopwatch& clock, Job& job) {
+std::optional<Measurement> SurveyCommand(const Options& options, const Stopwatch& clock,
+                                         Outputs& outputs, Job& job) {
   Trial trial{.config = job.baseline->rungs.back(), .purpose = Purpose::kExplore};
   const std::optional<double> budget = options.Seconds("budget");
   if (budget) trial.seconds_allowed = *budget - clock.Seconds();
-  std::optional<Measurement> result = Bench(job, options, clock, budget, 1).RunFirst(trial);
+  Print(stderr, "running the command as it is today, until enough steps have been seen\n");
+  std::optional<Measurement> result = outputs.Run(job.make_probe, job.supervision(), trial);
   if (!result || !result->ok()) return result;
 
   const Survey survey{job, *result};
-  Job informed = MakeJob(options, &survey);
+  Job informed = MakeJobOn(job.cluster, options, &survey);
   for (const Finding& warning : informed.warnings) {
     if (std::ranges::count(job.warnings, warning.kind, &Finding::kind) == 0) Warn(warning);
   }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "probes/stopwatch.h"
+#include "tuner/commands/outputs.h"
 #include "tuner/job/job.h"
 
 namespace autotune {
@@ -10,6 +11,7 @@ namespace autotune {
 // Runs a user's command once as it is today, and makes the job again with what that showed: the
 // threads that it takes, the size of its data, the factors of its batch. Returns that run as the
 // new job's baseline; nothing if it was interrupted, or if the baseline is now another command.
-std::optional<Measurement> SurveyCommand(const Options& options, const Stopwatch& clock, Job& job);
+std::optional<Measurement> SurveyCommand(const Options& options, const Stopwatch& clock,
+                                         Outputs& outputs, Job& job);
 
 }  // namespace autotune

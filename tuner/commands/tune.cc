@@ -42,7 +42,9 @@ SearchOptions MakeSearchOptions(const Job& job, const Options& options, double h
                        .observed_limits = job.observed_limits,
                        .confirm = !job.is_replay(),
                        .rounds = options.Count("confirm_rounds", kLeastRounds, 1000),
-                       .seed = job.seed};
+                       .seed = job.seed,
+                       .min_efficiency = job.min_efficiency,
+                       .charge = job.charge()};
   // A count of probes is limit enough for a replay, which takes no real time.
   if (!search.budget_seconds && !(job.is_replay() && search.max_probes)) {
     search.budget_seconds = DefaultBudget(survey);
@@ -118,7 +120,8 @@ Tuned TuneOne(const Options& options, bool prints_json) {
   const bool json = options.Flag("json");
   const fs::path output = options.Text("output").value_or(TunedFileName(job));
   // With several models, a dry run has not made their folder.
-  if (prints_json || !options.Flag("dry_run")) RequireOutput(output, options);
+  Outputs outputs(job, options,
+                  prints_json || !options.Flag("dry_run") ? std::optional(output) : std::nullopt);
   Announce(job);
   if (options.Flag("dry_run")) {
     Json plan = {{"output", output.string()}};
@@ -134,18 +137,14 @@ Tuned TuneOne(const Options& options, bool prints_json) {
 
   std::optional<Measurement> survey;
   if (job.command) {
-    survey = SurveyCommand(options, clock, job);
+    survey = SurveyCommand(options, clock, outputs, job);
     search_options = MakeSearchOptions(job, options, headroom, survey);
   }
-  const Outcome outcome = RunSearch(job, options, search_options, survey, clock);
+  const Outcome outcome = RunSearch(job, options, search_options, survey, clock, outputs);
   const Recommendation& result = outcome.result;
-  const Evidence evidence{job,
-                          result.probes,
-                          &result,
-                          headroom,
-                          outcome.wall_seconds,
-                          outcome.comparisons,
-                          outcome.scaling};
+  const std::vector<Measurement> figures = result.Figures();
+  const Evidence evidence{
+      job, figures, &result, headroom, outcome.wall_seconds, outcome.comparisons, outcome.scaling};
   const Findings findings = Diagnose(evidence);
   const Json document = MakeDocument(job, outcome, evidence, findings);
   // The files come first, as a reader of stdout may hang up; but failing to write them must not
@@ -154,7 +153,7 @@ Tuned TuneOne(const Options& options, bool prints_json) {
   std::exception_ptr unwritten;
   try {
     if (result.best) written = WriteTunedFile(output, document, result);
-    WriteCsv(options, result.probes);
+    outputs.Write(result.probes);
   } catch (const InputError&) {
     unwritten = std::current_exception();
   }

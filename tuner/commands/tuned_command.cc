@@ -27,7 +27,7 @@ size_t GpusNeeded(const TunedFile& file) {
   const size_t tuned_with = hardware.value("gpus", Json::array()).size();
   if (tuned_with == 0 && hardware.value("device", "") != "cuda") return 0;
   const bool by_replicas = tuned_with == 0 || !file.command || file.command->replicas_choose_gpus;
-  return by_replicas ? DevicesUsed(file.config) : tuned_with;
+  return by_replicas ? PerNode(DevicesUsed(file.config), file.config) : tuned_with;
 }
 
 void RequireDirectory(const TunedFile& file) {

@@ -16,7 +16,7 @@ TunedFile OpenTunedFile(const Options& options);
 Command TunedCommand(const TunedFile& file, const std::vector<Gpu>& gpus,
                      const std::filesystem::path& scratch);
 
-// 0 for a file that was tuned on the CPU.
+// On each node. 0 for a file that was tuned on the CPU.
 size_t GpusNeeded(const TunedFile& file);
 
 // Throws unless the directory of its command is here.

@@ -71,6 +71,7 @@ std::vector<std::string> Settings::Left() const {
 const std::vector<ExportTarget>& ExportTargets() {
   static const std::vector<ExportTarget> kTargets{{"env", ExportEnv},
                                                   {"torchrun", ExportTorchrun},
+                                                  {"sbatch", ExportSbatch},
                                                   {"transformers", ExportTransformers},
                                                   {"lightning", ExportLightning},
                                                   {"deepspeed", ExportDeepspeed},

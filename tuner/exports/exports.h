@@ -18,6 +18,10 @@ struct ExportSource {
   std::string device;
   Command command;  // Without arguments unless a user's command was tuned.
   std::optional<UserCommand> user_command;
+  std::filesystem::path file;  // The tuned file, as an absolute path.
+  int64_t cpus = 1;            // On each node, as are the next two.
+  size_t gpus = 0;
+  std::optional<double> host_memory_bytes;
 };
 
 // Hands a target the settings, and keeps track of those that it has not taken.
@@ -63,6 +67,8 @@ Export ExportTo(const std::string& target, const ExportSource& source);
 // In shell.cc.
 std::string ExportEnv(Settings& settings);
 std::string ExportTorchrun(Settings& settings);
+// In sbatch.cc.
+std::string ExportSbatch(Settings& settings);
 // In frameworks.cc.
 std::string ExportTransformers(Settings& settings);
 std::string ExportLightning(Settings& settings);

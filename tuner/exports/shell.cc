@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "probes/cluster/launcher.h"
 #include "search/input_error.h"
 #include "search/text.h"
 #include "tuner/exports/exports.h"
@@ -55,6 +56,8 @@ std::string ExportTorchrun(Settings& settings) {
   const int64_t nodes = settings.TakeCount("nodes").value_or(1);
   const int64_t replicas = settings.TakeCount("replicas").value_or(1);
   if (!StartsTorchrun(command.arguments)) {
+    if (!command.arguments.empty() && IsSrun(command.arguments))
+      throw InputError("srun starts the command's ranks; use `export --to sbatch`");
     if (!command.arguments.empty() && replicas > 1) {
       throw InputError(fmt::format(
           "the command starts its {} replicas itself, so torchrun would multiply them; use "

@@ -58,7 +58,7 @@ void FindBatchMismatch(const Evidence& evidence, Findings& findings) {
 
 void FindIneffectiveKnobs(const Evidence& evidence, Findings& findings) {
   for (const char* knob :
-       {"threads", "allocator", "workers", "prefetch", "precision", "replicas"}) {
+       {"threads", "allocator", "workers", "prefetch", "precision", "replicas", "nodes"}) {
     const auto differs = std::ranges::find_if(evidence.probes, [&](const Measurement& probe) {
       return probe.ok() && probe.config.contains(knob) && probe.observed.contains(knob) &&
              HasEffect(knob, probe.config) && probe.config.at(knob) != probe.observed.at(knob);

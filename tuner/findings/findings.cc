@@ -20,6 +20,26 @@ const Measurement* Evidence::subject() const {
   return fastest != probes.end() && fastest->ok() ? &*fastest : nullptr;
 }
 
+const Measurement* Evidence::FastestAcrossNodes() const {
+  const Measurement* fastest = nullptr;
+  for (const Measurement& probe : probes) {
+    if (Count(probe.observed, "nodes") == 1 || !probe.observed.contains("slowest_host")) continue;
+    if (fastest == nullptr || probe.samples_per_second > fastest->samples_per_second)
+      fastest = &probe;
+  }
+  return fastest;
+}
+
+std::vector<Measurement> Evidence::Eligible() const {
+  std::vector<Measurement> eligible = probes;
+  const auto limit = job.memory_limit();
+  std::erase_if(eligible, [&](const Measurement& probe) {
+    return !probe.ok() || !job.batch_limits.Allow(GlobalBatch(probe.config)) ||
+           (limit && probe.memory_bytes > *limit * (1 - headroom));
+  });
+  return eligible;
+}
+
 Findings DiagnoseSpeed(const Evidence& evidence) {
   Findings findings;
   for (const auto find : {FindSlowPhases, FindByComparison, FindScaling, FindBottlenecks})
@@ -29,7 +49,8 @@ Findings DiagnoseSpeed(const Evidence& evidence) {
 
 Findings Diagnose(const Evidence& evidence) {
   Findings findings = evidence.job.warnings;
-  for (const auto find : {FindFailures, FindDoubts, FindChangesToLearning, FindCommandSurprises}) {
+  for (const auto find :
+       {FindFailures, FindDoubts, FindChangesToLearning, FindCommandSurprises, FindOnCluster}) {
     find(evidence, findings);
   }
   std::ranges::copy(DiagnoseSpeed(evidence), std::back_inserter(findings));

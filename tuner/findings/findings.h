@@ -30,6 +30,10 @@ struct Evidence {
   const Measurement* baseline() const;
   // The run that advice is about: the best, or else the fastest.
   const Measurement* subject() const;
+  // Of those that tell their slowest rank.
+  const Measurement* FastestAcrossNodes() const;
+  // The good probes that keep to the limits on memory and batch.
+  std::vector<Measurement> Eligible() const;
 };
 
 using Findings = std::vector<Finding>;
@@ -48,6 +52,8 @@ void FindDoubts(const Evidence& evidence, Findings& findings);
 void FindChangesToLearning(const Evidence& evidence, Findings& findings);
 // Where a user's command did not do as it was told, and what its probes did not cover.
 void FindCommandSurprises(const Evidence& evidence, Findings& findings);
+// Hosts that were lost or slow, and whether more of them pay.
+void FindOnCluster(const Evidence& evidence, Findings& findings);
 // What holds the speed back.
 void FindSlowPhases(const Evidence& evidence, Findings& findings);
 void FindByComparison(const Evidence& evidence, Findings& findings);

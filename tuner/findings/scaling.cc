@@ -62,7 +62,7 @@ std::string ScalingCause(const ScalingRow& row, const Evidence& evidence) {
 }  // namespace
 
 void FindScaling(const Evidence& evidence, Findings& findings) {
-  const auto& [weak, strong] = evidence.scaling;
+  const auto& [weak, strong, nodes] = evidence.scaling;
   const auto is_measured = [](const auto& table) {
     return !table.empty() && table.front().measured;
   };

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <numeric>
 
 #include "probes/knob_environment.h"
 #include "probes/native_probe.h"
 #include "search/input_error.h"
 #include "search/text.h"
+#include "tuner/job/cluster_options.h"
 #include "tuner/job/command_options.h"
 #include "tuner/job/machine.h"
 #include "tuner/job/model_options.h"
@@ -27,7 +29,7 @@ std::string NameOf(const std::vector<std::string>& arguments) {
 std::string NamedFiles(const std::vector<std::string>& arguments) {
   std::string text;
   for (const std::string& word : arguments) {
-    const fs::path path = word.substr(word.find('=') + 1);
+    const fs::path path = PathIn(word);
     if (std::error_code absent; fs::is_regular_file(path, absent)) text += FileStamp(path);
   }
   return text;
@@ -38,32 +40,35 @@ Companion OnSyntheticData(const std::string& arguments, CommandWorkload workload
   return {"synthetic", "on synthetic data", ProbeMaker<CommandProbe>(workload)};
 }
 
+// What a command was seen to do, as a config of the worker's.
+Config WorkerConfigLike(const Measurement& run, int64_t cores, bool on_gpus) {
+  Config config;
+  for (const char* knob : {"accumulation", "replicas", "nodes", "threads", "precision", "layout",
+                           "allocator", "workers"}) {
+    const Config& known = run.observed.contains(knob) ? run.observed : run.config;
+    if (known.contains(knob)) config[knob] = known.at(knob);
+  }
+  const int64_t replicas = Count(config, "replicas");
+  const int64_t share =
+      Count(run.observed, "samples_per_step") / replicas / Count(config, "accumulation");
+  config["batch_size"] = std::max<int64_t>(1, Count(run.observed, "batch_size", share));
+  if (config.contains("nodes")) config["nodes"] = std::gcd(replicas, Count(config, "nodes"));
+  config.try_emplace("threads", std::max<int64_t>(1, cores / PerNode(replicas, config)));
+  if (on_gpus) config.insert({{"backend", "nccl"}, {"parameter_device", "gpu"}});
+  return config;
+}
+
 Companion BuiltInModel(Options options, const std::vector<Gpu>& gpus, Job& job) {
   options.Replace("model", options.Text("compare_model"));
   const WorkerInfo worker = DescribeWorker();
-  if (!gpus.empty() && !CudaProblem(worker).empty())
-    throw InputError("--compare-model: " + CudaProblem(worker));
+  const std::string problem = gpus.empty() ? "" : CudaProblemOf(job.cluster, worker);
+  if (!problem.empty()) throw InputError("--compare-model: " + problem);
   const ModelChoice choice = ChooseModel(options, worker, job);
-  const auto config_like = [on_gpus = !gpus.empty()](const Measurement& run) {
-    Config config{
-        {"batch_size", Count(run.observed, "samples_per_step") /
-                           Count(run.observed, "replicas", Count(run.config, "replicas")) /
-                           Count(run.config, "accumulation")}};
-    for (const char* knob : {"batch_size", "accumulation", "replicas", "threads", "precision",
-                             "layout", "allocator", "workers"}) {
-      const Config& known = run.observed.contains(knob) ? run.observed : run.config;
-      if (known.contains(knob) && (knob != std::string("batch_size") || &known == &run.observed))
-        config[knob] = known.at(knob);
-    }
-    config["batch_size"] = std::max<int64_t>(1, Count(config, "batch_size"));
-    config.try_emplace("threads",
-                       std::max<int64_t>(1, DetectHardware().cores / Count(config, "replicas")));
-    if (on_gpus) config.insert({{"backend", "nccl"}, {"parameter_device", "gpu"}});
-    return config;
-  };
   return {"compared", "with the built-in " + choice.model.name,
-          ProbeMaker<NativeProbe>(NativeWorkload{worker.path, choice.settings, gpus, job.seed}),
-          config_like};
+          ProbeMaker<NativeProbe>(
+              NativeWorkload{worker.path, choice.settings, gpus, job.seed, job.cluster}),
+          [cores = job.hardware.value("cores", 1), on_gpus = !gpus.empty()](
+              const Measurement& run) { return WorkerConfigLike(run, cores, on_gpus); }};
 }
 
 }  // namespace
@@ -78,7 +83,8 @@ void AttachCommand(const Options& options, CommandWorkload workload, const Surve
   if (survey != nullptr) {
     workload.sandbox = survey->job.command->sandbox;
   } else if (!options.Flag("dry_run")) {
-    workload.sandbox = ChooseSandbox(options, example);
+    workload.sandbox = ChooseSandbox(
+        options, example, job.cluster ? ProblemOf(*job.cluster, &Host::sandbox_problem) : "");
   }
 
   job.name = NameOf(workload.command.arguments);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,10 +19,14 @@ Choices Among(const Range& values) {
   return {{values.begin(), values.end()}};
 }
 
-// Up to the GPUs, or else the CPUs.
-Choices ReplicaChoices(const Resources& resources);
+// Doublings, up to all hosts.
+Choices NodeChoices(const Resources& resources);
+// On each of the `chosen` counts of nodes, up to its GPUs, or else its CPUs.
+Choices ReplicaChoices(const Resources& resources, const ChoicesByKnob& chosen);
+// How many of the `chosen` replicas a node may get.
+std::set<int64_t> ReplicasPerNode(const ChoicesByKnob& chosen);
 // Doublings, and the even shares of the cores and of the hardware threads.
-Choices ThreadChoices(const Hardware& hardware, const Choices& replicas);
+Choices ThreadChoices(const Hardware& hardware, const ChoicesByKnob& chosen);
 Choices AccumulationChoices(const BatchLimits& limits);
 Choices PrecisionChoices(const Hardware& hardware);
 

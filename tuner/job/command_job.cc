@@ -50,7 +50,8 @@ class CommandJobBuilder {
 
  private:
   void TakeHardware() {
-    const Hardware all = DetectHardware();
+    const Hardware all = HardwareOf(job_.cluster);
+    workload_.cluster = job_.cluster;
     const bool on_cpu = Text(seen_, "device") == "cpu";
     hardware_ = ChooseMachine(options_, all, on_cpu ? "the command trains on the CPU" : "", job_);
     workload_.gpus = hardware_.gpus;
@@ -58,7 +59,7 @@ class CommandJobBuilder {
     const auto gpus = std::ssize(hardware_.gpus);
     command_.replicas_choose_gpus =
         gpus > 0 && (command_.Mentions("replicas") || given_.contains("replicas") ||
-                     (gpus > 1 && Count(seen_, "replicas") == gpus));
+                     (gpus > 1 && Count(seen_, "replicas") == gpus && !job_.cluster));
     // Workers that were asked for are tried as far as they leave the CPUs idle.
     if (given_.contains("workers")) {
       job_.resources->worker_cpus = ParseNumber(Text(seen_, "input_cpu_share")).value_or(0);
@@ -75,7 +76,9 @@ class CommandJobBuilder {
   }
 
   void RequireAllTaken() const {
-    for (const auto& [knob, choices] : given_) RequireTaken(knob);
+    for (const auto& [knob, choices] : given_) {
+      if (knob != "nodes" || choices.values != std::vector<Value>{1}) RequireTaken(knob);
+    }
     for (const auto& [knob, value] : stated_) RequireTaken(knob);
     for (const auto& [knob, meanings] : command_.meanings) RequireTaken(knob);
   }
@@ -84,11 +87,15 @@ class CommandJobBuilder {
     const auto inherited = ParseNumber(Environment("OMP_NUM_THREADS"));
     const Config counts{
         {"batch_size", 32},
-        {"replicas",
-         std::max({int64_t{1}, job_.resources->gpus, job_.resources->max_replicas.value_or(1)})},
-        {"threads", inherited >= 1
-                        ? static_cast<int64_t>(*inherited)
-                        : std::max<int64_t>(1, hardware_.cores / Count(today_, "replicas"))},
+        {"nodes", given_.contains("nodes") ? std::min(Value(job_.resources->nodes),
+                                                      std::ranges::max(given_.at("nodes").values))
+                                           : job_.resources->nodes},
+        {"replicas", Count(today_, "nodes") * std::max({int64_t{1}, job_.resources->gpus,
+                                                        job_.resources->max_replicas.value_or(1)})},
+        {"threads",
+         inherited >= 1
+             ? static_cast<int64_t>(*inherited)
+             : std::max<int64_t>(1, hardware_.cores / PerNode(Count(today_, "replicas"), today_))},
         {"workers", 0},
         {"prefetch", 2},
         {"bucket_mb", 25}};
@@ -110,6 +117,18 @@ class CommandJobBuilder {
     assumed_.push_back(knob);
   }
 
+  // Before the other knobs, whose defaults may be for each node.
+  void FindTodaysNodes() {
+    if (const auto nodes = command_.NodesToday()) today_.emplace("nodes", *nodes);
+    Assume("nodes");
+    // Left to itself, srun spreads its tasks over the whole allocation.
+    if (IsSrun(command_.arguments))
+      today_.emplace("nodes", Count(seen_, "nodes", job_.resources->nodes));
+    if (command_.Mentions("nodes") && !command_.Takes("replicas") && seen_.contains("replicas")) {
+      job_.resources->replicas_per_node = PerNode(Count(seen_, "replicas"), today_);
+    }
+  }
+
   void FindToday() {
     today_ = stated_;
     // What the command cannot be told still belongs to its config, as it was seen.
@@ -117,6 +136,7 @@ class CommandJobBuilder {
          {"batch_size", "accumulation", "replicas", "workers", "threads", "allocator"}) {
       if (!command_.Mentions(knob) && seen_.contains(knob)) today_.emplace(knob, seen_.at(knob));
     }
+    FindTodaysNodes();
     const auto says_replicas = [](const Placeholder& placeholder) {
       return placeholder.today && placeholder.knobs == std::vector<std::string>{"replicas"};
     };
@@ -133,11 +153,9 @@ class CommandJobBuilder {
       return BatchChoices(now, data / Count(today_, "replicas"), job_.batch_limits);
     }
     if (knob == "accumulation") return AccumulationChoices(job_.batch_limits);
-    if (knob == "replicas") return ReplicaChoices(*job_.resources);
-    if (knob == "threads" && !HasOwnThreads()) {
-      const auto replicas = chosen.find("replicas");
-      return ThreadChoices(hardware_, replicas != chosen.end() ? replicas->second : RangeOf(1, 1));
-    }
+    if (knob == "nodes") return NodeChoices(*job_.resources);
+    if (knob == "replicas") return ReplicaChoices(*job_.resources, chosen);
+    if (knob == "threads" && !HasOwnThreads()) return ThreadChoices(hardware_, chosen);
     if (knob == "workers") return RangeOf(0, hardware_.cpus - 1);
     if (knob == "prefetch") return Among(std::array<int64_t, 3>{2, 4, 8});
     if (knob == "bucket_mb") return Among(std::array<int64_t, 3>{25, 8, 100});
@@ -158,12 +176,17 @@ class CommandJobBuilder {
 
   ChoicesByKnob SearchedChoices() const {
     ChoicesByKnob chosen = given_;
-    for (const std::string& knob : KnobsInOrder(today_)) {
+    if (!today_.contains("nodes")) chosen.erase("nodes");
+    std::vector<std::string> knobs = KnobsInOrder(today_);
+    // The choice of replicas follows from that of nodes.
+    std::ranges::stable_partition(knobs, [](const std::string& knob) { return knob == "nodes"; });
+    for (const std::string& knob : knobs) {
       if (chosen.contains(knob)) continue;
       Choices choices;
       if (mapped_.contains(knob)) {
         choices = mapped_.at(knob);
-      } else if (command_.Takes(knob)) {
+      } else if (command_.Takes(knob) ||
+                 (knob == "replicas" && job_.resources->replicas_per_node)) {
         choices = Searched(knob, chosen);
       }
       const Value& now = today_.at(knob);
@@ -208,17 +231,25 @@ class CommandJobBuilder {
 
   void SetListed() {
     const auto request_for = [&](ChoicesByKnob listed) {
-      for (const auto& [knob, choices] : listed) RequireTaken(knob);
+      for (const auto& [knob, choices] : listed) {
+        if (!given_.contains(knob)) RequireTaken(knob);
+      }
       for (const auto& [knob, value] : today_) {
         const bool splits =
             job_.batch_limits.global_batch && (knob == "accumulation" || knob == "batch_size");
-        if (!command_.Mentions(knob)) continue;
-        listed.try_emplace(knob, splits ? Searched(knob, listed) : Choices{{value}});
+        // Other counts of nodes keep today's replicas on each.
+        const bool follows =
+            knob == "replicas" && listed.contains("nodes") &&
+            listed.at("nodes").values != std::vector<Value>{Count(today_, "nodes")};
+        if (!command_.Mentions(knob) && knob != "nodes") continue;
+        listed.try_emplace(knob, splits || follows ? Searched(knob, listed) : Choices{{value}});
       }
       return SpaceRequest{listed, *job_.resources, job_.batch_limits};
     };
     SetListedSpace(options_, given_, KnobsOf(command_), request_for,
-                   {Count(today_, "batch_size"), Count(today_, "replicas"), hardware_.cores}, job_);
+                   {Count(today_, "batch_size"), PerNode(Count(today_, "replicas"), today_),
+                    hardware_.cores, 0, Count(today_, "nodes")},
+                   job_);
   }
 
   const Options& options_;

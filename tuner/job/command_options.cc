@@ -129,19 +129,21 @@ ChoicesByKnob MappedChoices(const Options& options) {
   return choices;
 }
 
-std::optional<Sandbox> ChooseSandbox(const Options& options, const Command& example) {
+std::optional<Sandbox> ChooseSandbox(const Options& options, const Command& example,
+                                     const std::string& other_hosts_problem) {
   if (options.Flag("allow_writes")) return std::nullopt;
   const auto as_path = [](const std::string& text) {
     if (text.empty()) throw InputError("the value is empty");
     return std::filesystem::path(text);
   };
   Sandbox sandbox(example, options.List("keep", as_path));
-  if (sandbox.problem().empty()) return sandbox;
+  const std::string& problem = sandbox.problem().empty() ? other_hosts_problem : sandbox.problem();
+  if (problem.empty()) return sandbox;
   const std::string cause = fmt::format(
       "there is no sandbox here, which takes bubblewrap 0.11 and user namespaces ({}). "
       "Without one, each probe writes checkpoints and logs as a real run does, and may "
       "overwrite yours.",
-      sandbox.problem());
+      problem);
   if (Agrees("warning: " + cause)) return std::nullopt;
   throw InputError(cause +
                    " Point its output at {scratch}, a throw-away folder, and give --allow-writes");

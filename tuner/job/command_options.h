@@ -18,7 +18,8 @@ std::vector<std::string> KnobsOf(const UserCommand& command);
 ChoicesByKnob MappedChoices(const Options& options);
 
 // None with --allow-writes. Where there can be none, asks on a terminal and else refuses.
-std::optional<Sandbox> ChooseSandbox(const Options& options, const Command& example);
+std::optional<Sandbox> ChooseSandbox(const Options& options, const Command& example,
+                                     const std::string& other_hosts_problem);
 
 // Throws unless the command's program is there to be started.
 void RequireProgram(const Command& command);

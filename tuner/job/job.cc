@@ -5,12 +5,19 @@
 #include "search/input_error.h"
 #include "search/text.h"
 #include "tuner/cli/option_table.h"
+#include "tuner/job/cluster_options.h"
+#include "tuner/job/command_options.h"
+#include "tuner/store/store.h"
 
 namespace autotune {
 
-Job StartJob(const Options& options) {
+Job StartJob(const std::shared_ptr<Cluster>& cluster, const Options& options) {
   constexpr int64_t kMostSamples = int64_t{1} << 30;
-  Job job{.warnings = options.warnings};
+  Job job{.cluster = cluster,
+          .min_efficiency = options.Fraction("min_efficiency"),
+          .store_folder = StoreFolder(options.Text("store")),
+          .warnings = options.warnings};
+  if (job.min_efficiency == 0) job.min_efficiency.reset();
   job.batch_limits = {options.Count("global_batch", 1, kMostSamples),
                       options.Count("max_global_batch", 1, kMostSamples)};
   if (job.batch_limits.global_batch && !job.batch_limits.Allow(*job.batch_limits.global_batch)) {
@@ -25,8 +32,20 @@ Job StartJob(const Options& options) {
   return job;
 }
 
-Job MakeJob(const Options& options, const Survey* survey) {
-  Job job = StartJob(options);
+std::shared_ptr<Cluster> FindCluster(const Options& options) {
+  if (!options.words.empty()) {
+    const UserCommand command = ReadCommandOptions(options).command;
+    return FindCluster(options, &command);
+  }
+  return options.Has("model") || options.Has("model_file") ? FindCluster(options, nullptr)
+                                                           : nullptr;
+}
+
+Job MakeJob(const Options& options) { return MakeJobOn(FindCluster(options), options); }
+
+Job MakeJobOn(const std::shared_ptr<Cluster>& cluster, const Options& options,
+              const Survey* survey) {
+  Job job = StartJob(cluster, options);
   if (!options.words.empty()) {
     DescribeCommandJob(options, survey, job);
     return job;

@@ -6,10 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "probes/cluster/cluster.h"
 #include "probes/command/command_probe.h"
 #include "probes/probe.h"
 #include "probes/supervisor.h"
 #include "search/baseline.h"
+#include "search/efficiency.h"
 #include "search/space.h"
 #include "tuner/cli/options.h"
 #include "tuner/findings/finding.h"
@@ -19,12 +21,12 @@ namespace autotune {
 
 inline constexpr double kDefaultHeadroom = 0.1;
 
-using MakeProbe = std::function<std::unique_ptr<Probe>(SupervisorOptions)>;
+using MakeProbe = std::function<std::shared_ptr<Probe>(SupervisorOptions)>;
 
 template <typename Kind, typename Workload>
 MakeProbe ProbeMaker(const Workload& workload) {
   return [workload](SupervisorOptions options) {
-    return std::make_unique<Kind>(workload, std::move(options));
+    return std::make_shared<Kind>(workload, std::move(options));
   };
 }
 
@@ -55,7 +57,10 @@ struct Job {
   BatchLimits batch_limits;
   BatchLimits observed_limits;         // On the global batch that a command is seen to use.
   std::optional<Resources> resources;  // None in a replay.
+  std::shared_ptr<Cluster> cluster;    // Null on this host alone.
+  std::optional<double> min_efficiency;
   ProbeLimits limits;
+  std::filesystem::path store_folder;
   uint64_t seed = 0;
 
   std::vector<Finding> warnings;  // Printed first, and kept among the findings.
@@ -64,6 +69,10 @@ struct Job {
 
   bool Takes(const std::string& knob) const { return !command || command->command.Takes(knob); }
   bool is_replay() const { return store_key.is_null(); }
+  SupervisorOptions supervision() const { return {limits, store_folder / "logs"}; }
+  Charge charge() const {
+    return cluster && resources->gpus == 0 ? Charge::kNodes : Charge::kDevices;
+  }
   // The limit on memory_bytes.
   std::optional<double> memory_limit() const {
     return limits.device_memory_bytes ? limits.device_memory_bytes : limits.host_memory_bytes;
@@ -76,11 +85,14 @@ struct Survey {
   const Measurement& result;
 };
 
-// Throws InputError.
-Job MakeJob(const Options& options, const Survey* survey = nullptr);
+// Each throws InputError.
+Job MakeJob(const Options& options);
+std::shared_ptr<Cluster> FindCluster(const Options& options);
+Job MakeJobOn(const std::shared_ptr<Cluster>& cluster, const Options& options,
+              const Survey* survey = nullptr);
 
 // With only the options that all kinds have in common.
-Job StartJob(const Options& options);
+Job StartJob(const std::shared_ptr<Cluster>& cluster, const Options& options);
 
 // The three kinds, which complete a job that has the options common to all.
 void DescribeCommandJob(const Options& options, const Survey* survey, Job& job);

@@ -1,12 +1,14 @@
 #include "tuner/job/machine.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "probes/knob_environment.h"
 #include "search/input_error.h"
 #include "search/text.h"
+#include "tuner/job/cluster_options.h"
 
 namespace autotune {
 namespace {
@@ -85,7 +87,35 @@ void ChooseMemory(const Options& options, const Hardware& hardware, Job& job) {
   job.limits.host_memory_bytes = WithinFree(host, kUsableShare * hardware.free_bytes, job);
 }
 
+void AddCluster(const Cluster& cluster, Job& job) {
+  job.resources->nodes = std::ssize(cluster.hosts());
+  for (const Host& host : cluster.hosts()) {
+    for (const std::string& allocator : InstalledAllocators()) {
+      if (std::ranges::count(host.allocators, allocator) == 0)
+        job.resources->missing_values.insert("allocator=" + allocator);
+    }
+  }
+  job.hardware["cluster"] = ToJson(cluster);
+  job.hardware_name = fmt::format("{}n-{}", cluster.hosts().size(), job.hardware_name);
+  for (const Cluster::Loss& loss : cluster.losses()) job.warnings.push_back(LossFinding(loss));
+  if (const std::vector<std::string> differences = Differences(cluster.hosts());
+      !differences.empty()) {
+    job.warnings.push_back(
+        {"hosts_differ", fmt::format("The hosts differ. {}. Each is given what the weakest can "
+                                     "take, and all wait for the slowest.",
+                                     fmt::join(differences, ". "))});
+  }
+}
+
 }  // namespace
+
+Hardware HardwareOf(const std::shared_ptr<Cluster>& cluster) {
+  return cluster ? Weakest(cluster->hosts()) : DetectHardware();
+}
+
+std::string CudaProblemOf(const std::shared_ptr<Cluster>& cluster, const WorkerInfo& worker) {
+  return cluster ? ProblemOf(*cluster, &Host::cuda_problem) : CudaProblem(worker);
+}
 
 Hardware ChooseMachine(const Options& options, Hardware hardware, const std::string& cuda_problem,
                        Job& job) {
@@ -113,12 +143,8 @@ Hardware ChooseMachine(const Options& options, Hardware hardware, const std::str
       hardware.gpus.empty()
           ? Slug(fmt::format("{}cpu {}", hardware.cpus, hardware.cpu_model))
           : Slug(fmt::format("{}x {}", hardware.gpus.size(), hardware.gpus.front().name));
+  if (job.cluster) AddCluster(*job.cluster, job);
   return hardware;
-}
-
-std::string CudaProblem(const WorkerInfo& worker) {
-  if (!worker.cuda_build) return "the worker was built against a PyTorch without CUDA";
-  return worker.cuda_devices > 0 ? "" : "PyTorch finds no GPU (is the driver older than its CUDA?)";
 }
 
 Json ToJson(const Hardware& hardware) {
@@ -153,6 +179,10 @@ Json StableIdentity(const Json& hardware) {
     identity["gpus"].push_back(
         {{"name", gpu.at("name")}, {"memory_bytes", gpu.at("memory_bytes")}});
   }
+  if (!hardware.contains("cluster")) return identity;
+  identity["cluster"] = {{"interface", hardware["cluster"].value("interface", "")}};
+  for (const Json& host : hardware["cluster"].at("hosts"))
+    identity["cluster"]["hosts"].push_back(StableIdentity(host));
   return identity;
 }
 

@@ -8,14 +8,17 @@
 
 namespace autotune {
 
+// This host's, or what all hosts of the cluster have.
+Hardware HardwareOf(const std::shared_ptr<Cluster>& cluster);
+
+// Why the worker cannot use the GPUs there; "" if it can.
+std::string CudaProblemOf(const std::shared_ptr<Cluster>& cluster, const WorkerInfo& worker);
+
 // Narrows the hardware to what --gpus, --cpus and --device ask for, and gives the job its
 // resources, memory limits, hardware description and the warnings about them.
 // `cuda_problem` says why the workload cannot use GPUs, or is "". Throws InputError.
 Hardware ChooseMachine(const Options& options, Hardware hardware, const std::string& cuda_problem,
                        Job& job);
-
-// Why the worker cannot use the visible GPUs; "" if it can.
-std::string CudaProblem(const WorkerInfo& worker);
 
 Json ToJson(const Hardware& hardware);
 

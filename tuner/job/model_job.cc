@@ -17,7 +17,7 @@ namespace {
 
 std::vector<std::string> WorkerKnobs(const Options& options) {
   std::vector<std::string> knobs = BuiltInKnobNames();
-  std::erase(knobs, "nodes");
+
   for (const std::string& knob : options.KnobNames()) {
     if (options.Has("data") || (knob != "workers" && knob != "prefetch")) continue;
     throw InputError(fmt::format("with synthetic data there is no knob {}; give --data", knob));
@@ -42,14 +42,16 @@ ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelChoice& choice,
   }
   choices.try_emplace("batch_size", RangeOf(std::min(resources.least_batch, largest), largest));
   choices.try_emplace("accumulation", AccumulationChoices(job.batch_limits));
-  choices.try_emplace("replicas", ReplicaChoices(resources));
+  if (job.cluster) choices.try_emplace("nodes", NodeChoices(resources));
+  choices.try_emplace("replicas", ReplicaChoices(resources, choices));
   // Training on GPUs hardly uses the CPUs, so it gets no choice: one share, or one if they load.
-  const int64_t most_replicas = std::get<int64_t>(std::ranges::max(choices.at("replicas").values));
+  const int64_t most_replicas =
+      std::clamp<int64_t>(resources.gpus, 1, *ReplicasPerNode(choices).rbegin());
   choices.try_emplace(
       "threads",
       on_gpus
           ? Choices{{choice.images > 0 ? 1 : std::max<int64_t>(1, hardware.cores / most_replicas)}}
-          : ThreadChoices(hardware, choices.at("replicas")));
+          : ThreadChoices(hardware, choices));
   choices.try_emplace("strategy", words("strategy"));
   choices.try_emplace("precision", PrecisionChoices(hardware));
   if (model.convolutional) choices.try_emplace("layout", words("layout"));
@@ -74,20 +76,22 @@ void DescribeModelJob(const Options& options, Job& job) {
   const ModelChoice choice = ChooseModel(options, worker, job);
   const ModelInfo& model = choice.model;
   const Config& settings = choice.settings;
-  const Hardware hardware = ChooseMachine(options, DetectHardware(), CudaProblem(worker), job);
+  const Hardware hardware =
+      ChooseMachine(options, HardwareOf(job.cluster), CudaProblemOf(job.cluster, worker), job);
 
   job.name = model.name;
   const char* kind = settings.contains("model") ? "model" : "model_file";
   job.workload = {{kind, Text(settings, kind)}};
   job.workload.update(ToJson(settings));
-  job.hardware["versions"]["torch"] = worker.torch;
+  job.hardware["versions"]["torch"] =
+      job.cluster ? job.cluster->hosts().front().torch : worker.torch;
   job.store_key = {{"workload", job.workload},
                    {"hardware", StableIdentity(job.hardware)},
                    {"environment", Fingerprint(Dump(InheritedTuning()))}};
   job.batch_norm = model.batch_norm_stride > 0;
   if (!choice.files.empty()) job.store_key["files"] = Fingerprint(choice.files);
   job.synthetic_data = choice.images == 0;
-  NativeWorkload workload{worker.path, settings, hardware.gpus, job.seed};
+  NativeWorkload workload{worker.path, settings, hardware.gpus, job.seed, job.cluster};
   job.make_probe = ProbeMaker<NativeProbe>(workload);
   if (workload.settings.erase("data") > 0) {
     job.companions.push_back({"synthetic", "on synthetic data", ProbeMaker<NativeProbe>(workload)});
@@ -98,7 +102,8 @@ void DescribeModelJob(const Options& options, Job& job) {
   const int64_t replicas = std::max<int64_t>(1, options.Count("gpus", 0).value_or(1));
   const Customs customs{
       model.customary_batch, replicas, hardware.cores,
-      hardware.gpus.empty() ? 0 : std::clamp<int64_t>(hardware.cpus / replicas - 1, 0, 8)};
+      hardware.gpus.empty() ? 0 : std::clamp<int64_t>(hardware.cpus / replicas - 1, 0, 8),
+      resources.nodes};
   const auto request_for = [&](const ChoicesByKnob& listed) {
     return SpaceRequest{WithDefaults(listed, choice, hardware, job, resources), resources,
                         job.batch_limits};

@@ -10,7 +10,8 @@ namespace autotune {
 
 void DescribeReplayJob(const Options& options, Job& job) {
   std::vector<std::string> meaningless = OptionsOfGroup(kModelGroup);
-  meaningless.insert(meaningless.end(), {"cpus", "device", "host_memory_limit", "at", "rounds"});
+  meaningless.insert(meaningless.end(), {"cpus", "device", "host_memory_limit", "at", "rounds",
+                                         "launcher", "hosts", "interface", "trace"});
   options.Refuse(meaningless,
                  "it has no meaning in a replay, where the table stands for model and hardware");
   const std::filesystem::path path = options.Text("replay").value_or("");
@@ -44,7 +45,9 @@ void DescribeReplayJob(const Options& options, Job& job) {
   job.workload = {{"replay", path.string()}};
   job.hardware = {{"device", "replay"}};
   job.limits.device_memory_bytes = options.Bytes("memory_limit");
-  job.make_probe = [rows](const SupervisorOptions&) { return std::make_unique<ReplayProbe>(rows); };
+  job.make_probe = [probe = std::make_shared<ReplayProbe>(rows)](const SupervisorOptions&) {
+    return probe;
+  };
 }
 
 }  // namespace autotune

@@ -71,6 +71,11 @@ std::string Columns(const std::vector<std::vector<std::string>>& rows, size_t te
 std::string DescribeHardware(const Json& hardware) {
   std::string text = "device: " + hardware.value("device", "");
   if (!hardware.contains("cpus")) return text;
+  if (hardware.contains("cluster")) {
+    const Json& cluster = hardware["cluster"];
+    text += fmt::format(", {} through {}", Plural(cluster.at("hosts").size(), "node"),
+                        cluster.value("launcher", ""));
+  }
   if (const Json& gpus = hardware.at("gpus"); !gpus.empty()) {
     text += fmt::format(", {} x {} ({})", gpus.size(), gpus[0].value("name", ""),
                         FormatBytes(gpus[0].value("memory_bytes", 0.0)));
@@ -80,7 +85,8 @@ std::string DescribeHardware(const Json& hardware) {
   if (hardware.contains("cpus_limited_by")) {
     text += " as limited by " + hardware.value("cpus_limited_by", "");
   }
-  text += fmt::format(", {} free", FormatBytes(hardware.at("free_memory_bytes")));
+  text += fmt::format(", {} free{}", FormatBytes(hardware.at("free_memory_bytes")),
+                      hardware.contains("cluster") ? " on each" : "");
   if (const Json& versions = hardware.at("versions"); versions.contains("torch")) {
     text += ", PyTorch " + versions.value("torch", "");
   }

@@ -110,6 +110,13 @@ std::string DescribeComparisons(const Evidence& evidence) {
                      : fmt::format("The same config {} did not run: {}", label, result.message),
                  0);
   }
+  if (const Measurement* run = evidence.FastestAcrossNodes()) {
+    text += Wrap(
+        fmt::format("On {} nodes the slowest rank is {}, on {}, with {} times the others' compute.",
+                    Text(run->observed, "nodes"), Text(run->observed, "slowest_rank"),
+                    Text(run->observed, "slowest_host"), Text(run->observed, "slowest_rank_ratio")),
+        0);
+  }
   return text + DescribeScaling(evidence.scaling);
 }
 

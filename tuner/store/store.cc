@@ -32,6 +32,8 @@ bool StillHolds(const Measurement& measurement, const Json& record, const ProbeL
       return no_wider("probe_timeout", limits.probe_seconds) &&
              no_wider("startup_timeout", limits.startup_seconds) &&
              !record.value("cut_short", false);
+    case Status::kFailed:
+      return Count(measurement.config, "nodes") == 1;  // Else the fault may have been a host's.
     default:
       return true;
   }
@@ -39,11 +41,22 @@ bool StillHolds(const Measurement& measurement, const Json& record, const ProbeL
 
 }  // namespace
 
-fs::path DefaultStoreFolder() {
+fs::path StoreFolder(const std::optional<std::string>& given) {
+  if (given) return *given;
   const fs::path state = Environment("XDG_STATE_HOME");
   if (state.is_absolute()) return state / "autotune";
   const fs::path home = Environment("HOME");
   return home.empty() ? ".autotune" : home / ".local/state/autotune";
+}
+
+void RequireStore(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    throw InputError(fmt::format("cannot make the store {}: {}; choose another with --store",
+                                 folder.string(), error.message()));
+  }
+  RequireWritable(folder / "probes.jsonl");
 }
 
 std::vector<fs::path> StoreFiles(const fs::path& folder) {
@@ -64,12 +77,7 @@ std::string Fingerprint(std::string_view text) {
 
 Store::Store(const fs::path& folder, const std::string& name, const Json& key)
     : path_(folder / fmt::format("{}-{}.jsonl", name, Fingerprint(Dump(key)))) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) {
-    throw InputError(fmt::format("cannot make the store {}: {}; choose another with --store",
-                                 folder.string(), error.message()));
-  }
+  RequireStore(folder);
   RequireWritable(path_);
   Read();
   if (key_.is_null()) Append({{"record", "key"}, {"format", kFormat}, {"key", key}});
@@ -136,6 +144,11 @@ void Store::StartAfresh() {
 std::vector<Measurement> Store::Recall(const ProbeLimits& limits) const {
   std::vector<Measurement> recalled;
   for (const Json& record : records_) {
+    // A network is shared, and nothing in the key tells how fast it is today.
+    if (record["record"] == "verdict") {
+      std::erase_if(recalled,
+                    [](const Measurement& old) { return Count(old.config, "nodes") > 1; });
+    }
     if (record["record"] != "probe") continue;
     try {
       const Measurement measurement = MeasurementFromJson(record.at("result"));

@@ -10,7 +10,10 @@
 
 namespace autotune {
 
-std::filesystem::path DefaultStoreFolder();
+// The one that the user gave, or else the usual one.
+std::filesystem::path StoreFolder(const std::optional<std::string>& given);
+// Makes the folder. Throws InputError if nothing can be stored there.
+void RequireStore(const std::filesystem::path& folder);
 
 // Those of a store's folder, by name. None if it is not there.
 std::vector<std::filesystem::path> StoreFiles(const std::filesystem::path& folder);

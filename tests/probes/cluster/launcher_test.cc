@@ -1,0 +1,56 @@
+#include "probes/cluster/launcher.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "probes/cluster/link.h"
+#include "probes/command/user_command.h"
+#include "search/input_error.h"
+#include "tests/support/child.h"
+
+namespace autotune::testing {
+
+TEST(Srun, TheProgramIsFoundAfterAnyFormOfOptions) {
+  for (const char* options :
+       {"", "-N2 -n 4", "-p test -J python", "--nodes 2 --exclusive", "-luN 2 -K", "-K1 --label",
+        "--job-name=a --kill-on-bad-exit --gres gpu:2", "--nice=-5 -I", "-u --"}) {
+    EXPECT_EQ(SplitSrun(Spaced(std::string("srun ") + options + " python -u train.py")).program,
+              Spaced("python -u train.py"))
+        << options;
+  }
+  EXPECT_THROW(SplitSrun(Spaced("srun -N 2")), InputError);
+  EXPECT_THROW(SplitSrun(Spaced("srun -n1 a : -n1 b")), InputError);
+}
+
+TEST(PerNodePlaceholder, DividesByTheNodesAndSoDoesItsDefault) {
+  const UserCommand command{
+      .arguments = {"{replicas/nodes=4}", "{global_batch/nodes=64}", "{nodes=2}"}};
+  EXPECT_EQ(DefaultsOf(command, {}), (Config{{"batch_size", 16}, {"replicas", 8}, {"nodes", 2}}));
+  EXPECT_EQ(
+      Instantiate(command, {{"batch_size", 5}, {"replicas", 6}, {"nodes", 3}}, {}, {}).arguments,
+      Spaced("2 10 3"));
+}
+
+TEST(Link, CarriesAnyBytesInOrderHoweverTheyAreCutUp) {
+  Switchboard switchboard("127.0.0.1");
+  Link agent = Dial(switchboard.Invitation());
+  std::vector<Link> accepted;
+  ASSERT_TRUE(Eventually([&] { return !(accepted = switchboard.Accept()).empty(); }));
+  std::mt19937 random(1);
+  std::vector<nlohmann::json> sent;
+  for (int i = 0; i < 20; ++i) {
+    std::string bytes(random() % (1 << i), '\0');
+    for (char& byte : bytes) byte = static_cast<char>(random());
+    agent.Send(sent.emplace_back(bytes));
+  }
+  std::vector<nlohmann::json> heard;
+  ASSERT_TRUE(Eventually([&] {
+    agent.Receive();
+    std::ranges::move(accepted.front().Receive(), std::back_inserter(heard));
+    return heard.size() == sent.size();
+  }));
+  EXPECT_TRUE(heard == sent);
+}
+
+}  // namespace autotune::testing

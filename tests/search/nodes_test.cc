@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/simulation.h"
+
+namespace autotune::testing {
+
+class Nodes : public ::testing::Test {
+ protected:
+  Nodes() {
+    request_.resources = {.cpus = 64, .gpus = 4, .nodes = 4};
+    space_ = BuildSpace(request_).space;
+    options_.baseline = MakeBaseline(request_, {}, {.batch_size = 64, .replicas = 4, .nodes = 4});
+  }
+
+  static Machine WithNetwork(double seconds) {
+    return [=](const Config& config) {
+      const double compute = 0.01 + 0.002 * Knob(config, "batch_size");
+      const double sync =
+          0.01 * (1 - 1 / Knob(config, "replicas")) + seconds * (1 - 1 / Knob(config, "nodes"));
+      Measurement result = Timed(config, compute + sync);
+      result.sync_seconds = sync;
+      return result;
+    };
+  }
+
+  SpaceRequest request_ =
+      RequestOf({{"batch_size", "16,32,64"}, {"replicas", "1,2,4,8,16"}, {"nodes", "1,2,4"}});
+  Space space_;
+  SearchOptions options_{.budget_seconds = 200};
+};
+
+TEST_F(Nodes, EachGetsAnEqualShareWithinItsGpusAndTheBaselineUsesAll) {
+  EXPECT_EQ(space_.size(), 3 * 3 * 3);
+  EXPECT_EQ(options_.baseline->rungs.back(),
+            (Config{{"batch_size", 64}, {"replicas", 16}, {"nodes", 4}}));
+}
+
+TEST_F(Nodes, TheWinnerIsTheFastestThatScalesWellEnoughOnRandomNetworks) {
+  std::mt19937 random(5);
+  for (int round = 0; round < 10; ++round) {
+    const Machine machine =
+        WithNetwork(std::exp(std::uniform_real_distribution(-5.0, 1.0)(random)));
+    options_.min_efficiency = round % 2 == 0 ? std::optional(0.7) : std::nullopt;
+    const double single = machine({{"batch_size", 64}}).samples_per_second;
+    const auto worth = [&](const Config& config) {
+      const double rate = machine(config).samples_per_second;
+      return rate >= options_.min_efficiency.value_or(0) * single * Knob(config, "replicas") ? rate
+                                                                                             : 0;
+    };
+    double best = 0;
+    for (size_t i = 0; i < space_.size(); ++i) best = std::max(best, worth(space_.At(i)));
+    const Simulated result = Simulate(space_, options_, machine);
+    EXPECT_GT(worth(result.best->config), 0.97 * best) << round;
+    EXPECT_EQ(CostsByNodes(result.probes, &*result.best, Charge::kDevices).size(), 3) << round;
+  }
+}
+
+TEST_F(Nodes, HostsThatAreLostAtAnyMomentLeaveAConfirmedWinnerOnTheRest) {
+  const Machine machine = WithNetwork(0.01);
+  const Simulated whole = Simulate(space_, options_, machine);
+  for (size_t moment = 0; moment < whole.probes.size() + 4; moment += 2) {
+    Search search(space_, options_);
+    double seconds = 0;
+    for (size_t run = 0; const auto trial = search.Ask(seconds); ++run) {
+      const bool lost = run >= moment && Count(trial->config, "nodes") > 2;
+      const Measurement result =
+          lost ? Failed(trial->config, Status::kFailed) : machine(trial->config);
+      seconds += *result.wall_seconds;
+      search.Tell(result);
+      if (run >= moment) search.LimitNodes(2);
+    }
+    const Recommendation result = search.Recommend();
+    EXPECT_TRUE(result.confirmed) << moment;
+    EXPECT_EQ(Count(result.best->config, "nodes"), 2) << moment;
+  }
+}
+
+}  // namespace autotune::testing

@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "search/text.h"
+#include "tuner/findings/findings.h"
+#include "tuner/job/cluster_options.h"
+
+namespace autotune {
+namespace {
+
+void FindAccidents(const Cluster& cluster, Findings& findings) {
+  // Those that never answered are among the job's warnings.
+  const auto told = std::ranges::count(findings, "host_lost", &Finding::kind);
+  std::transform(cluster.losses().begin() + told, cluster.losses().end(),
+                 std::back_inserter(findings), LossFinding);
+  if (cluster.accidents().empty()) return;
+  findings.push_back(
+      {"probe_repeated",
+       fmt::format("{} failed once and ran when tried again. The first time, {}. A long run "
+                   "would not have survived that; checkpoint often.",
+                   Plural(cluster.accidents().size(), "probe"), cluster.accidents().front())});
+}
+
+void FindUnevenHosts(const Evidence& evidence, Findings& findings) {
+  constexpr double kUneven = 1.3;
+  const auto having = [&](const char* fact) {
+    return std::ranges::find_if(
+        evidence.probes, [&](const Measurement& probe) { return probe.observed.contains(fact); });
+  };
+  if (const auto mixed = having("torch_by_host"); mixed != evidence.probes.end()) {
+    findings.push_back(
+        {"hosts_differ", fmt::format("The command's PyTorch differs: {}. Install the same on each.",
+                                     Text(mixed->observed, "torch_by_host"))});
+  }
+  const Measurement* run = evidence.FastestAcrossNodes();
+  if (run == nullptr || ParseNumber(Text(run->observed, "slowest_rank_ratio")) < kUneven) return;
+  findings.push_back(
+      {"slow_rank",
+       fmt::format("Rank {} on {} computes {} times as long as the others, which wait for it. Look "
+                   "at what else runs there, or ask for another host.",
+                   Text(run->observed, "slowest_rank"), Text(run->observed, "slowest_host"),
+                   Text(run->observed, "slowest_rank_ratio"))});
+}
+
+void FindWhetherNodesPay(const Evidence& evidence, Findings& findings) {
+  constexpr double kWorthwhile = 1.1;
+  const std::vector<NodeCost>& rows = evidence.scaling.nodes;
+  if (rows.empty()) return;
+  const NodeCost& fewest = rows.front();
+  const NodeCost& most =
+      *std::ranges::max_element(rows.begin() + 1, rows.end(), {}, &NodeCost::speedup);
+  findings.push_back(
+      {most.speedup >= kWorthwhile ? "nodes_pay" : "nodes_do_not_pay",
+       fmt::format("More nodes {}: the best seen on {} runs at {:.2f}x the speed of the best on "
+                   "{}, and a sample costs "
+                   "{:.2f}x as much.",
+                   most.speedup >= kWorthwhile ? "pay" : "do not pay", most.nodes(), most.speedup,
+                   fewest.nodes(), most.device_hours / fewest.device_hours)});
+}
+
+void FindInefficient(const Evidence& evidence, Findings& findings) {
+  const Measurement* best = evidence.best();
+  if (best == nullptr || !evidence.job.min_efficiency) return;
+  const std::vector<Measurement> eligible = evidence.Eligible();
+  const Measurement* leanest = LeanestResult(eligible, evidence.job.charge());
+  if (leanest == nullptr) return;
+  const Measurement& fastest =
+      *std::ranges::max_element(eligible, {}, &Measurement::samples_per_second);
+  const double efficiency =
+      fastest.samples_per_second / IdealRate(fastest.config, *leanest, evidence.job.charge());
+  if (efficiency >= *evidence.job.min_efficiency) return;
+  findings.push_back(
+      {"below_min_efficiency", fmt::format("With {} it runs at {} samples/s, but scales at "
+                                           "{:.0f}%, below --min-efficiency {:.0f}%.",
+                                           ToString(Difference(fastest.config, best->config)),
+                                           FormatNumber(fastest.samples_per_second),
+                                           100 * efficiency, 100 * *evidence.job.min_efficiency)});
+}
+
+}  // namespace
+
+void FindOnCluster(const Evidence& evidence, Findings& findings) {
+  if (evidence.job.cluster) {
+    FindAccidents(*evidence.job.cluster, findings);
+    FindUnevenHosts(evidence, findings);
+  }
+  FindWhetherNodesPay(evidence, findings);
+  FindInefficient(evidence, findings);
+}
+
+}  // namespace autotune
