@@ -1,6 +1,7 @@
 add_library(autotune_probes STATIC
-  child_log.cc event_listener.cc files.cc interrupt.cc knob_environment.cc local_ranks.cc
-  native_probe.cc replay_probe.cc sampler.cc step_feed.cc supervisor.cc worker_info.cc
+  child_log.cc event_listener.cc files.cc installed_torch.cc interrupt.cc knob_environment.cc
+  local_ranks.cc native_probe.cc replay_probe.cc sampler.cc secrets.cc step_feed.cc supervisor.cc
+  worker_info.cc
   cluster/agent.cc cluster/cluster.cc cluster/host.cc cluster/launcher.cc cluster/link.cc
   cluster/network.cc cluster/remote_ranks.cc
   command/command_probe.cc command/hook.cc command/metric.cc command/mount_plan.cc
@@ -31,5 +32,7 @@ file(CONFIGURE OUTPUT hook_files.inc CONTENT "@hook_entries@" @ONLY)
 target_include_directories(autotune_probes PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_library(autotune_steps INTERFACE)
-target_include_directories(autotune_steps INTERFACE include)
-install(DIRECTORY include/autotune TYPE INCLUDE)
+target_include_directories(autotune_steps
+  INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_compile_features(autotune_steps INTERFACE cxx_std_17)
+set_target_properties(autotune_steps PROPERTIES EXPORT_NAME steps)

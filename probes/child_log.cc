@@ -31,12 +31,12 @@ std::string RankOf(const std::string& line) {
 }
 
 // Up to where torchrun begins its own report, which is long and never holds the cause.
-std::vector<std::string> OwnLines(const fs::path& log) {
+std::vector<std::string> OwnLines(std::string_view text) {
   constexpr size_t kMostBytes = 1 << 16;
   constexpr size_t kLongestLine = 500;
-  size_t offset = 0;
+  text.remove_prefix(text.size() - std::min(text.size(), kMostBytes));
   std::vector<std::string> lines;
-  for (const std::string& whole : Split(ReadTail(log, kMostBytes, offset), '\n')) {
+  for (const std::string& whole : Split(text, '\n')) {
     const std::string line = whole.substr(whole.rfind('\r') + 1, kLongestLine);
     if (!line.empty()) lines.push_back(line);
     if (HasAny(line, {"failed (exitcode: "})) break;
@@ -57,9 +57,15 @@ std::vector<std::string> OwnLines(const fs::path& log) {
 
 }  // namespace
 
-std::string LastLines(const fs::path& log) {
+ChildLog::ChildLog(const fs::path& log, const Secrets& secrets) {
+  constexpr size_t kMostBytes = 4 << 20;
+  size_t offset = 0;
+  text_ = secrets.Hide(ReadTail(log, kMostBytes, offset));
+}
+
+std::string ChildLog::LastLines() const {
   constexpr size_t kMostLines = 12;
-  const std::vector<std::string> lines = OwnLines(log);
+  const std::vector<std::string> lines = OwnLines(text_);
   std::string text;
   for (size_t i = lines.size() - std::min(lines.size(), kMostLines); i < lines.size(); ++i) {
     text += "\n  | " + lines[i];
@@ -67,9 +73,9 @@ std::string LastLines(const fs::path& log) {
   return text;
 }
 
-std::string OutOfMemoryLine(const fs::path& log) {
+std::string ChildLog::OutOfMemoryLine() const {
   constexpr size_t kMostLines = 60;
-  const std::vector<std::string> lines = OwnLines(log);
+  const std::vector<std::string> lines = OwnLines(text_);
   for (size_t back = 1; back <= std::min(lines.size(), kMostLines); ++back) {
     const std::string& line = lines[lines.size() - back];
     if (line.ends_with("MemoryError") ||
@@ -84,16 +90,14 @@ std::string OutOfMemoryLine(const fs::path& log) {
   return "";
 }
 
-std::string KeepLog(const fs::path& log, const fs::path& folder) {
-  constexpr size_t kMostBytes = 4 << 20;
+std::string ChildLog::Keep(const fs::path& folder) const {
   static int kept = 0;
   if (folder.empty()) return "";
   const fs::path copy = folder / fmt::format("{}-{}-{}.log", std::time(nullptr), getpid(), ++kept);
   std::error_code error;
   fs::create_directories(folder, error);
-  size_t offset = 0;
   const FileDescriptor file(open(copy.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  return file && WriteAll(file.get(), ReadTail(log, kMostBytes, offset)) ? copy.string() : "";
+  return file && WriteAll(file.get(), text_) ? copy.string() : "";
 }
 
 }  // namespace autotune

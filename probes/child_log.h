@@ -3,16 +3,26 @@
 #include <filesystem>
 #include <string>
 
-// What a child wrote to stdout and stderr, once it has failed.
+#include "probes/secrets.h"
+
 namespace autotune {
 
-// The lines that most likely hold the cause, each as "\n  | text".
-std::string LastLines(const std::filesystem::path& log);
+// The end of what a child wrote to stdout and stderr, once it has failed, with no secret in it.
+class ChildLog {
+ public:
+  ChildLog(const std::filesystem::path& log, const Secrets& secrets);
 
-// The line that says that the child died for lack of memory; "" if it died of something else.
-std::string OutOfMemoryLine(const std::filesystem::path& log);
+  // The lines that most likely hold the cause, each as "\n  | text".
+  std::string LastLines() const;
 
-// Copies the end of the log into `folder`, and returns the copy's path; "" if that fails.
-std::string KeepLog(const std::filesystem::path& log, const std::filesystem::path& folder);
+  // The line that says that the child died for lack of memory; "" if it died of something else.
+  std::string OutOfMemoryLine() const;
+
+  // Writes it into `folder`, and returns the path; "" if that fails.
+  std::string Keep(const std::filesystem::path& folder) const;
+
+ private:
+  std::string text_;
+};
 
 }  // namespace autotune

@@ -20,13 +20,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kMaxFileBytes = size_t{64} << 20;
-
 // Stops just past the limit, so that /dev/zero is refused too.
-bool ReadAll(const fs::path& path, std::string& bytes) {
+bool ReadAll(const fs::path& path, size_t most_bytes, std::string& bytes) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 8192> buffer{};
-  while (file && bytes.size() <= kMaxFileBytes) {
+  while (file && bytes.size() <= most_bytes) {
     const ssize_t count = read(file.get(), buffer.data(), buffer.size());
     if (count <= 0) return count == 0;
     bytes.append(buffer.data(), count);
@@ -46,7 +44,9 @@ std::string ToUtf8(std::string bytes, const fs::path& path) {
   iconv_close(converter);
   text.resize(text.size() - out_left);
   if (in_left > 0 || text.find('\0') != std::string::npos) {
-    throw InputError(fmt::format("{} is not text in UTF-8; save it as UTF-8", path.string()));
+    const auto line = 1 + std::ranges::count(std::string_view(text.c_str()), '\n');
+    throw InputError(
+        fmt::format("{}:{}: this is not text in UTF-8; save it as UTF-8", path.string(), line));
   }
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
@@ -112,17 +112,17 @@ void ThrowSystemError(const std::string& action) {
 
 std::string ReadIfPresent(const fs::path& path) {
   std::string bytes;
-  return ReadAll(path, bytes) ? bytes : "";
+  return ReadAll(path, kMostFileBytes, bytes) ? bytes : "";
 }
 
-std::string ReadUserFile(const fs::path& path) {
+std::string ReadUserFile(const fs::path& path, size_t most_bytes) {
   std::string bytes;
-  if (!ReadAll(path, bytes)) {
+  if (!ReadAll(path, most_bytes, bytes)) {
     throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
   }
-  if (bytes.size() > kMaxFileBytes) {
+  if (bytes.size() > most_bytes) {
     throw InputError(fmt::format("{} is larger than the limit of {}", path.string(),
-                                 FormatBytes(kMaxFileBytes)));
+                                 FormatBytes(static_cast<double>(most_bytes))));
   }
   return WithUnixLineEnds(ToUtf8(std::move(bytes), path));
 }
@@ -190,6 +190,8 @@ std::string ReadTail(const fs::path& path, size_t most, size_t& offset) {
 fs::path PathIn(const std::string& argument) { return argument.substr(argument.find('=') + 1); }
 
 fs::path OwnProgram() { return fs::read_symlink("/proc/self/exe"); }
+
+fs::path PrivateFolder() { return OwnProgram().parent_path().parent_path() / "lib/autotune"; }
 
 std::string FileStamp(const fs::path& path) {
   struct stat status = {};

@@ -44,8 +44,10 @@ class ScratchFolder {
 // For files of the system, which may be absent or vanish: "" then.
 std::string ReadIfPresent(const std::filesystem::path& path);
 
+inline constexpr size_t kMostFileBytes = size_t{64} << 20;
+
 // A file that the user wrote, as UTF-8 with Unix line ends. Throws InputError.
-std::string ReadUserFile(const std::filesystem::path& path);
+std::string ReadUserFile(const std::filesystem::path& path, size_t most_bytes);
 
 // False on an error, which errno then holds.
 bool WriteAll(int fd, std::string_view bytes);
@@ -69,6 +71,8 @@ std::string FileStamp(const std::filesystem::path& path);
 std::filesystem::path PathIn(const std::string& argument);
 
 std::filesystem::path OwnProgram();
+// Where an installation keeps what is its own. A build tree has no such folder.
+std::filesystem::path PrivateFolder();
 
 // "" if the variable is not set.
 std::string Environment(const char* name);

@@ -31,10 +31,13 @@ Orders WorkerOrders(const NativeWorkload& workload, const Trial& trial, const Pl
   if (Text(config, "backend") == "nccl")
     environment["NCCL_SOCKET_IFNAME"] = spans ? "=" + place.interface : "lo";
 
+  environment.insert(workload.worker.environment.begin(), workload.worker.environment.end());
+
   Orders orders;
   for (int64_t local = 0; local < replicas; ++local) {
     request["rank"] = place.node * replicas + local;
-    orders.commands.push_back({{workload.worker, WorkerRequest(request)}, environment});
+    orders.commands.push_back(
+        {{workload.worker.arguments.front(), WorkerRequest(request)}, environment});
   }
   return orders;
 }

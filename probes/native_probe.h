@@ -10,7 +10,7 @@
 namespace autotune {
 
 struct NativeWorkload {
-  std::filesystem::path worker;
+  Command worker;
   Config settings;        // The model, its sizes and its optimizer, by their names in a request.
   std::vector<Gpu> gpus;  // Empty for the CPU.
   uint64_t seed = 0;

@@ -50,7 +50,7 @@ class Supervision {
   }
 
  private:
-  bool is_command() const { return !children_.users_command.empty(); }
+  bool is_command() const { return !children_.users_command.arguments.empty(); }
 
   std::unique_ptr<Ranks> Start() const {
     if (!children_.cluster) {
@@ -115,7 +115,8 @@ class Supervision {
   }
 
   Verdict Ended(const Ending& ending) const {
-    if (const std::string line = is_command() ? OutOfMemoryLine(log_) : ""; !line.empty()) {
+    if (const std::string line = is_command() ? ChildLog(log_, secrets_).OutOfMemoryLine() : "";
+        !line.empty()) {
       return {Status::kOutOfMemory, line};
     }
     return {Status::kFailed,
@@ -165,14 +166,18 @@ class Supervision {
   }
 
   Measurement Conclude(const Verdict& verdict) const {
-    Measurement result = verdict.status == Status::kOk ? sampler_.Summary()
-                                                       : Measurement{.config = trial_.config,
-                                                                     .status = verdict.status,
-                                                                     .message = verdict.message};
+    Measurement result = verdict.status == Status::kOk
+                             ? sampler_.Summary()
+                             : Measurement{.config = trial_.config,
+                                           .status = verdict.status,
+                                           .message = secrets_.Hide(verdict.message)};
     if (verdict.status == Status::kFailed || (is_command() && verdict.status == Status::kTimeout)) {
       result.message += Evidence();
     }
     result.observed = feed_.observed();
+    for (auto& [name, value] : result.observed) {
+      if (auto* text = std::get_if<std::string>(&value)) *text = secrets_.Hide(*text);
+    }
     if (result.ok() && (is_command() || children_.cluster || trial_.purpose == Purpose::kSoak))
       result.observed.merge(feed_.SlowestRank());
     if (is_command() && result.ok()) result.observed.merge(sampler_.Batches(feed_.ranks()));
@@ -186,18 +191,19 @@ class Supervision {
   }
 
   std::string Evidence() const {
-    const std::string copy = KeepLog(log_, options_.log_folder);
-    return LastLines(log_) + "\n  command: " +
-           ShellWords(is_command() ? children_.users_command
-                                   : children_.orders({scratch_.path(), children_.gpus})
-                                         .commands.front()
-                                         .arguments) +
+    const ChildLog log(log_, secrets_);
+    const std::string copy = log.Keep(options_.log_folder);
+    const Command command =
+        is_command() ? children_.users_command
+                     : children_.orders({scratch_.path(), children_.gpus}).commands.front();
+    return log.LastLines() + "\n  command: " + ShellWords(secrets_.Hide(command.arguments)) +
            (copy.empty() ? "" : "\n  log: " + copy);
   }
 
   const Trial& trial_;
   const Children& children_;
   const SupervisorOptions& options_;
+  Secrets secrets_{children_.users_command.environment};
   ScratchFolder scratch_;
   fs::path log_;
   Stopwatch clock_;

@@ -42,7 +42,7 @@ struct Children {
   std::shared_ptr<Cluster> cluster;  // Null for this host alone.
 
   // The rest is only for a command of the user's.
-  std::vector<std::string> users_command;   // As they would type it.
+  Command users_command;                    // As they would type it.
   std::optional<Command> users_launcher;    // Their own srun, up to its program.
   std::optional<Metric> metric;             // Steps are read off its output.
   std::optional<int64_t> samples_per_step;  // Overrides what it reports.

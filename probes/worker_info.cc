@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "probes/installed_torch.h"
 #include "probes/process/process_tree.h"
 #include "probes/protocol.h"
 #include "search/input_error.h"
@@ -17,9 +18,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, name, summary, parame
 namespace {
 
 // Null if it gave no answer; `output` then has what it said.
-nlohmann::json AskWorker(const std::vector<std::string>& arguments, std::string& output) {
+nlohmann::json AskWorker(Command worker, const std::vector<std::string>& arguments,
+                         std::string& output) {
   constexpr double kTimeoutSeconds = 600;  // libtorch and data can be slow to read from a network.
-  const Captured answer = Capture({arguments, {}}, kTimeoutSeconds);
+  worker.arguments.insert(worker.arguments.end(), arguments.begin(), arguments.end());
+  const Captured answer = Capture(worker, kTimeoutSeconds);
   output = Trim(answer.output);
   // The libraries may print warnings around the one line of JSON.
   for (const std::string& line : Split(answer.output, '\n')) {
@@ -30,22 +33,29 @@ nlohmann::json AskWorker(const std::vector<std::string>& arguments, std::string&
   return nullptr;
 }
 
-}  // namespace
-
-WorkerInfo DescribeWorker() {
-  std::filesystem::path path = Environment("AUTOTUNE_WORKER");
-  if (path.empty()) {
-    path = OwnProgram().replace_filename("autotune-probe");
-  }
+WorkerInfo FindWorker() {
+  const std::string chosen = Environment("AUTOTUNE_WORKER");
+  const Command program =
+      chosen.empty()
+          ? Command{{OwnProgram().replace_filename("autotune-probe")}, TorchEnvironment()}
+          : Command{{chosen}};
   std::string output;
-  const nlohmann::json json = AskWorker({path, "--describe"}, output);
+  const nlohmann::json json = AskWorker(program, {"--describe"}, output);
   if (json.is_null()) {
     throw InputError(fmt::format(
-        "the worker {} does not answer; rebuild it, or set AUTOTUNE_WORKER to one that does:\n{}",
-        path.string(), output));
+        "the worker {} does not answer. If PyTorch has changed, build or install autotune again; "
+        "or set AUTOTUNE_WORKER to another. Tuning a command of your own needs no worker.\n{}",
+        program.arguments.front(), output));
   }
-  return {path, json.at("torch"), json.at("cuda_build"), json.at("cuda_devices"),
+  return {program, json.at("torch"), json.at("cuda_build"), json.at("cuda_devices"),
           json.at("models")};
+}
+
+}  // namespace
+
+const WorkerInfo& DescribeWorker() {
+  static const WorkerInfo kWorker = FindWorker();
+  return kWorker;
 }
 
 std::string CudaProblem(const WorkerInfo& worker) {
@@ -56,7 +66,7 @@ std::string CudaProblem(const WorkerInfo& worker) {
 nlohmann::json InspectWithWorker(const WorkerInfo& worker, const Config& settings,
                                  const std::string& trouble) {
   std::string output;
-  nlohmann::json found = AskWorker({worker.path, "--inspect", WorkerRequest(settings)}, output);
+  nlohmann::json found = AskWorker(worker.program, {"--inspect", WorkerRequest(settings)}, output);
   if (!found.is_null() && !found.contains("error")) return found;
   // TorchScript puts the cause after a listing of the code.
   const std::string cause(Trim(found.is_null() ? output : found["error"].get<std::string>()));

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "probes/process/process_tree.h"
 #include "search/config.h"
 
 namespace autotune {
@@ -29,16 +30,16 @@ struct ModelInfo {
 };
 
 struct WorkerInfo {
-  std::filesystem::path path;
+  Command program;  // To which a request is added.
   std::string torch;
   bool cuda_build = false;
   int64_t cuda_devices = 0;
   std::vector<ModelInfo> models;
 };
 
-// Asks the worker that AUTOTUNE_WORKER names, or else the one beside this program.
+// Asks, once, the worker that AUTOTUNE_WORKER names, or else the one beside this program.
 // Throws InputError if it does not answer.
-WorkerInfo DescribeWorker();
+const WorkerInfo& DescribeWorker();
 
 // Why the worker cannot use the visible GPUs; "" if it can.
 std::string CudaProblem(const WorkerInfo& worker);

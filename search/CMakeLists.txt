@@ -1,10 +1,21 @@
 add_library(autotune_search STATIC
-  baseline.cc config.cc confirmation.cc cost_model.cc efficiency.cc exploration.cc forecast.cc
-  input_error.cc knobs.cc measurement.cc planner.cc recommendation.cc rules.cc scaling.cc search.cc
-  space.cc space_builder.cc text.cc
+  baseline.cc config.cc confirmation.cc cost_model.cc curve.cc efficiency.cc exploration.cc
+  forecast.cc input_error.cc knobs.cc measurement.cc planner.cc recommendation.cc rules.cc
+  scaling.cc search.cc space.cc space_builder.cc text.cc units.cc
   statistics.cc surrogate/features.cc surrogate/formulas.cc surrogate/kernel.cc
   surrogate/memory_model.cc surrogate/regression.cc surrogate/residual_process.cc
   surrogate/step_model.cc)
 # Eigen's and Ceres's headers take most of each file's time to compile.
-set_target_properties(autotune_search PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 17)
+set_target_properties(autotune_search PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 19
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(autotune_search PUBLIC fmt::fmt PRIVATE Ceres::ceres Eigen3::Eigen)
+
+# What find_package gives other programs. All but its one class is hidden.
+add_library(autotune_public_search SHARED public_search.cc)
+target_link_libraries(autotune_public_search PRIVATE autotune_search)
+target_include_directories(autotune_public_search
+  PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_compile_features(autotune_public_search INTERFACE cxx_std_17)
+target_link_options(autotune_public_search PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(autotune_public_search PROPERTIES OUTPUT_NAME autotune-search EXPORT_NAME search
+  SOVERSION 1 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

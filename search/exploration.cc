@@ -278,9 +278,10 @@ std::optional<Config> Exploration::BestUntried(const Subset& subset, double elap
     const Config config = space_.At(index);
     if (subset(config)) part.Add(config);
   }
-  const double confirming = options_.confirm && !Ranking().empty()
-                                ? kLeastRounds * RoundSeconds({Ranking().front().config})
-                                : 0;
+  const double confirming =
+      options_.confirm && !Ranking().empty() && probes_.size() >= kWorthConfirming
+          ? kLeastRounds * RoundSeconds({Ranking().front().config})
+          : 0;
   const double left = options_.budget_seconds.value_or(kForever) - elapsed_seconds - confirming;
   const auto is_open = [&](const Config& config) {
     const Measurement* probe = Find(config);
@@ -293,9 +294,22 @@ std::optional<Config> Exploration::BestUntried(const Subset& subset, double elap
   return plan.config && Find(*plan.config) == nullptr ? plan.config : std::nullopt;
 }
 
-// Efficiency is judged against the best on the fewest devices, which a search for speed would
-// hardly visit. Up to a third of the probes go there.
+std::set<Value> Exploration::NodeCounts() const {
+  const auto counts = std::ranges::find(space_.dimensions(), "nodes", &Dimension::name);
+  if (counts == space_.dimensions().end()) return {};
+  return {counts->levels.begin(), counts->levels.end()};
+}
+
+// Whether more devices pay is judged against the fewest, which a search for speed may never visit.
+// One probe goes to the fewest nodes, and under min_efficiency up to a third to the fewest devices.
 std::optional<Config> Exploration::NextYardstick(double elapsed_seconds) const {
+  if (const std::set<Value> counts = NodeCounts(); options_.confirm && counts.size() > 1) {
+    const Subset on_fewest = [&](const Config& config) {
+      return config.at("nodes") == *counts.begin();
+    };
+    if (std::ranges::none_of(probes_, on_fewest, &Measurement::config))
+      return BestUntried(on_fewest, elapsed_seconds);
+  }
   if (!options_.min_efficiency) return std::nullopt;
   const Subset is_lean = [&](const Config& config) {
     return Charged(config, options_.charge) == least_charged_;
@@ -316,9 +330,7 @@ void Exploration::PlanLastLooks() {
       return !ChangesLearning(config, today);
     });
   }
-  const auto counts = std::ranges::find(space_.dimensions(), "nodes", &Dimension::name);
-  if (counts == space_.dimensions().end()) return;
-  for (const Value& count : std::set(counts->levels.begin(), counts->levels.end())) {
+  for (const Value& count : NodeCounts()) {
     if (count == leader.at("nodes")) continue;
     last_looks_.emplace_back([count](const Config& config) { return config.at("nodes") == count; });
   }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "search/baseline.h"
@@ -72,6 +73,7 @@ class Exploration {
 
   std::vector<Measurement> Rank() const;
   std::optional<Config> NextRung() const;
+  std::set<Value> NodeCounts() const;
   std::optional<Config> NextYardstick(double elapsed_seconds) const;
   std::optional<Config> NextPromising(double elapsed_seconds);
   void PlanLastLooks();

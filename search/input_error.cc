@@ -44,6 +44,7 @@ std::string NearestName(std::string_view name, const std::vector<std::string>& k
   std::string nearest;
   size_t least = std::clamp<size_t>(typed.size() / 4, 1, 2) + 1;
   for (const std::string& candidate : known) {
+    if (typed.size() > candidate.size() + least) continue;
     const size_t distance = EditDistance(typed, LettersAndDigits(candidate));
     if (distance < least) {
       least = distance;

@@ -114,8 +114,19 @@ Choices ParseChoices(std::string_view knob, std::string_view text) {
     }
     return RangeOf(std::get<int64_t>(low), std::get<int64_t>(high));
   }
+  constexpr int kMostListed = 1000;
+  if (std::ranges::count(text, ',') >= kMostListed) {
+    throw InputError(fmt::format("{} lists more than the limit of {} values", knob, kMostListed));
+  }
   Choices choices;
   for (const std::string& part : Split(text, ',')) {
+    if (!choices.values.empty() && part.size() > 1 && part[0] == '0' &&
+        part.find_first_not_of("0123456789") == std::string::npos) {
+      throw InputError(
+          fmt::format("in '{}' a comma separates values; write decimals with a point, and "
+                      "thousands without a mark",
+                      text));
+    }
     const Value value = ParseKnobValue(knob, part);
     if (!choices.Allows(value)) choices.values.push_back(value);
   }

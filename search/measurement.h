@@ -53,6 +53,8 @@ inline int64_t GlobalBatch(const Measurement& result) {
 struct MeasurementField {
   std::string_view name;
   std::optional<double> Measurement::* member;
+
+  std::string stem() const { return std::string(name.substr(0, name.rfind('_'))); }
 };
 inline constexpr std::array<MeasurementField, 8> kMeasurementFields{{
     {"input_seconds", &Measurement::input_seconds},

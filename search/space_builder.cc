@@ -18,6 +18,10 @@ struct KnobValues {
   size_t doublings = 0;  // The values after these lie in between.
 };
 
+bool SplitsBatch(const std::string& knob) {
+  return knob == "batch_size" || knob == "accumulation" || knob == "replicas";
+}
+
 std::vector<KnobValues> MakeAxes(const SpaceRequest& request) {
   Config names;
   for (const auto& [knob, choices] : request.choices) names[knob] = {};
@@ -25,8 +29,7 @@ std::vector<KnobValues> MakeAxes(const SpaceRequest& request) {
   for (const std::string& knob : KnobsInOrder(names)) {
     const Choices& choices = request.choices.at(knob);
     KnobValues axis{knob, choices.values, choices.values.size()};
-    const bool splits_batch = knob == "batch_size" || knob == "accumulation" || knob == "replicas";
-    if (choices.is_range && splits_batch && request.limits.global_batch) {
+    if (choices.is_range && SplitsBatch(knob) && request.limits.global_batch) {
       std::vector<Value> divisors;
       for (const int64_t divisor : Divisors(*request.limits.global_batch)) {
         if (choices.Allows(divisor)) divisors.emplace_back(divisor);
@@ -43,9 +46,21 @@ std::vector<KnobValues> MakeAxes(const SpaceRequest& request) {
 class Enumeration {
  public:
   explicit Enumeration(const SpaceRequest& request) : request_(request), axes_(MakeAxes(request)) {
+    constexpr double kMostLayouts = 10 * kMaxConfigs;
+    double layouts = 1;
+    for (const KnobValues& axis : axes_) {
+      const bool lays_out = SplitsBatch(axis.knob) || axis.knob == "nodes";
+      (lays_out ? layouts : mixes_of_layout_) *= static_cast<double>(axis.values.size());
+      layout_axes_ += lays_out;
+    }
     Config config;
-    Visit(0, config, false);
+    too_large_ = layouts > kMostLayouts;
+    VisitLayouts(0, config, false);
+    if (too_large_) return;
+    for (auto& [layout, in_between] : layouts_) Visit(layout_axes_, layout, in_between);
   }
+
+  bool too_large() const { return too_large_; }
 
   BuiltSpace Finish() && {
     if (valid_.size() == 0 && crowded_.size() > 0) return {std::move(crowded_), left_out_};
@@ -57,33 +72,46 @@ class Enumeration {
   }
 
  private:
-  void Visit(size_t depth, Config& config, bool in_between) {
-    // The three knobs of the global batch come first, so that a wrong total is cut off early.
-    const bool total_known = depth == axes_.size() || (axes_[depth].knob != "batch_size" &&
-                                                       axes_[depth].knob != "accumulation" &&
-                                                       axes_[depth].knob != "replicas");
-    if (total_known && !request_.limits.Allow(GlobalBatch(config))) return;
-    if (depth == axes_.size()) {
-      Consider(config, in_between);
-      return;
-    }
-    const KnobValues& axis = axes_[depth];
-    for (size_t i = 0; i < axis.values.size(); ++i) {
-      config[axis.knob] = axis.values[i];
-      Visit(depth + 1, config, in_between || i >= axis.doublings);
+  // The knobs that divide the work come first. Most of their mixes are wrong, and the count of the
+  // others tells the size of the space before it is made.
+  void VisitLayouts(size_t depth, Config& config, bool in_between) {
+    if (too_large_) return;
+    if (depth < layout_axes_) {
+      ForEachValue(depth, config, in_between, &Enumeration::VisitLayouts);
+    } else if (request_.limits.Allow(GlobalBatch(config)) && IsValid(config)) {
+      layouts_.emplace_back(config, in_between);
+      too_large_ = static_cast<double>(layouts_.size()) * mixes_of_layout_ > kMaxConfigs ||
+                   layouts_.size() > kMaxConfigs / 10;
     }
   }
 
+  void Visit(size_t depth, Config& config, bool in_between) {
+    if (depth < axes_.size()) {
+      ForEachValue(depth, config, in_between, &Enumeration::Visit);
+    } else if (IsValid(config)) {
+      Consider(config, in_between);
+    }
+  }
+
+  void ForEachValue(size_t depth, Config& config, bool in_between,
+                    void (Enumeration::*visit)(size_t, Config&, bool)) {
+    const KnobValues& axis = axes_[depth];
+    for (size_t i = 0; i < axis.values.size(); ++i) {
+      config[axis.knob] = axis.values[i];
+      (this->*visit)(depth + 1, config, in_between || i >= axis.doublings);
+    }
+  }
+
+  bool IsValid(const Config& config) {
+    const auto reason = Violation(config, request_.resources);
+    if (!reason) return true;
+    left_out_.insert(*reason);
+    // A mix with a valid layout is the nearer miss.
+    if (!first_invalid_ || config.size() > first_invalid_->size()) first_invalid_ = config;
+    return false;
+  }
+
   void Consider(const Config& config, bool in_between) {
-    if (++considered_ > kMaxConfigs) {
-      throw InputError(fmt::format(
-          "the knobs make more than {} mixes; list fewer values or pin some", kMaxConfigs));
-    }
-    if (const auto reason = Violation(config, request_.resources)) {
-      left_out_.insert(*reason);
-      if (!first_invalid_) first_invalid_ = config;
-      return;
-    }
     Config effective = config;
     std::erase_if(effective, [&](const auto& entry) { return !HasEffect(entry.first, config); });
     if (effective.size() < config.size() && !seen_.insert(ToString(effective)).second) return;
@@ -92,7 +120,10 @@ class Enumeration {
   }
 
   [[noreturn]] void Refuse() const {
-    if (first_invalid_) RequireValid(*first_invalid_, request_.resources);
+    if (std::optional<Config> invalid = first_invalid_) {
+      for (const KnobValues& axis : axes_) invalid->try_emplace(axis.knob, axis.values.front());
+      RequireValid(*invalid, request_.resources);
+    }
     Config smallest;
     for (const KnobValues& axis : axes_) smallest[axis.knob] = std::ranges::min(axis.values);
     const BatchLimits& limits = request_.limits;
@@ -112,7 +143,7 @@ class Enumeration {
     std::set<int64_t> units{1};
     bool stretches = false;
     for (const auto& [knob, choices] : request_.choices) {
-      if (knob != "batch_size" && knob != "accumulation" && knob != "replicas") continue;
+      if (!SplitsBatch(knob)) continue;
       stretches |= choices.is_range && choices.values.front() <= Value(int64_t{2});
       std::set<int64_t> products;
       for (const Value& value : choices.values) {
@@ -135,12 +166,26 @@ class Enumeration {
   std::set<std::string> seen_;
   std::set<std::string> left_out_;
   std::optional<Config> first_invalid_;
-  size_t considered_ = 0;
+  size_t layout_axes_ = 0;
+  double mixes_of_layout_ = 1;
+  std::vector<std::pair<Config, bool>> layouts_;  // And whether each lies in between.
+  bool too_large_ = false;
 };
 
 }  // namespace
 
-BuiltSpace BuildSpace(const SpaceRequest& request) { return Enumeration(request).Finish(); }
+BuiltSpace BuildSpace(const SpaceRequest& request) {
+  if (Enumeration all(request); !all.too_large()) return std::move(all).Finish();
+  if (!request.in_between) {
+    throw InputError(
+        fmt::format("the knobs make more than {} mixes, or {} ways to divide the work; list fewer "
+                    "values or pin some",
+                    kMaxConfigs, kMaxConfigs / 10));
+  }
+  SpaceRequest doublings = request;
+  doublings.in_between = false;
+  return BuildSpace(doublings);
+}
 
 void RequireValid(const Config& config, const Resources& resources) {
   const auto reason = Violation(config, resources);

@@ -33,6 +33,7 @@ struct BuiltSpace {
 };
 
 // Every valid mix of the choices. Under an exact global batch, a range stands for its divisors.
+// Where that is too many, ranges keep to their doublings.
 // Throws InputError, with the reason and the nearest valid mixes, if there is none.
 BuiltSpace BuildSpace(const SpaceRequest& request);
 

@@ -39,6 +39,15 @@ std::vector<std::string> Split(std::string_view text, char separator) {
   return parts;
 }
 
+std::string ReplaceAll(std::string_view text, std::string_view part, std::string_view with) {
+  std::string replaced;
+  for (size_t at = 0; (at = text.find(part)) != std::string_view::npos;
+       text.remove_prefix(at + part.size())) {
+    replaced.append(text.substr(0, at)).append(with);
+  }
+  return replaced.append(text);
+}
+
 std::string FormatNumber(double number) {
   const double size = std::abs(number);
   if (size >= 99.95) return fmt::format("{:.0f}", number);
@@ -54,6 +63,7 @@ std::string FormatBytes(double bytes) {
 }
 
 std::string FormatSeconds(double seconds) {
+  if (seconds > 0 && seconds < 0.9995e-4) return FormatNumber(seconds * 1e6) + " us";
   if (seconds < 0.9995) return FormatNumber(seconds * 1000) + " ms";
   if (seconds < 120) return FormatNumber(seconds) + " s";
   if (seconds < 2 * 3600) return FormatNumber(seconds / 60) + " min";

@@ -12,6 +12,9 @@ std::string Lower(std::string_view text);
 // The trimmed parts between separators; "" has one empty part.
 std::vector<std::string> Split(std::string_view text, char separator);
 
+// `part` must not be empty.
+std::string ReplaceAll(std::string_view text, std::string_view part, std::string_view with);
+
 // For people: "2.3 GiB"; "840 ms", "12.5 s" or "3.20 h"; three significant digits.
 std::string FormatBytes(double bytes);
 std::string FormatSeconds(double seconds);

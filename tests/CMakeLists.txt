@@ -27,7 +27,7 @@ function(autotune_python_test file)
       add_test(NAME ${name} CONFIGURATIONS ${arg_LABEL}
         COMMAND sh -c [[exec "${AUTOTUNE_TEST_PYTHON:-python3}" -B "$@"]] sh
           "${CMAKE_CURRENT_SOURCE_DIR}/${file}" ${class}.${CMAKE_MATCH_1})
-      set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 LABELS "${arg_LABEL}"
+      set_tests_properties(${name} PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77 LABELS "${arg_LABEL}"
         ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;AUTOTUNE_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
     endif()
   endforeach()
@@ -49,43 +49,64 @@ if(AUTOTUNE_WORKER)
   add_dependencies(worker_tests train_rank)
 endif()
 
-if(AUTOTUNE_TUNER)
-  autotune_test(search_tests
-    SOURCES search/forecast_test.cc search/knobs_test.cc search/nodes_test.cc search/search_test.cc
-      search/space_test.cc search/statistics_test.cc
-    LIBRARIES autotune_search)
-  add_executable(search_benchmark benchmarks/search_benchmark.cc)
-  target_link_libraries(search_benchmark PRIVATE autotune_search)
+if(NOT AUTOTUNE_TUNER)
+  return()
 endif()
 
-if(AUTOTUNE_TUNER AND AUTOTUNE_WORKER)
-  add_executable(scripted_worker support/scripted_worker.cc)
-  target_link_libraries(scripted_worker PRIVATE autotune_reporting)
-  add_library(stand_in_nvml SHARED support/stand_in_nvml.cc)
-  set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
-    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand_in")
+autotune_test(search_tests
+  SOURCES search/forecast_test.cc search/knobs_test.cc search/nodes_test.cc search/search_test.cc
+    search/space_test.cc search/statistics_test.cc search/tuner_test.cc
+  LIBRARIES autotune_search autotune_public_search)
+add_executable(search_benchmark benchmarks/search_benchmark.cc)
+target_link_libraries(search_benchmark PRIVATE autotune_search)
 
+add_executable(scripted_worker support/scripted_worker.cc
+  "${PROJECT_SOURCE_DIR}/probes/worker/reporter.cc")
+target_link_libraries(scripted_worker PRIVATE nlohmann_json::nlohmann_json)
+add_library(stand_in_nvml SHARED support/stand_in_nvml.cc)
+set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand_in")
+# Here it is linted too. packages/install_test.py builds it as a user would.
+add_executable(embedded "${PROJECT_SOURCE_DIR}/configs/examples/embedded/embedded.cc")
+target_link_libraries(embedded PRIVATE autotune_public_search autotune_steps)
+
+autotune_test(probes_tests
+  SOURCES probes/grants_test.cc probes/protocol_test.cc probes/sampler_test.cc probes/table_test.cc
+    probes/cluster/launcher_test.cc probes/command/hook_test.cc probes/command/placeholders_test.cc
+  LIBRARIES autotune_probes)
+autotune_test(tuner_tests
+  SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
+    tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
+    tuner/store_test.cc tuner/tf_cnn_flags_test.cc tuner/training_test.cc tuner/workloads_test.cc
+  LIBRARIES autotune_tuner)
+autotune_test(command_tests
+  SOURCES tuner/check_test.cc tuner/command_test.cc tuner/diagnosis_test.cc tuner/export_test.cc
+    tuner/run_test.cc tuner/sandbox_test.cc)
+target_compile_definitions(command_tests PRIVATE BWRAP="${BWRAP}")
+foreach(tests probes_tests tuner_tests command_tests)
+  add_dependencies(${tests} autotune scripted_worker stand_in_nvml)
+endforeach()
+
+foreach(file cluster/mpi_test.py docs/manual_test.py tuner/completion_test.py tuner/input_test.py
+    tuner/limits_test.py tuner/nothing_lost_test.py tuner/report_test.py tuner/secrets_test.py)
+  autotune_python_test(${file})
+endforeach()
+autotune_python_test(cluster/slurm_test.py LABEL slurm)
+
+if(AUTOTUNE_WORKER)
   add_executable(libtorch_trainer probes/command/libtorch_trainer.cc)
   target_link_libraries(libtorch_trainer PRIVATE autotune_steps LibTorch::LibTorch)
+  autotune_python_test(packages/install_test.py)
+  autotune_python_test(packages/distribution_test.py LABEL packages)
+endif()
 
-  autotune_test(probes_tests
-    SOURCES probes/grants_test.cc probes/protocol_test.cc probes/sampler_test.cc
-      probes/table_test.cc probes/cluster/launcher_test.cc probes/command/hook_test.cc
-      probes/command/placeholders_test.cc
-    LIBRARIES autotune_probes)
-  autotune_test(tuner_tests
-    SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
-      tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
-      tuner/store_test.cc tuner/tf_cnn_flags_test.cc tuner/training_test.cc tuner/workloads_test.cc
-    LIBRARIES autotune_tuner)
-  autotune_test(command_tests
-    SOURCES tuner/check_test.cc tuner/command_test.cc tuner/diagnosis_test.cc tuner/export_test.cc
-      tuner/run_test.cc tuner/sandbox_test.cc)
-  target_compile_definitions(command_tests PRIVATE BWRAP="${BWRAP}")
-  add_dependencies(command_tests autotune autotune-probe scripted_worker stand_in_nvml)
-  add_dependencies(probes_tests autotune autotune-probe libtorch_trainer scripted_worker)
-  add_dependencies(tuner_tests autotune autotune-probe scripted_worker stand_in_nvml)
-
-  autotune_python_test(cluster/mpi_test.py)
-  autotune_python_test(cluster/slurm_test.py LABEL slurm)
+# Without a fuzzing engine it is only compiled, so that it stays in step with the parsers.
+add_library(fuzz_target OBJECT fuzz/parsers_fuzzer.cc)
+target_link_libraries(fuzz_target PUBLIC autotune_tuner)
+if(AUTOTUNE_SANITIZE)
+  add_executable(parsers_fuzzer)
+  target_link_libraries(parsers_fuzzer PRIVATE fuzz_target)
+  target_link_options(parsers_fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  target_compile_options(fuzz_target PRIVATE -O0)
 endif()

@@ -7,27 +7,45 @@
 #include "search/input_error.h"
 #include "tuner/cli/command_line.h"
 #include "tuner/commands/commands.h"
+#include "tuner/commands/completion.h"
 #include "tuner/output/terminal.h"
+
+namespace autotune {
+namespace {
+
+int Dispatch(const std::vector<std::string>& arguments) {
+  // These two are for other programs to call.
+  if (arguments == std::vector<std::string>{"agent"}) {
+    RunAgent();
+    return kExitDone;
+  }
+  if (!arguments.empty() && arguments.front() == "complete") {
+    PrintCompletions({arguments.begin() + 1, arguments.end()});
+    return kExitDone;
+  }
+
+  const auto options = ParseCommandLine(arguments);
+  if (!options) return kExitDone;
+  const std::string& command = options->command;
+  if (command == "tune" || command == "measure" || command == "check") CatchInterrupts();
+  const std::map<std::string, int (*)(const Options&)> commands{
+      {"tune", RunTune},         {"measure", RunMeasure},      {"check", RunCheck},
+      {"run", RunRun},           {"export", RunExport},        {"report", RunReport},
+      {"predict", RunPredict},   {"results", RunResults},      {"models", RunModels},
+      {"hardware", RunHardware}, {"completion", RunCompletion}};
+  const int status = commands.at(command)(*options);
+  if (std::ferror(stdout) != 0) throw InputError("cannot write the whole result to stdout");
+  return status;
+}
+
+}  // namespace
+}  // namespace autotune
 
 int main(int argc, char** argv) {
   try {
-    if (argc == 2 && std::string_view(argv[1]) == "agent") {
-      autotune::RunAgent();
-      return autotune::kExitDone;
-    }
-    const auto options = autotune::ParseCommandLine({argv + 1, argv + argc});
-    if (!options) return autotune::kExitDone;
-    if (options->command == "tune" || options->command == "measure" || options->command == "check")
-      autotune::CatchInterrupts();
-    const std::map<std::string, int (*)(const autotune::Options&)> commands{
-        {"tune", autotune::RunTune},        {"measure", autotune::RunMeasure},
-        {"check", autotune::RunCheck},      {"run", autotune::RunRun},
-        {"export", autotune::RunExport},    {"predict", autotune::RunPredict},
-        {"results", autotune::RunResults},  {"models", autotune::RunModels},
-        {"hardware", autotune::RunHardware}};
-    return commands.at(options->command)(*options);
+    return autotune::Dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    autotune::Print(stderr, std::string("autotune: ") + error.what() + '\n');
+    autotune::Print(stderr, "autotune: " + autotune::Abridged(error.what()) + '\n');
     if (dynamic_cast<const autotune::InterruptedError*>(&error) != nullptr)
       return autotune::kExitInterrupted;
     const bool bad_input = dynamic_cast<const autotune::InputError*>(&error) != nullptr;

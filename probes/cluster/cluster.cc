@@ -41,7 +41,7 @@ class HostCall {
     } else if (ended || now > arrived_at_ + patience) {
       cause_ = (ended ? "the launcher " + tree_.Exits().front().Describe()
                       : "it did not answer within " + FormatSeconds(patience)) +
-               LastLines(scratch_.path() / kLogName);
+               ChildLog(scratch_.path() / kLogName, Secrets({})).LastLines();
     }
     return false;
   }

@@ -30,7 +30,7 @@ Host DescribeThisHost(const HostQuestions& questions) {
   }
   if (!questions.worker) return host;
   try {
-    const WorkerInfo worker = DescribeWorker();
+    const WorkerInfo& worker = DescribeWorker();
     host.torch = worker.torch;
     host.cuda_problem = CudaProblem(worker);
   } catch (const InputError& error) {

@@ -101,7 +101,7 @@ std::optional<Measurement> CommandProbe::Run(const Trial& trial) {
       .orders = [&](const Place& place) { return CommandOrders(workload_, trial.config, place); },
       .gpus = workload_.gpus,
       .cluster = workload_.cluster,
-      .users_command = typed.arguments,
+      .users_command = typed,
       .metric = workload_.metric};
   if (workload_.cluster && IsSrun(typed.arguments)) {
     children.users_launcher = {SplitSrun(typed.arguments).launcher, typed.environment,

@@ -80,7 +80,10 @@ Sandbox::Paths Caches(const Command& command) {
 
 std::string Bubblewrap() {
   if (std::string chosen = Environment("AUTOTUNE_BWRAP"); !chosen.empty()) return chosen;
-  return access(BUILD_BWRAP, X_OK) == 0 ? BUILD_BWRAP : "bwrap";
+  for (const fs::path& own : {PrivateFolder() / "bin/bwrap", fs::path(BUILD_BWRAP)}) {
+    if (access(own.c_str(), X_OK) == 0) return own;
+  }
+  return "bwrap";
 }
 
 std::vector<std::string> BubblewrapCall(const std::vector<Mount>& mounts) {

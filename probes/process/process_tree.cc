@@ -173,6 +173,7 @@ Captured Capture(const Command& command, double timeout_seconds) {
   ProcessTree tree({command}, log, scratch.path());
   for (const Stopwatch clock; tree.Exits().empty();) {
     if (clock.Seconds() > timeout_seconds) return {false, ReadIfPresent(log) + "it did not end"};
+    if (FileBytes(log) > kMostFileBytes) return {false, "it wrote too much"};
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   const Exit exit = tree.Exits().front();

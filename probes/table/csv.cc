@@ -14,6 +14,8 @@ namespace autotune {
 namespace {
 
 constexpr size_t kMostLinesAboveHeader = 50;
+constexpr size_t kMostRows = 100'000;
+constexpr size_t kMostColumns = 100;
 
 bool LooksLikeFormula(std::string_view cell) {
   const size_t first = cell.find_first_not_of('\'');
@@ -37,6 +39,7 @@ class Reader {
   bool in_open_quote() const { return quoted_; }
 
   CsvRow Next() {
+    constexpr size_t kLongestIndent = 100;
     CsvRow row{line_, {""}};
     const bool comment = IsComment(rest_);
     while (!rest_.empty()) {
@@ -46,10 +49,11 @@ class Reader {
       if (comment) continue;
       if (c == '"' && quoted_ && rest_.starts_with('"')) {
         cell += Take();
-      } else if (c == '"' && (quoted_ || Trim(cell).empty())) {
+      } else if (c == '"' && (quoted_ || (cell.size() < kLongestIndent && Trim(cell).empty()))) {
         quoted_ = !quoted_;
       } else if (c == separator_ && !quoted_) {
-        row.cells.emplace_back();
+        // Past the limit, only enough is kept to tell whether anything stands there.
+        if (row.cells.size() <= kMostColumns) row.cells.emplace_back();
       } else {
         cell += c;
       }
@@ -58,6 +62,7 @@ class Reader {
       cell = std::string(Trim(cell));
       if (cell.starts_with('\'') && LooksLikeFormula(cell)) cell.erase(0, 1);
     }
+    while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
     return row;
   }
 
@@ -84,6 +89,10 @@ bool IsBlank(const CsvRow& row) {
 
 Csv ReadBody(Reader& reader, Csv csv, const std::string& name) {
   const std::vector<std::string> header = csv.header.cells;
+  if (header.size() > kMostColumns) {
+    throw InputError(fmt::format("{}:{}: there are more than the limit of {} columns", name,
+                                 csv.header.line, kMostColumns));
+  }
   std::erase(csv.header.cells, "");
   while (!reader.done()) {
     const CsvRow row = reader.Next();
@@ -92,7 +101,10 @@ Csv ReadBody(Reader& reader, Csv csv, const std::string& name) {
     };
     if (reader.in_open_quote()) fail("a quotation mark is never closed");
     if (IsBlank(row) || row.cells == header) continue;
+    if (csv.rows.size() == kMostRows)
+      fail(fmt::format("there are more than the limit of {} rows", kMostRows));
     CsvRow kept{row.line, {}};
+    kept.cells.reserve(csv.header.cells.size());
     for (size_t i = 0; i < std::max(header.size(), row.cells.size()); ++i) {
       const std::string cell = i < row.cells.size() ? row.cells[i] : "";
       if (i < header.size() && !header[i].empty()) {
@@ -136,7 +148,7 @@ std::string CsvLine(const std::vector<std::string>& cells) {
   for (size_t i = 0; i < cells.size(); ++i) {
     const std::string cell = (LooksLikeFormula(cells[i]) ? "'" : "") + cells[i];
     if (i > 0) line += ',';
-    if (cell.find_first_of(",\"\r\n#") == std::string::npos) {
+    if (cell.find_first_of(",;\t\"\r\n#") == std::string::npos) {
       line += cell;
       continue;
     }

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <map>
-#include <regex>
+
+#include <cctype>
 #include <set>
 
 #include "probes/files.h"
@@ -12,6 +13,7 @@
 #include "search/input_error.h"
 #include "search/knobs.h"
 #include "search/text.h"
+#include "search/units.h"
 
 namespace autotune {
 namespace {
@@ -37,7 +39,8 @@ bool IsMissing(const std::string& cell) {
 class TableReader {
  public:
   explicit TableReader(const std::filesystem::path& path)
-      : name_(path.string()), csv_(ParseCsv(ReadUserFile(path), name_, IsKnownColumn)) {
+      : name_(path.string()),
+        csv_(ParseCsv(ReadUserFile(path, kMostFileBytes), name_, IsKnownColumn)) {
     std::vector<std::string> known = BuiltInKnobNames();
     known.insert(known.end(), {"step_seconds", "samples_per_second"});
     for (const std::string& cell : csv_.header.cells) {
@@ -52,6 +55,7 @@ class TableReader {
       }
       columns_.push_back(column);
     }
+    FindDecimalMarks();
     if (csv_.rows.empty()) Fail(csv_.header, "there are no rows under the header");
     if (std::ranges::all_of(columns_, IsResult)) Fail(csv_.header, "no column is a knob");
   }
@@ -82,24 +86,48 @@ class TableReader {
     throw InputError(fmt::format("{}:{}: {}", name_, row.line, cause));
   }
 
-  // Turns a decimal comma into a point.
-  std::string WithPoint(std::string cell) const {
-    const size_t comma = cell.find(',');
-    if (comma == std::string::npos || cell.size() > 40) return cell;
-    static const std::regex kGrouped(R"([1-9]\d{0,2},\d{3})");
-    if (csv_.separator != ';' && std::regex_match(cell, kGrouped)) {
-      throw InputError(fmt::format(
-          "in '{}' the comma may mark decimals or thousands; write it with a point or without",
-          cell));
+  // As in 1,234 and 1.234.
+  static bool MayBeGrouped(const std::string& cell, char mark) {
+    const size_t at = cell.find(mark);
+    return at >= 1 && at <= 3 && cell.size() == at + 4 && cell.front() != '0' &&
+           std::ranges::count_if(cell, [](unsigned char c) { return std::isdigit(c) == 0; }) == 1;
+  }
+
+  static std::string Pointed(std::string cell) {
+    std::ranges::replace(cell, ',', '.');
+    return cell;
+  }
+
+  // From the numbers that can be read in only one way.
+  void FindDecimalMarks() {
+    for (const CsvRow& row : csv_.rows) {
+      for (const std::string& cell : row.cells) {
+        const size_t at = cell.find_first_of(".,");
+        if (at == std::string::npos || MayBeGrouped(cell, cell[at]) || !ParseNumber(Pointed(cell)))
+          continue;
+        (cell[at] == ',' ? has_decimal_commas_ : has_decimal_points_) = true;
+      }
     }
-    std::string pointed = cell;
-    pointed[comma] = '.';
-    return ParseNumber(pointed) ? pointed : cell;
+  }
+
+  // Turns a decimal comma into a point.
+  std::string WithPoint(const std::string& cell) const {
+    const bool uses_commas = !has_decimal_points_ && (has_decimal_commas_ || csv_.separator == ';');
+    const bool doubtful_comma = MayBeGrouped(cell, ',') && !uses_commas;
+    if (doubtful_comma || (MayBeGrouped(cell, '.') && has_decimal_commas_)) {
+      throw InputError(
+          fmt::format("in '{}' the {} may mark decimals or thousands; use one mark for decimals, "
+                      "and none for thousands",
+                      cell, doubtful_comma ? "comma" : "point"));
+    }
+    return ParseNumber(Pointed(cell)) ? Pointed(cell) : cell;
   }
 
   std::string name_;
   Csv csv_;
   std::vector<std::string> columns_;
+  bool has_decimal_commas_ = false;
+  bool has_decimal_points_ = false;
 };
 
 Config ParseConfig(const Cells& cells) {
@@ -125,12 +153,7 @@ Config ParseConfig(const Cells& cells) {
 std::optional<double> ParseResult(const Cells& cells, std::string_view column) {
   const auto cell = cells.find(column);
   if (cell == cells.end() || IsMissing(cell->second)) return std::nullopt;
-  const auto number = ParseNumber(cell->second);
-  if (!number || *number < 0) {
-    throw InputError(
-        fmt::format("{} must be a plain number, 0 or more, not '{}'", column, cell->second));
-  }
-  return number;
+  return ParseQuantity(column, cell->second);
 }
 
 Status ParseRowStatus(const Cells& cells, bool timed) {

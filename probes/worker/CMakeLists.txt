@@ -33,4 +33,3 @@ target_link_libraries(autotune_reporting PUBLIC nlohmann_json::nlohmann_json)
 
 add_executable(autotune-probe main.cc)
 target_link_libraries(autotune-probe PRIVATE autotune_training)
-install(TARGETS autotune-probe)

@@ -35,7 +35,7 @@ def brief(config: Row) -> str:
 
 def advice(rounds: int) -> None:
     batches = ",".join(map(str, BATCHES))
-    limits = ["--global-batch", GLOBAL_BATCH, "--batch-size", batches, "--budget", "100s"]
+    limits = ["--global-batch", GLOBAL_BATCH, "--batch-size", batches, "--budget", "150s"]
     tuned = autotune(*WORKLOAD, *PINNED, *limits, "--nodes", 2)
     best = tuned["best"]["config"]
     print(f"  advice after {tuned['wall_seconds']:.0f} s: {brief(best)}")

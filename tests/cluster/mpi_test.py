@@ -87,11 +87,7 @@ class Advice(OnHosts):
         self.assertIn("Rank 1 on bee computes 2 times", finding(measured, "slow_rank"))
 
     def test_each_host_gets_its_own_gpus(self):
-        self.script(gpus=2)
-        self.environment["LD_LIBRARY_PATH"] = self.environment["AUTOTUNE_WORKER"].replace(
-            "scripted_worker", "stand_in"
-        )
-        self.environment["CUDA_VISIBLE_DEVICES"] = "3,1"
+        self.stand_in_gpus(gpus=2)
         self.run_json("measure --model toy --hosts ant,bee --gpus 2 --json")
         ranks = {r["rank"]: r["CUDA_VISIBLE_DEVICES"] for r in self.started() if r["nodes"] == 2}
         self.assertEqual(ranks, {0: "3,1", 1: "3,1", 2: "0,1", 3: "0,1"})

@@ -58,7 +58,8 @@ TEST_F(Nodes, TheWinnerIsTheFastestThatScalesWellEnoughOnRandomNetworks) {
 TEST_F(Nodes, HostsThatAreLostAtAnyMomentLeaveAConfirmedWinnerOnTheRest) {
   const Machine machine = WithNetwork(0.01);
   const Simulated whole = Simulate(space_, options_, machine);
-  for (size_t moment = 0; moment < whole.probes.size() + 4; moment += 2) {
+  for (size_t moment = 0; moment < whole.probes.size() + whole.confirmation_runs.size();
+       moment += 2) {
     Search search(space_, options_);
     double seconds = 0;
     for (size_t run = 0; const auto trial = search.Ask(seconds); ++run) {

@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ["AUTOTUNE_TEST_BIN"])
 AUTOTUNE = BIN / "autotune"
 SCRIPTED_COMMAND = ROOT / "tests/support/scripted_command.py"
+SKIPPED = 77  # As CTest is told.
 
 
 def finding(document, kind):
@@ -38,6 +39,13 @@ class Cli(unittest.TestCase):
         """Swaps the worker for scripted_worker.cc, whose model is called toy."""
         self.environment["AUTOTUNE_WORKER"] = str(BIN / "scripted_worker")
         self.environment["SCRIPT"] = json.dumps({"record": str(self.folder / "record"), **script})
+
+    def stand_in_gpus(self, **script):
+        self.script(**script)
+        self.environment |= {
+            "LD_LIBRARY_PATH": str(BIN / "stand_in"),
+            "CUDA_VISIBLE_DEVICES": "3,1",
+        }
 
     def started(self):
         record = self.folder / "record"

@@ -1,6 +1,6 @@
 #include "search/input_error.h"
+#include "search/units.h"
 #include "tests/support/cli.h"
-#include "tuner/cli/units.h"
 
 namespace autotune::testing {
 

@@ -30,8 +30,8 @@ void TimeAllReduce(Preflight& preflight) {
                           .cluster = preflight.cluster};
   workload.gpus.resize(preflight.gpus_needed);
   try {
-    const WorkerInfo worker = DescribeWorker();
-    workload.worker = worker.path;
+    const WorkerInfo& worker = DescribeWorker();
+    workload.worker = worker.program;
     preflight.no_all_reduce = workload.gpus.empty() ? "" : CudaProblemOf(preflight.cluster, worker);
     if (preflight.cluster && !ProblemOf(*preflight.cluster, &Host::worker_problem).empty())
       preflight.no_all_reduce = kNoWorker;

@@ -12,6 +12,7 @@
 #include "tuner/job/cluster_options.h"
 #include "tuner/job/command_options.h"
 #include "tuner/job/machine.h"
+#include "tuner/store/command_record.h"
 
 namespace autotune {
 namespace {
@@ -31,6 +32,7 @@ void TakeFile(Preflight& preflight) {
       throw InputError(fmt::format("the command has no {{{}}}", knob));
     file.config[knob] = choices.values.front();
   }
+  if (file.command) file.command = WithSecrets(*file.command, file.document["workload"]);
   preflight.config = file.config;
   const Measurement best = MeasurementFromJson(file.document["best"]);
   if (best.config == file.config && best.ok()) preflight.tuned = best;
@@ -43,9 +45,11 @@ void TakeFile(Preflight& preflight) {
 // The options that would have described the file's workload.
 Options OptionsOf(const Preflight& preflight) {
   const std::string origin = preflight.options.Text("file").value_or("");
+  const Json& workload = preflight.file->document["workload"];
   Options recorded;
-  for (const auto& [name, value] : preflight.file->document["workload"].items()) {
-    const std::string text = value.is_string() ? value.get<std::string>() : Dump(value);
+  for (const auto& [name, value] : workload.items()) {
+    const std::string text =
+        WithSecrets(value.is_string() ? value.get<std::string>() : Dump(value), workload);
     if (name == "input") {
       for (const std::string& input : Split(text, ' ')) recorded.Append(name, {input, origin});
     } else if (!value.is_structured() &&

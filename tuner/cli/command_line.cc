@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "search/input_error.h"
+#include "search/text.h"
 #include "tuner/cli/job_file.h"
 #include "tuner/cli/option_table.h"
 #include "tuner/cli/tf_cnn_flags.h"
@@ -76,9 +77,9 @@ Options Collect(const CLI::App& command, const std::optional<std::vector<std::st
   const CommandSpec& own = *std::ranges::find(CommandTable(), options.command, &CommandSpec::name);
   if (words && !own.takes_words) throw InputError(options.command + " takes nothing after --");
   options.words = words.value_or(std::vector<std::string>());
-  if (own.takes_file) {
-    for (const std::string& path : command.get_option("FILE")->results())
-      options.Add("file", {path, "FILE"});
+  if (!own.operand.empty()) {
+    for (const std::string& text : command.get_option(own.operand)->results())
+      options.Add(Lower(own.operand), {text, own.operand});
   }
   if (!command.remaining().empty()) RefuseExtra(command.remaining().front(), options.command);
   for (const OptionSpec& spec : OptionTable()) {
@@ -101,7 +102,9 @@ std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
   for (const CommandSpec& spec : CommandTable()) {
     CLI::App* command = app.add_subcommand(spec.name, spec.help);
     command->footer("Examples:\n" + spec.examples)->allow_extras();
-    if (spec.takes_file) command->add_option("FILE", CLI::callback_t(), "A tuned file");
+    if (!spec.operand.empty())
+      command->add_option(spec.operand, CLI::callback_t(),
+                          spec.operand == "FILE" ? "A tuned file" : "bash, zsh or fish");
     for (const OptionSpec& option : OptionTable()) {
       if (option.AppliesTo(spec.name)) AddOption(*command, option);
     }

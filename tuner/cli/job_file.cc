@@ -106,7 +106,7 @@ OptionSpec FindOption(const std::string& key, const std::string& place) {
 }  // namespace
 
 Options ReadJobFile(const std::filesystem::path& path, const std::string& command) {
-  const YAML::Node root = ParseYamlMap(ReadUserFile(path), path.string());
+  const YAML::Node root = ReadYamlMap(path);
   Options options;
   std::set<std::string> keys;
   for (const auto& entry : root) {

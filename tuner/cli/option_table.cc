@@ -27,14 +27,13 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"seq_len", "TOKENS", "Sequence length", kModelGroup, selecting},
       {"classes", "N", "Classes, or a language model's vocabulary", kModelGroup, probing},
       {"projection_layers", "N", "Of SimCLR's head: 2 or 3", kModelGroup, probing},
-      {"optimizer", "NAME", "sgd, adam or adamw (default: the model's usual)", kModelGroup,
-       probing},
+      {"optimizer", "sgd|adam|adamw", "By default the model's usual", kModelGroup, probing},
       {"data", "DIR", "Real images, in a folder for each class", kModelGroup, probing},
       {"model_file", "FILE", "A TorchScript module. Loading it runs its code", kModelGroup,
        probing},
       {"input", "SHAPE[:DTYPE]", "One sample of its argument: 3x224x224, 128:int64; repeatable",
        kModelGroup, probing},
-      {"loss", "NAME", "cross_entropy, mse, bce or output (default: by its output)", kModelGroup,
+      {"loss", "cross_entropy|mse|bce|output", "By default as its output suggests", kModelGroup,
        probing},
 
       {"replay", "CSV", "A recorded table stands in for the hardware", "Workload", timing},
@@ -80,9 +79,9 @@ std::vector<OptionSpec> MakeOptionTable() {
 
       {"gpus", "N", "Use up to N GPUs a node (default: all that are visible)", "Hardware", probing},
       {"cpus", "N", "Use up to N CPUs a node (default: all that are granted)", "Hardware", probing},
-      {"device", "NAME", "cpu or cuda; cuda never falls back to the CPU", "Hardware", probing},
+      {"device", "cpu|cuda", "cuda never falls back to the CPU", "Hardware", probing},
 
-      {"launcher", "NAME", "slurm or mpi (default: slurm in an allocation, mpi with --hosts)",
+      {"launcher", "slurm|mpi", "By default slurm in an allocation, and mpi with --hosts",
        "Several nodes", starting},
       {"hosts", "A,B", "The hosts for MPI", "Several nodes", starting},
       {"interface", "NAME", "The network interface (default: that of the route to the hosts)",
@@ -130,7 +129,8 @@ std::vector<OptionSpec> MakeOptionTable() {
         "FILE",
         "The file to write (a tune names it after workload and hardware)",
         "Output",
-        {"tune", "export"}},
+        {"tune", "export", "report"}},
+       {"report", "FILE", "Also write the result as an HTML page", "Output", tune},
        {"trace", "FILE", "Write each rank's steps and phases for Perfetto", "Output", timing},
        {"csv", "FILE", "Write the probes as a measurement table", "Output", timing},
        {"json",
@@ -162,22 +162,24 @@ const std::vector<CommandSpec>& CommandTable() {
        "  autotune -- python train.py --bs {batch_size=32} -j {workers=0}\n"
        "  autotune --model resnet50 --nodes 4 --hosts a,b,c,d --min-efficiency 70%\n"
        "  autotune --replay table.csv --max-probes 6",
-       false, true},
+       "", true},
       {"measure", "Time exactly these configs, with no search",
        "  autotune measure --model resnet18 --image-size 32 --batch-size 32,64 --csv table.csv\n"
        "  autotune measure --num_gpus=2 --batch_size=64 --model=vgg16 "
        "--variable_update=replicated\n"
        "  autotune measure --batch-size 32,64 -- python train.py --bs {batch_size}",
-       false, true},
+       "", true},
       {"check", "Pre-flight: will a long run fit, stay finite and end in time?",
        "  autotune check tuned.yaml --checkpoint-dir out --steps 100000 && autotune run "
        "tuned.yaml\n"
        "  autotune check --model resnet50 --gpus 2 --batch-size 64 --soak 10m",
-       true, true},
+       "FILE", true},
       {"run", "Start your command with the tuned settings",
-       "  autotune run tuned.yaml -- --epochs 90", true, true},
+       "  autotune run tuned.yaml -- --epochs 90", "FILE", true},
       {"export", "Give the tuned settings in another tool's words",
-       "  autotune export tuned.yaml --to deepspeed -o ds.json", true},
+       "  autotune export tuned.yaml --to deepspeed -o ds.json", "FILE"},
+      {"report", "Write a tuned file as one HTML page",
+       "  autotune report tuned.yaml -o report.html", "FILE"},
       {"predict", "Estimate configs that were not run, from a table or a tuned file",
        "  autotune predict --from table.csv --replicas 8 --samples 1281167 --epochs 90\n"
        "  autotune predict --from table.csv --at points.csv"},
@@ -185,6 +187,8 @@ const std::vector<CommandSpec>& CommandTable() {
        "  autotune results --model vgg16"},
       {"models", "List the built-in models", "  autotune models --json"},
       {"hardware", "Show what this process may use", "  autotune hardware --json"},
+      {"completion", "Print the completion script for bash, zsh or fish",
+       "  source <(autotune completion bash)", "SHELL"},
   };
   return kCommands;
 }

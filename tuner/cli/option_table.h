@@ -10,7 +10,7 @@ struct CommandSpec {
   std::string name;
   std::string help;
   std::string examples;
-  bool takes_file = false;   // A tuned file, as the option `file`.
+  std::string operand;       // FILE, a tuned one, or SHELL: the option of that name in lower case.
   bool takes_words = false;  // Whatever follows --.
 };
 
@@ -19,7 +19,7 @@ inline constexpr const char* kCommandGroup = "Your own command";
 
 struct OptionSpec {
   std::string name;   // Canonical, with underscores.
-  std::string value;  // What --help shows for the value; "" for a switch.
+  std::string value;  // What --help shows for the value, or its choices with bars; "" for a switch.
   std::string help;
   std::string group;
   std::vector<std::string> commands;

@@ -7,7 +7,7 @@
 
 #include "search/input_error.h"
 #include "search/text.h"
-#include "tuner/cli/units.h"
+#include "search/units.h"
 
 namespace autotune {
 namespace {

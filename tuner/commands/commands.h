@@ -15,6 +15,8 @@ int RunMeasure(const Options& options);
 int RunCheck(const Options& options);
 int RunRun(const Options& options);
 int RunExport(const Options& options);
+int RunReport(const Options& options);
+int RunCompletion(const Options& options);
 int RunPredict(const Options& options);
 int RunResults(const Options& options);
 int RunModels(const Options& options);

@@ -61,7 +61,9 @@ int RunExport(const Options& options) {
     Print(stdout, Dump(document, 2) + '\n');
   } else if (!output) {
     // It is for a program to read, so every byte stays as it is.
-    WriteAll(fileno(stdout), IsFancy(stdout) ? Printable(result.text) : result.text);
+    const std::string text = IsFancy(stdout) ? Printable(result.text) : result.text;
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
   }
   return kExitDone;
 }

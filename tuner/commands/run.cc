@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "probes/knob_environment.h"
+#include "probes/secrets.h"
 #include "search/input_error.h"
 #include "search/text.h"
 #include "tuner/commands/commands.h"
@@ -54,12 +55,13 @@ fs::path LastingScratch(const fs::path& directory, bool dry_run) {
 }  // namespace
 
 int RunRun(const Options& options) {
-  const TunedFile file = OpenTunedFile(options);
+  TunedFile file = OpenTunedFile(options);
   if (!file.command) {
     throw InputError(
         "this file was not tuned on a command of yours, so there is none to run; `autotune "
         "export` gives its settings in other tools' words");
   }
+  file.command = WithSecrets(*file.command, file.document["workload"]);
   const fs::path& directory = file.command->directory;
   RequireDirectory(file);
   const std::string allocator = Text(file.config, "allocator");
@@ -86,15 +88,17 @@ int RunRun(const Options& options) {
     command.environment["CUDA_VISIBLE_DEVICES"] = "";
   }
   command.arguments.insert(command.arguments.end(), options.words.begin(), options.words.end());
+  const Secrets secrets({});
   const std::string typed = ShellLine(command);
   if (cluster) command = OnCluster(command, *cluster, Count(file.config, "nodes"));
   const std::string line =
       (directory != fs::current_path() ? ShellWords({"cd", directory}) + " && " : "") +
       ShellLine(command) + '\n';
   Print(dry_run ? stdout : stderr,
-        dry_run || !cluster
-            ? line
-            : fmt::format("on {}: {}\n", Plural(Count(file.config, "nodes"), "node"), typed));
+        secrets.Hide(
+            dry_run || !cluster
+                ? line
+                : fmt::format("on {}: {}\n", Plural(Count(file.config, "nodes"), "node"), typed)));
   if (dry_run) return kExitDone;
   // The training takes this process's place, so signals and the exit status are its own.
   Execute(command);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <exception>
 
+#include "probes/secrets.h"
 #include "search/input_error.h"
 #include "search/text.h"
 #include "tuner/commands/bench.h"
@@ -14,6 +15,7 @@
 #include "tuner/findings/findings.h"
 #include "tuner/output/terminal.h"
 #include "tuner/output/verdict.h"
+#include "tuner/report/report.h"
 #include "tuner/store/tuned_file.h"
 
 namespace autotune {
@@ -89,11 +91,15 @@ Json MakeDocument(const Job& job, const Outcome& outcome, const Evidence& eviden
   return document;
 }
 
+// The best so far must not replace the result of a tune that ran to its end.
+bool Spares(const fs::path& path, const Recommendation& result) {
+  return result.stopped == Stopped::kInterrupted && FileBytes(path) > 0;
+}
+
 // Returns what to tell the user.
 std::string WriteTunedFile(const fs::path& path, const Json& document,
                            const Recommendation& result) {
-  std::error_code absent;
-  if (result.stopped == Stopped::kInterrupted && fs::file_size(path, absent) > 0 && !absent) {
+  if (Spares(path, result)) {
     return fmt::format("{} holds an earlier result and was left as it is.\n", path.string());
   }
   ReplaceFile(path, FormatTunedFile(document, Headline(result)));
@@ -128,8 +134,8 @@ Tuned TuneOne(const Options& options, bool prints_json) {
     if (job.baseline) plan["baseline"] = ToJson(job.baseline->rungs.back());
     if (job.command) {
       const Config& today = job.baseline->rungs.back();
-      plan["baseline_command"] =
-          ShellWords(Instantiate(job.command->command, today, {}, {"SCRATCH"}).arguments);
+      const Command typed = Instantiate(job.command->command, today, {}, {"SCRATCH"});
+      plan["baseline_command"] = ShellWords(Secrets(typed.environment).Hide(typed.arguments));
     }
     if (const auto budget = search_options.budget_seconds) plan["budget_seconds"] = Number(*budget);
     return {ShowPlan(job, options, plan, prints_json)};
@@ -154,6 +160,11 @@ Tuned TuneOne(const Options& options, bool prints_json) {
   try {
     if (result.best) written = WriteTunedFile(output, document, result);
     outputs.Write(result.probes);
+    if (const auto report = options.Text("report");
+        report && result.best && !Spares(*report, result)) {
+      ReplaceFile(*report, FormatReport(TunedFileOf(document), output));
+      written += "The report is " + *report + '\n';
+    }
   } catch (const InputError&) {
     unwritten = std::current_exception();
   }

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 // One call for each model. A size goes to those that have it. All are checked before any runs.
 std::vector<Options> CallsFor(const Options& options, const std::vector<std::string>& names) {
-  const std::vector<ModelInfo> catalog = DescribeWorker().models;
+  const std::vector<ModelInfo>& catalog = DescribeWorker().models;
   options.Refuse({"report", "trace"},
                  "it is for one model at a time; `autotune report` takes each tuned file");
   const fs::path folder = options.Text("output").value_or(".");

@@ -52,6 +52,9 @@ std::string ExportEnv(Settings& settings) {
 
 std::string ExportTorchrun(Settings& settings) {
   settings.TakeCommand(/*arguments=*/true);
+  for (const Json& name : settings.source.workload.value("secrets", Json::array())) {
+    settings.Lacks("the secret " + Dump(name), "it stands in quotes as a mark, so take those off");
+  }
   Command command = settings.source.command;
   const int64_t nodes = settings.TakeCount("nodes").value_or(1);
   const int64_t replicas = settings.TakeCount("replicas").value_or(1);

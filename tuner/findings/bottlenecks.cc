@@ -44,14 +44,15 @@ void FindPlateau(const Evidence& evidence, Findings& findings) {
   if (subject == nullptr || evidence.job.batch_limits.global_batch) return;
   std::vector<Measurement> curve = BatchCurve(evidence, subject->config);
   std::erase_if(curve, [](const Measurement& probe) { return !probe.ok(); });
+  std::vector<double> most_from(curve.size() + 1);
+  for (size_t i = curve.size(); i-- > 0;)
+    most_from[i] = std::max(most_from[i + 1], curve[i].samples_per_second);
   for (auto knee = curve.begin(); knee != curve.end(); ++knee) {
     const int64_t batch = Count(knee->config, "batch_size");
     // A tune has confirmed its winner against the smaller ones.
     if (evidence.best() != nullptr && batch < Count(subject->config, "batch_size")) continue;
     const Measurement& largest = curve.back();
-    const double most =
-        std::ranges::max_element(knee, curve.end(), {}, &Measurement::samples_per_second)
-            ->samples_per_second;
+    const double most = most_from[knee - curve.begin()];
     if (GlobalBatch(largest) < 2 * GlobalBatch(*knee) || most > kNoGain * knee->samples_per_second)
       continue;
     findings.push_back(

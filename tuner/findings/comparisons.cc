@@ -41,7 +41,7 @@ std::string WhereItDiffers(const Measurement& own, const Measurement& other) {
       *std::ranges::max_element(kPhaseFields, {}, [&](const auto& field) {
         return sign * (per_sample(own, field) - per_sample(other, field));
       });
-  const std::string_view name = phase.name.substr(0, phase.name.find('_'));
+  const std::string name = phase.stem();
   return fmt::format("Most of the difference is in {}: {} a sample against {}.{}", name,
                      FormatSeconds(per_sample(own, phase)), FormatSeconds(per_sample(other, phase)),
                      sign > 0 ? std::string(" ") + kCauses.at(name) : "");

@@ -60,13 +60,13 @@ Config WorkerConfigLike(const Measurement& run, int64_t cores, bool on_gpus) {
 
 Companion BuiltInModel(Options options, const std::vector<Gpu>& gpus, Job& job) {
   options.Replace("model", options.Text("compare_model"));
-  const WorkerInfo worker = DescribeWorker();
+  const WorkerInfo& worker = DescribeWorker();
   const std::string problem = gpus.empty() ? "" : CudaProblemOf(job.cluster, worker);
   if (!problem.empty()) throw InputError("--compare-model: " + problem);
   const ModelChoice choice = ChooseModel(options, worker, job);
   return {"compared", "with the built-in " + choice.model.name,
           ProbeMaker<NativeProbe>(
-              NativeWorkload{worker.path, choice.settings, gpus, job.seed, job.cluster}),
+              NativeWorkload{worker.program, choice.settings, gpus, job.seed, job.cluster}),
           [cores = job.hardware.value("cores", 1), on_gpus = !gpus.empty()](
               const Measurement& run) { return WorkerConfigLike(run, cores, on_gpus); }};
 }
@@ -88,10 +88,11 @@ void AttachCommand(const Options& options, CommandWorkload workload, const Surve
   }
 
   job.name = NameOf(workload.command.arguments);
-  job.workload = ToJson(workload.command);
+  Json recorded = Json::object();
   for (const char* name : {"probe_args", "metric", "metric_unit", "samples_per_step"}) {
-    if (const auto text = options.Text(name)) job.workload[name] = *text;
+    if (const auto text = options.Text(name)) recorded[name] = *text;
   }
+  job.workload = ToJson(workload.command, recorded);
   if (seen.contains("torch")) job.hardware["versions"]["torch"] = Text(seen, "torch");
   job.store_key = {{"workload", job.workload},
                    {"hardware", StableIdentity(job.hardware)},

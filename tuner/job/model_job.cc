@@ -5,6 +5,7 @@
 #include "probes/knob_environment.h"
 #include "probes/native_probe.h"
 
+#include "probes/installed_torch.h"
 #include "search/input_error.h"
 #include "search/text.h"
 #include "tuner/job/choices.h"
@@ -72,7 +73,9 @@ ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelChoice& choice,
 void DescribeModelJob(const Options& options, Job& job) {
   const ChoicesByKnob given = options.Knobs(WorkerKnobs(options));
   const Config today = options.BaselineKnobs(WorkerKnobs(options));
-  const WorkerInfo worker = DescribeWorker();
+  const WorkerInfo& worker = DescribeWorker();
+  if (const std::string mismatch = TorchMismatch(worker.torch); !mismatch.empty())
+    job.warnings.push_back({"other_torch", mismatch});
   const ModelChoice choice = ChooseModel(options, worker, job);
   const ModelInfo& model = choice.model;
   const Config& settings = choice.settings;
@@ -91,7 +94,7 @@ void DescribeModelJob(const Options& options, Job& job) {
   job.batch_norm = model.batch_norm_stride > 0;
   if (!choice.files.empty()) job.store_key["files"] = Fingerprint(choice.files);
   job.synthetic_data = choice.images == 0;
-  NativeWorkload workload{worker.path, settings, hardware.gpus, job.seed, job.cluster};
+  NativeWorkload workload{worker.program, settings, hardware.gpus, job.seed, job.cluster};
   job.make_probe = ProbeMaker<NativeProbe>(workload);
   if (workload.settings.erase("data") > 0) {
     job.companions.push_back({"synthetic", "on synthetic data", ProbeMaker<NativeProbe>(workload)});

@@ -7,6 +7,7 @@
 
 #include "probes/files.h"
 #include "search/text.h"
+#include "tuner/store/command_record.h"
 
 namespace autotune {
 
@@ -34,6 +35,12 @@ void PrintBold(std::FILE* stream, const std::string& text) {
 }
 
 void Warn(const Finding& warning) { PrintBold(stderr, Wrap("warning: " + warning.message, 2)); }
+
+std::string Abridged(const std::string& text) {
+  constexpr size_t kEachEnd = 2000;
+  if (text.size() <= 2 * kEachEnd) return text;
+  return text.substr(0, kEachEnd) + " ... " + text.substr(text.size() - kEachEnd);
+}
 
 std::string Wrap(const std::string& text, size_t indent) {
   constexpr size_t kWidth = 100;
@@ -94,7 +101,8 @@ std::string DescribeHardware(const Json& hardware) {
 }
 
 std::string DescribeWorkload(const Json& workload) {
-  if (workload.contains("command")) return "command: " + ShellWords(workload["command"]);
+  if (workload.contains("command"))
+    return "command: " + ShellWords(CommandFromJson(workload).arguments);
   std::string text;
   for (const auto& [key, value] : workload.items()) {
     text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", key,

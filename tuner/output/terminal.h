@@ -22,6 +22,8 @@ void PrintBold(std::FILE* stream, const std::string& text);
 
 void Warn(const Finding& warning);
 
+// Without the middle of a text that would fill many screens.
+std::string Abridged(const std::string& text);
 // Breaks lines between words at 100 columns. Later lines get `indent` spaces.
 std::string Wrap(const std::string& text, size_t indent);
 

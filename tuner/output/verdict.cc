@@ -7,6 +7,7 @@
 
 #include "search/text.h"
 #include "tuner/output/scaling_text.h"
+#include "tuner/output/sketches.h"
 #include "tuner/output/terminal.h"
 
 namespace autotune {
@@ -33,7 +34,10 @@ std::string Gain(const Recommendation& result, const Measurement& best) {
   return text;
 }
 
-std::string SideBySide(const Job& job, const Recommendation& result, const Measurement& best) {
+}  // namespace
+
+Rows SideBySide(const Recommendation& result, bool baseline_given) {
+  const Measurement& best = *result.best;
   Rows rows{{"", "best"}};
   std::vector<const Measurement*> columns{&best};
   const bool has_baseline = result.baseline && result.baseline->ok();
@@ -45,7 +49,7 @@ std::string SideBySide(const Job& job, const Recommendation& result, const Measu
     columns.push_back(&*result.best_unchanged);
   }
   if (has_baseline && result.baseline->config != best.config) {
-    rows[0].emplace_back(job.baseline && job.baseline->given ? "baseline" : "baseline (assumed)");
+    rows[0].emplace_back(baseline_given ? "baseline" : "baseline (assumed)");
     columns.push_back(&*result.baseline);
   }
   const auto add = [&](const std::string& label, const auto& cell) {
@@ -62,17 +66,15 @@ std::string SideBySide(const Job& job, const Recommendation& result, const Measu
   });
   add("step", [](const Measurement& m) { return FormatSeconds(m.step_seconds); });
   for (const MeasurementField& phase : kPhaseFields) {
-    add("  " + std::string(phase.name.substr(0, phase.name.find('_'))), [&](const Measurement& m) {
+    add("  " + phase.stem(), [&](const Measurement& m) {
       const std::optional<double>& seconds = m.*phase.member;
       return seconds ? fmt::format("{:.0f}%", 100 * *seconds / m.step_seconds) : "";
     });
   }
   add("peak memory",
       [](const Measurement& m) { return m.memory_bytes ? FormatBytes(*m.memory_bytes) : ""; });
-  return Columns(rows, rows[0].size());
+  return rows;
 }
-
-}  // namespace
 
 std::string Headline(const Recommendation& result) {
   if (!result.best) return "No config can be recommended.";
@@ -123,8 +125,9 @@ std::string DescribeComparisons(const Evidence& evidence) {
 std::string DescribeVerdict(const Job& job, const Recommendation& result, double wall_seconds) {
   std::string text = DescribeHardware(job.hardware) + "\n\n";
   if (result.best) {
-    text += SideBySide(job, result, *result.best) + '\n' + Wrap(Reason(result), 0) +
-            DescribeCounting(*result.best);
+    const Rows rows = SideBySide(result, job.baseline && job.baseline->given);
+    text += Columns(rows, rows[0].size()) + '\n' + SketchCurve(result) + SketchPhases(result) +
+            Wrap(Reason(result), 0) + DescribeCounting(*result.best);
     if (result.baseline && job.baseline && job.baseline->given && !job.baseline->assumed.empty()) {
       text += Wrap(
           fmt::format("Assumed for the baseline: {}.", fmt::join(job.baseline->assumed, ", ")), 0);

@@ -13,6 +13,10 @@ std::string Headline(const Recommendation& result);
 // Why the best config is the best; "" where nothing can be said.
 std::string Reason(const Recommendation& result);
 
+// A heading, then a row for each knob and figure of the best and what it is held against. Those of
+// the phases are indented.
+std::vector<std::vector<std::string>> SideBySide(const Recommendation& result, bool baseline_given);
+
 // A line for each companion, and the scaling tables.
 std::string DescribeComparisons(const Evidence& evidence);
 

@@ -2,24 +2,24 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 
+#include <functional>
+
+#include "probes/files.h"
+#include "probes/secrets.h"
 #include "search/input_error.h"
 #include "search/text.h"
 
 namespace autotune {
 namespace {
 
-bool IsSecret(const std::string& name, const std::string& value, const UserCommand& command) {
-  static const std::set<std::string> kWords{"token", "secret", "password",   "passwd",      "pass",
-                                            "key",   "apikey", "credential", "credentials", "auth"};
-  const bool has_knob = ParsePlaceholders(value, command.own_knobs).size() > 1;
-  const size_t host = value.find("://");
-  const bool has_login =
-      host != std::string::npos && value.find('@', host) < value.find('/', host + 3);
-  return !has_knob && (has_login || std::ranges::any_of(Split(Lower(name), '_'), [](auto& word) {
-                         return kWords.contains(word);
-                       }));
+void ChangeTexts(UserCommand& command,
+                 const std::function<std::string(const std::string&)>& change) {
+  for (std::string& word : command.arguments) word = change(word);
+  for (auto& [name, value] : command.environment) value = change(value);
+  for (auto& [knob, meanings] : command.meanings) {
+    for (auto& [value, words] : meanings) std::ranges::transform(words, words.begin(), change);
+  }
 }
 
 // People who edit the file leave the quotes off numbers.
@@ -35,12 +35,17 @@ std::vector<std::string> WordsFromJson(const Json& json) {
 
 }  // namespace
 
-Json ToJson(const UserCommand& command) {
+Json ToJson(const UserCommand& typed, const Json& options) {
+  const Secrets secrets(typed.environment);
+  UserCommand command = typed;
+  ChangeTexts(command, [&](const std::string& text) { return secrets.Hide(text); });
   Json json = {{"command", command.arguments},
                {"directory", command.directory.string()},
                {"env", Json::object()}};
   for (const auto& [name, value] : command.environment) {
-    json["env"][name] = IsSecret(name, value, command) ? Json() : Json(value);
+    const std::string& own = typed.environment.at(name);
+    const bool has_knob = ParsePlaceholders(own, command.own_knobs).size() > 1;
+    json["env"][name] = IsSecret(name, own) && !has_knob ? Json() : Json(value);
   }
   if (Json::parse(Dump(json)) != json) {
     throw InputError("the command or its directory is not UTF-8, so a tuned file cannot hold it");
@@ -49,6 +54,12 @@ Json ToJson(const UserCommand& command) {
   if (!command.meanings.empty()) json["map"] = command.meanings;
   if (!command.today.empty()) json["today"] = ToJson(command.today);
   if (command.replicas_choose_gpus) json["replicas_choose_gpus"] = true;
+  for (const auto& [name, value] : options.items())
+    json[name] = secrets.Hide(value.get<std::string>());
+  const std::string text = Dump(json);
+  for (const std::string& name : secrets.Names()) {
+    if (text.find(SecretMark(name)) != std::string::npos) json["secrets"].push_back(name);
+  }
   return json;
 }
 
@@ -69,6 +80,22 @@ UserCommand CommandFromJson(const Json& workload) {
       command.meanings[knob][value] = WordsFromJson(words);
     }
   }
+  return command;
+}
+
+std::string WithSecrets(std::string text, const Json& workload) {
+  for (const std::string& name : WordsFromJson(workload.value("secrets", Json::array()))) {
+    const std::string value = Environment(name.c_str());
+    if (value.empty())
+      throw InputError("the command holds the secret " + name +
+                       ", which is not in the file; set it");
+    text = ReplaceAll(text, SecretMark(name), value);
+  }
+  return text;
+}
+
+UserCommand WithSecrets(UserCommand command, const Json& workload) {
+  ChangeTexts(command, [&](const std::string& text) { return WithSecrets(text, workload); });
   return command;
 }
 

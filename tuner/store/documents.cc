@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "search/input_error.h"
@@ -63,8 +64,12 @@ Config ConfigFromJson(const Json& json) {
     const std::string name = CanonicalName(key);
     const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
     const Knob* knob = FindKnob(name);
-    const bool is_count = knob != nullptr && knob->choices.empty() && !text.empty();
-    if (!config.emplace(name, is_count ? ParseKnobValue(name, text) : ParseValue(text)).second) {
+    if (value.is_structured() || value.is_null()) throw InputError(name + " needs one value");
+    // Other tools' tables have other strategies and precisions.
+    const bool is_ours =
+        knob != nullptr && !text.empty() &&
+        (knob->choices.empty() || std::ranges::count(knob->choices, CanonicalName(text)) > 0);
+    if (!config.emplace(name, is_ours ? ParseKnobValue(name, text) : ParseValue(text)).second) {
       throw InputError(name + " is given twice");
     }
   }
@@ -72,7 +77,7 @@ Config ConfigFromJson(const Json& json) {
 }
 
 Measurement MeasurementFromJson(const Json& json) {
-  const auto status = ParseStatus(json.at("status").get<std::string>());
+  const auto status = ParseStatus(CanonicalName(json.at("status").get<std::string>()));
   if (!status) throw InputError("unknown status " + json.at("status").dump());
   Measurement measurement{.config = ConfigFromJson(json.at("config")),
                           .status = *status,

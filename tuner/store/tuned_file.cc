@@ -9,6 +9,7 @@
 #include "search/knobs.h"
 #include "search/text.h"
 #include "tuner/store/command_record.h"
+#include "tuner/store/tuned_keys.h"
 #include "tuner/store/yaml.h"
 
 namespace autotune {
@@ -24,24 +25,35 @@ Config EditedConfig(const Json& json, const Config& best) {
   return config;
 }
 
-TunedFile Interpret(const Json& document) {
-  if (!document.contains("format") || !document["format"].is_number_integer()) {
+void RequireKnownFormat(const Json& format) {
+  if (!format.is_number_integer())
     throw InputError("it is not a tuned file, which starts with `format: 1`");
-  }
-  if (document["format"] > kFormat) {
+  if (format > kFormat) {
     throw InputError(fmt::format("it has format {}, and this autotune reads up to {}; upgrade",
-                                 document["format"].dump(), kFormat));
+                                 format.dump(), kFormat));
   }
+}
+
+Config BestConfig(const Json& document) {
   if (document.at("best").is_null()) throw InputError("that tune found no config");
-  const Config best = ConfigFromJson(document.at("best").at("config"));
-  TunedFile file{document, best};
-  for (const auto& [key, value] : document.items()) {
-    if (key == "config") {
-      file.config = EditedConfig(value, best);
-    } else if (best.contains(CanonicalName(key)) || !NearestName(key, {"config"}).empty()) {
-      throw InputError(fmt::format("unknown key '{}'; knobs go under `config:`", key));
-    }
+  return ConfigFromJson(document.at("best").at("config"));
+}
+
+// Before anything else is read, as a newer file may have any keys.
+Json FormatOf(const YAML::Node& root) {
+  for (const auto& entry : root) {
+    if (CanonicalName(entry.first.Scalar()) == "format")
+      return ToJson(ParseValue(entry.second.Scalar()));
   }
+  return nullptr;
+}
+
+}  // namespace
+
+TunedFile TunedFileOf(const Json& document) {
+  const Config best = BestConfig(document);
+  TunedFile file{document, best};
+  if (document.contains("config")) file.config = EditedConfig(document["config"], best);
   if (!document.at("hardware").is_object() || !document.at("workload").is_object()) {
     throw InputError("`hardware` and `workload` must be mappings");
   }
@@ -72,7 +84,34 @@ TunedFile Interpret(const Json& document) {
   return file;
 }
 
-}  // namespace
+Recommendation RecommendationOf(const TunedFile& file) {
+  const Json& document = file.document;
+  const auto result_at = [&](const char* key) -> std::optional<Measurement> {
+    if (document.value(key, Json()).is_null()) return std::nullopt;
+    return MeasurementFromJson(document[key]);
+  };
+  const auto probes_end = file.runs.begin() + std::ssize(document.value("probes", Json::array()));
+  Recommendation result{
+      .best = result_at("best"),
+      .baseline = result_at("baseline"),
+      .confirmed = document.value("confirmed", false),
+      .best_unchanged = result_at("best_unchanged"),
+      .probes = {file.runs.begin(), probes_end},
+      .confirmation_runs = {probes_end, file.runs.end()},
+      .stopped = ParseStopped(document.value("stopped", "")).value_or(Stopped::kInterrupted)};
+  if (!result.best->ok() ||
+      std::ranges::count(result.probes, result.best->config, &Measurement::config) == 0) {
+    throw InputError("its best config is not among the probes that ran");
+  }
+  if (result.best_unchanged)
+    result.best_unchanged_confirmed = document["best_unchanged"].value("confirmed", false);
+  if (const Json speedup = document.value("speedup", Json()); !speedup.is_null()) {
+    result.speedup = Speedup{speedup.at("ratio").get<double>()};
+    if (speedup.contains("interval"))
+      result.speedup->interval = Interval{speedup["interval"].at(0), speedup["interval"].at(1)};
+  }
+  return result;
+}
 
 std::string FormatTunedFile(const Json& document, const std::string& headline) {
   Json ordered = {{"format", kFormat}, {"config", document.at("best").at("config")}};
@@ -92,21 +131,24 @@ bool IsTunedFile(const std::filesystem::path& path) {
   if (extension == ".yaml" || extension == ".yml" || extension == ".json") return true;
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;  // A pipe is read only once.
-  const std::string text = '\n' + ReadUserFile(path);
+  const std::string text = '\n' + ReadUserFile(path, kMostFileBytes);
   return text.starts_with("\n{") || text.find("\nformat:") != std::string::npos;
 }
 
 TunedFile ReadTunedFile(const std::filesystem::path& path) {
-  const Json document = YamlToJson(ParseYamlMap(ReadUserFile(path), path.string()), path.string());
-  try {
-    return Interpret(document);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    throw InputError(fmt::format("{}: the tuned file is damaged:{}", path.string(),
-                                 cause.substr(cause.find(']') + 1)));
+  const YAML::Node root = ReadYamlMap(path);
+  WithFileName(path, [&] { RequireKnownFormat(FormatOf(root)); });
+  const Json document = YamlToJson(root, path.string(), TidyTunedEntry);
+  const Config best = WithFileName(path, [&] { return BestConfig(document); });
+  // The part that people edit is read once more, for the line of a mistake.
+  const auto try_edit = [&](const std::string& place, const std::string& key, const Json& value) {
+    if (place.empty()) EditedConfig({{key, value}}, best);
+  };
+  for (const auto& entry : root) {
+    if (CanonicalName(entry.first.Scalar()) == "config")
+      YamlToJson(entry.second, path.string(), try_edit);
   }
+  return WithFileName(path, [&] { return TunedFileOf(document); });
 }
 
 }  // namespace autotune

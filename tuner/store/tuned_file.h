@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "probes/command/user_command.h"
+#include "search/input_error.h"
+#include "search/recommendation.h"
 #include "tuner/findings/finding.h"
 #include "tuner/store/documents.h"
 
@@ -26,5 +28,23 @@ bool IsTunedFile(const std::filesystem::path& path);
 
 // Throws InputError, also for a newer format.
 TunedFile ReadTunedFile(const std::filesystem::path& path);
+
+// Both throw InputError or nlohmann::json::exception.
+TunedFile TunedFileOf(const Json& document);
+Recommendation RecommendationOf(const TunedFile& file);
+
+// Turns those into an InputError that names the file.
+template <typename Read>
+auto WithFileName(const std::filesystem::path& path, const Read& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(path.string() + ": " + error.what());
+  } catch (const Json::exception& error) {
+    const std::string cause = error.what();
+    throw InputError(path.string() +
+                     ": the tuned file is damaged:" + cause.substr(cause.find(']') + 1));
+  }
+}
 
 }  // namespace autotune

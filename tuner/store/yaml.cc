@@ -6,52 +6,44 @@
 #include <cctype>
 #include <set>
 
+#include "probes/files.h"
 #include "search/input_error.h"
+#include "search/knobs.h"
 #include "search/text.h"
+#include "tuner/store/yaml_limits.h"
 
 namespace autotune {
 namespace {
 
-constexpr size_t kMostNodes = 2'000'000;
-constexpr int kMostDepth = 32;
+Json ScalarToJson(const YAML::Node& node) {
+  const std::string& text = node.Scalar();
+  if (node.Tag() == "!") return text;  // It was quoted.
+  if (Lower(text) == "true" || Lower(text) == "false") return Lower(text) == "true";
+  return ToJson(ParseValue(text));
+}
 
-class Converter {
- public:
-  explicit Converter(const std::string& name) : name_(name) {}
-
-  Json Convert(const YAML::Node& node, int depth) {
-    if (++nodes_ > kMostNodes || depth > kMostDepth) {
-      Fail(node, fmt::format("more than {} values or {} levels", kMostNodes, kMostDepth));
+Json NodeToJson(const YAML::Node& node, const std::string& place, const std::string& name,
+                const EntryRule& rule) {
+  if (node.IsScalar()) return ScalarToJson(node);
+  Json json = node.IsMap() ? Json::object() : node.IsSequence() ? Json::array() : Json();
+  for (const auto& item : node) {
+    if (node.IsSequence()) {
+      json.push_back(NodeToJson(item, place, name, rule));
+      continue;
     }
-    if (node.IsScalar()) return Scalar(node);
-    Json json = node.IsMap() ? Json::object() : node.IsSequence() ? Json::array() : Json();
-    for (const auto& item : node) {
-      if (node.IsSequence()) {
-        json.push_back(Convert(item, depth + 1));
-        continue;
-      }
-      const std::string key = item.first.Scalar();
-      if (json.contains(key)) Fail(item.first, key + " is given twice");
-      json[key] = Convert(item.second, depth + 1);
+    std::string key = item.first.Scalar();
+    Json value =
+        NodeToJson(item.second, place + '/' + CanonicalName(key.substr(0, 100)), name, rule);
+    try {
+      if (rule) rule(place, key, value);
+      if (json.contains(key)) throw InputError(key + " is given twice");
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}: {}", name, item.first.Mark().line + 1, error.what()));
     }
-    return json;
+    json[key] = std::move(value);
   }
-
- private:
-  static Json Scalar(const YAML::Node& node) {
-    const std::string& text = node.Scalar();
-    if (node.Tag() == "!") return text;  // It was quoted.
-    if (Lower(text) == "true" || Lower(text) == "false") return Lower(text) == "true";
-    return ToJson(ParseValue(text));
-  }
-
-  [[noreturn]] void Fail(const YAML::Node& node, const std::string& cause) const {
-    throw InputError(fmt::format("{}:{}: {}", name_, node.Mark().line + 1, cause));
-  }
-
-  const std::string& name_;
-  size_t nodes_ = 0;
-};
+  return json;
+}
 
 // Anything but a simple word is quoted, so that no version of YAML reads it as another type.
 void EmitText(YAML::Emitter& out, const std::string& text) {
@@ -98,6 +90,7 @@ void Emit(YAML::Emitter& out, const Json& json, int depth) {
 YAML::Node ParseYamlMap(const std::string& text, const std::string& name) {
   std::vector<YAML::Node> documents;
   try {
+    RequireModestYaml(text, name);
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
     throw InputError(
@@ -111,8 +104,12 @@ YAML::Node ParseYamlMap(const std::string& text, const std::string& name) {
   return *root;
 }
 
-Json YamlToJson(const YAML::Node& node, const std::string& name) {
-  return Converter(name).Convert(node, 0);
+YAML::Node ReadYamlMap(const std::filesystem::path& path) {
+  return ParseYamlMap(ReadUserFile(path, kMostYamlBytes), path.string());
+}
+
+Json YamlToJson(const YAML::Node& node, const std::string& name, const EntryRule& rule) {
+  return NodeToJson(node, "", name, rule);
 }
 
 std::string JsonToYaml(const Json& document, const std::map<std::string, std::string>& comments) {

@@ -1,4 +1,4 @@
-#include "tuner/cli/units.h"
+#include "search/units.h"
 
 #include <fmt/format.h>
 
@@ -19,7 +19,14 @@ using Units = std::map<std::string, double, std::less<>>;
 
 // The sum of terms such as "1h" and "30m". Only a lone term may go without a unit.
 std::optional<double> SumOfTerms(std::string_view typed, const Units& units) {
-  const std::string text = Lower(Trim(typed));
+  std::string text = Lower(Trim(typed));
+  // A decimal comma, unless it may as well mark thousands.
+  if (const size_t comma = text.find(','); comma != std::string::npos) {
+    const size_t digits =
+        std::min(text.find_first_not_of("0123456789", comma + 1), text.size()) - comma - 1;
+    if (digits == 3 && !text.starts_with("0,")) return std::nullopt;
+    text[comma] = '.';
+  }
   if (const auto plain = ParseNumber(text)) return plain;
   double sum = 0;
   for (std::string_view rest = text; !rest.empty();) {
@@ -74,6 +81,19 @@ double ParseBytes(std::string_view text) {
         fmt::format("expected a size of at least 1MB, such as 8GiB or 500MB, not '{}'", text));
   }
   return std::round(*bytes);
+}
+
+double ParseQuantity(std::string_view name, std::string_view text) {
+  const std::optional<double> plain = ParseNumber(text);
+  if (plain >= 0) return *plain;
+  try {
+    if (name.ends_with("_seconds")) return ParseSeconds(text);
+    if (name.ends_with("_bytes")) return ParseBytes(text);
+  } catch (const InputError&) {
+    throw InputError(fmt::format("{} must be a number, 0 or more, with or without a unit, not '{}'",
+                                 name, text));
+  }
+  throw InputError(fmt::format("{} must be a plain number, 0 or more, not '{}'", name, text));
 }
 
 double ParseFraction(std::string_view text) {

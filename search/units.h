@@ -11,6 +11,9 @@ double ParseSeconds(std::string_view text);
 // "8GiB", "8 GB" (powers of ten), "8G" (of two, as in Slurm), or a count of bytes.
 double ParseBytes(std::string_view text);
 
+// A result of that name, 0 or more. Seconds and bytes may have a unit.
+double ParseQuantity(std::string_view name, std::string_view text);
+
 // "10%" or "0.1": from 0 up to, but not including, 1.
 double ParseFraction(std::string_view text);
 

@@ -1,0 +1,88 @@
+// For libFuzzer; scripts/fuzz runs it. An input's first letter chooses the parser. Each may refuse
+// with an InputError, and anything else is a fault.
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <functional>
+#include <map>
+
+#include "probes/cluster/launcher.h"
+#include "probes/command/user_command.h"
+#include "probes/step_feed.h"
+#include "probes/table/table.h"
+#include "search/text.h"
+#include "search/units.h"
+#include "tuner/cli/job_file.h"
+#include "tuner/cli/tf_cnn_flags.h"
+#include "tuner/job/model_file.h"
+#include "tuner/store/tuned_file.h"
+
+namespace autotune {
+namespace {
+
+class MemoryFile {
+ public:
+  explicit MemoryFile(const std::string& text) { WriteAll(file_.get(), text); }
+  std::string path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
+
+ private:
+  FileDescriptor file_{memfd_create("input", 0)};
+};
+
+void FuzzTable(const std::string& text) { FormatTable(ReadTable(MemoryFile(text).path())); }
+
+void FuzzJobFile(const std::string& text) {
+  const Options options = ReadJobFile(MemoryFile(text).path(), "tune");
+  options.Knobs(options.KnobNames());
+}
+
+void FuzzTunedFile(const std::string& text) {
+  const TunedFile file = ReadTunedFile(MemoryFile(text).path());
+  WithFileName("", [&] { return RecommendationOf(file); });
+}
+
+void FuzzWords(const std::string& text) {
+  std::vector<std::string> words = SplitWords(text);
+  if (SplitWords(ShellWords(words)) != words) std::abort();
+  if (words.empty()) return;
+  SplitSrun(words);
+  TranslateTfCnnFlags(words);
+}
+
+void FuzzPlaceholders(const std::string& text) {
+  const UserCommand command{.arguments = Split(text, '\n'), .own_knobs = {"tile"}};
+  Instantiate(command, DefaultsOf(command, {}), {}, {});
+}
+
+void FuzzEvents(const std::string& text) {
+  News news;
+  for (const std::string& line : Split(text, '\n')) {
+    news.events.push_back(nlohmann::json::parse(line, nullptr, false));
+  }
+  StepFeed feed(1, {});
+  feed.Take(news);
+  feed.Laggards();
+  feed.SlowestRank();
+}
+
+}  // namespace
+}  // namespace autotune
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace autotune;
+  static const std::map<char, std::function<void(const std::string&)>> kParsers{
+      {'t', FuzzTable},        {'j', FuzzJobFile},
+      {'y', FuzzTunedFile},    {'w', FuzzWords},
+      {'p', FuzzPlaceholders}, {'e', FuzzEvents},
+      {'s', ParseSeconds},     {'b', ParseBytes},
+      {'i', ParseInputSpec},   {'k', [](const std::string& text) { ParseChoices("tile", text); }}};
+  const std::string input(data, data + size);
+  if (input.empty() || !kParsers.contains(input.front())) return -1;
+  try {
+    kParsers.at(input.front())(input.substr(1));
+  } catch (const InputError&) {
+    return 0;
+  }
+  return 0;
+}

@@ -1,0 +1,59 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+from cli import BIN, ROOT, Cli
+
+
+class Installed(Cli):
+    """For an installation in self.prefix, which is used where the checkout cannot be seen."""
+
+    def setUp(self):
+        super().setUp()
+        self.prefix = self.folder / "prefix"
+        shutil.copy(ROOT / "tests/support/scripted_command.py", self.folder / "train.py")
+
+    def without_checkout(self, *command, status=0):
+        hide = 'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && exec "$@"'
+        unshare = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", hide, "sh"]
+        path = [p for p in os.environ["PATH"].split(":") if not p.startswith(str(BIN.parents[1]))]
+        self.environment["PATH"] = ":".join(path)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = self.spawn([*unshare, BIN.parents[1], ROOT, *command], cwd=self.folder, **pipes)
+        out, err = process.communicate()
+        self.assertEqual(process.returncode, status, out + err)
+        return out if status == 0 else " ".join(err.split())
+
+    def autotune(self, line, **expected):
+        return self.without_checkout(self.prefix / "bin/autotune", *line.split(), **expected)
+
+    def assert_tunes_a_model(self):
+        line = "--model resnet18 --image-size 32 --gpus 2 --global-batch 8 --max-probes 2 --json"
+        tuned = json.loads(self.autotune(f"{line} --confirm-rounds 3"))
+        self.assertEqual([probe["status"] for probe in tuned["probes"]], ["ok", "ok"])
+        return tuned
+
+    def assert_tunes_a_command(self):
+        line = "--json --max-probes 3 -- python3 train.py --bs {batch_size=4} --write trace"
+        self.assertGreater(json.loads(self.autotune(line))["best"]["config"]["batch_size"], 4)
+        self.assertFalse((self.folder / "trace").exists())
+
+    def pip(self, *words):
+        """In a new virtual environment, which is the prefix."""
+        if not self.prefix.exists():
+            subprocess.run(
+                [
+                    shutil.which("python3", path=os.defpath) or sys.executable,
+                    "-m",
+                    "venv",
+                    "--without-pip",
+                    self.prefix,
+                ],
+                check=True,
+            )
+        subprocess.run(
+            [sys.executable, "-m", "pip", "--python", self.prefix / "bin/python", *words],
+            check=True,
+        )

@@ -1,0 +1,87 @@
+#include "tuner/store/tuned_keys.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "search/input_error.h"
+#include "search/knobs.h"
+#include "search/text.h"
+#include "search/units.h"
+
+namespace autotune {
+namespace {
+
+using Keys = std::vector<std::string>;
+
+std::map<std::string, Keys> MakeKeysByPlace() {
+  std::map<std::string, Keys> keys{
+      {"", {"format",       "config",           "workload",           "hardware",
+            "best",         "baseline",         "confirmed",          "speedup",
+            "reason",       "best_unchanged",   "challenger",         "synthetic",
+            "compared",     "scaling",          "findings",           "stopped",
+            "wall_seconds", "planning_seconds", "memory_limit_bytes", "surrogate",
+            "probes",       "confirmation"}},
+      {"/workload",
+       {"model",
+        "model_file",
+        "replay",
+        "image_size",
+        "seq_len",
+        "classes",
+        "projection_layers",
+        "optimizer",
+        "data",
+        "input",
+        "loss",
+        "command",
+        "directory",
+        "env",
+        "own_knobs",
+        "map",
+        "today",
+        "secrets",
+        "replicas_choose_gpus",
+        "probe_args",
+        "metric",
+        "metric_unit",
+        "samples_per_step"}},
+      {"/hardware",
+       {"device", "host", "cpu_model", "cpus", "cores", "cpus_limited_by", "memory_bytes",
+        "free_memory_bytes", "gpus", "versions", "cluster"}},
+      {"/hardware/gpus", {"id", "name", "memory_bytes", "free_memory_bytes"}},
+      {"/hardware/cluster", {"launcher", "interface", "hosts"}},
+      {"/speedup", {"ratio", "interval"}},
+      {"/scaling", {"weak", "strong", "nodes"}},
+      {"/findings", {"kind", "message"}}};
+  Keys result{"config",    "status",       "message",  "samples_per_second",
+              "interval",  "step_seconds", "observed", "assumed",
+              "confirmed", "speedup",      "stored"};
+  for (const MeasurementField& field : kMeasurementFields) result.emplace_back(field.name);
+  for (const char* place : {"/best", "/baseline", "/best_unchanged", "/challenger", "/synthetic",
+                            "/compared", "/probes", "/confirmation"}) {
+    keys[place] = result;
+  }
+  return keys;
+}
+
+}  // namespace
+
+void TidyTunedEntry(const std::string& place, std::string& key, Json& value) {
+  static const std::map<std::string, Keys> kKeysByPlace = MakeKeysByPlace();
+  const auto known = kKeysByPlace.find(place);
+  if (known == kKeysByPlace.end()) return;
+  const std::string typed = std::exchange(key, CanonicalName(key));
+  if (std::ranges::count(known->second, key) == 0) {
+    if (place.empty() && FindKnob(key) != nullptr)
+      throw InputError("unknown key '" + typed + "'; knobs go under `config:`");
+    throw InputError(UnknownName("key", typed, known->second));
+  }
+  const bool is_quantity =
+      key.ends_with("_seconds") || key.ends_with("_bytes") || key.ends_with("_per_second");
+  if (is_quantity && !value.is_number())
+    value = ParseQuantity(key, value.is_string() ? value.get<std::string>() : Dump(value));
+}
+
+}  // namespace autotune
