@@ -87,7 +87,7 @@ foreach(tests probes_tests tuner_tests command_tests)
   add_dependencies(${tests} autotune scripted_worker stand_in_nvml)
 endforeach()
 
-foreach(file cluster/mpi_test.py docs/manual_test.py tuner/completion_test.py tuner/input_test.py
+foreach(file cluster/mpi_test.py tuner/completion_test.py tuner/input_test.py
     tuner/limits_test.py tuner/nothing_lost_test.py tuner/report_test.py tuner/secrets_test.py)
   autotune_python_test(${file})
 endforeach()
@@ -96,6 +96,7 @@ autotune_python_test(cluster/slurm_test.py LABEL slurm)
 if(AUTOTUNE_WORKER)
   add_executable(libtorch_trainer probes/command/libtorch_trainer.cc)
   target_link_libraries(libtorch_trainer PRIVATE autotune_steps LibTorch::LibTorch)
+  autotune_python_test(docs/manual_test.py)
   autotune_python_test(packages/install_test.py)
   autotune_python_test(packages/distribution_test.py LABEL packages)
 endif()

@@ -2,8 +2,9 @@ import json
 import sys
 import unittest
 
-from cli import AUTOTUNE, SCRIPTED_COMMAND, finding
+from cli import AUTOTUNE, ROOT, SCRIPTED_COMMAND, finding
 from hosts import isolate
+from manual import Manual, commands_of
 from on_hosts import DDP, OnHosts
 
 ALLOCATE = "salloc --quiet --nodes 2 --ntasks-per-node 2 --cpus-per-task 1"
@@ -80,6 +81,15 @@ class Slurm(OnHosts):
         self.assertIn("on bee was killed", finding(tuned, "probe_repeated"))
         self.assertIn("bee is left out", finding(tuned, "host_lost"))
         self.assert_nothing_runs()
+
+
+class Documented(Manual):
+    def test_the_manuals_commands_run(self):
+        self.hosts.start_slurm()
+        lines = [line for line in commands_of(ROOT / "docs/clusters.md") if "salloc" in line]
+        self.assertNotEqual(lines, [])
+        for line in lines:
+            self.type(line)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ["AUTOTUNE_TEST_BIN"])
 AUTOTUNE = BIN / "autotune"
 SCRIPTED_COMMAND = ROOT / "tests/support/scripted_command.py"
-SKIPPED = 77  # As CTest is told.
+STAND_IN_GPUS = {"LD_LIBRARY_PATH": str(BIN / "stand_in"), "CUDA_VISIBLE_DEVICES": "3,1"}
 
 
 def finding(document, kind):
@@ -42,10 +42,7 @@ class Cli(unittest.TestCase):
 
     def stand_in_gpus(self, **script):
         self.script(**script)
-        self.environment |= {
-            "LD_LIBRARY_PATH": str(BIN / "stand_in"),
-            "CUDA_VISIBLE_DEVICES": "3,1",
-        }
+        self.environment |= STAND_IN_GPUS
 
     def started(self):
         record = self.folder / "record"

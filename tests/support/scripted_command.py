@@ -54,7 +54,7 @@ channel.connect(os.environ["AUTOTUNE_SOCKET"])
 
 
 def send(event, rank=0, **fields):
-    rank += int(os.environ.get("NODE_RANK", os.environ.get("SLURM_PROCID", 0)))
+    rank += args.ranks * int(os.environ.get("NODE_RANK", os.environ.get("SLURM_PROCID", 0)))
     line = json.dumps({"version": 1, "event": event, "rank": rank, **fields})
     channel.sendall(line.encode() + b"\n")
 

@@ -6,7 +6,8 @@ import subprocess
 import sys
 import unittest
 
-from cli import ROOT, SCRIPTED_COMMAND, SKIPPED, Cli
+from cli import ROOT, SCRIPTED_COMMAND, Cli
+from hosts import SKIPPED
 
 HOSTILE = (
     """</pre><img src=x onerror="document.title='run'"><script>document.title='run'</script>&lt;"""

@@ -160,7 +160,7 @@ const std::vector<CommandSpec>& CommandTable() {
        "  autotune --model vgg16 --gpus 2\n"
        "  autotune --model-file net.pt --input 3x224x224 --data images/\n"
        "  autotune -- python train.py --bs {batch_size=32} -j {workers=0}\n"
-       "  autotune --model resnet50 --nodes 4 --hosts a,b,c,d --min-efficiency 70%\n"
+       "  autotune --model resnet50 --hosts ant,bee --min-efficiency 70%\n"
        "  autotune --replay table.csv --max-probes 6",
        "", true},
       {"measure", "Time exactly these configs, with no search",

@@ -1,9 +1,7 @@
-from pathlib import Path
-
-from cli import Cli
+from cli import ROOT, Cli
 from hosts import Hosts, eventually
 
-DDP = Path(__file__).with_name("ddp.py")
+DDP = ROOT / "tests/cluster/ddp.py"
 
 
 class OnHosts(Cli):
