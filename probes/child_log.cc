@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <ctime>
-
 #include <set>
 #include <vector>
 

@@ -65,9 +65,8 @@ EnvironmentChanges TorchEnvironment() {
   std::optional<TorchPackage> torch;
   if (const std::string chosen = Environment("AUTOTUNE_TORCH"); !chosen.empty()) {
     torch = PackageAt(chosen);
-    if (!torch)
-      torch =
-          PackageOf(chosen.find('/') == std::string::npos ? chosen : fs::absolute(chosen).string());
+    const bool is_path = chosen.find('/') != std::string::npos;
+    if (!torch) torch = PackageOf(is_path ? fs::absolute(chosen).string() : chosen);
   } else {
     torch = PackageBeside();
     if (!torch) torch = PackageAt(built[1]);
@@ -76,8 +75,7 @@ EnvironmentChanges TorchEnvironment() {
   if (!torch || ReleaseOf(torch->version) != ReleaseOf(built[0])) {
     throw InputError(fmt::format(
         "the worker was built for PyTorch {}, and {}. Run `pip install 'torch=={}.*'`, or set "
-        "AUTOTUNE_TORCH to a "
-        "Python that has it{}. Tuning a command of your own needs no worker",
+        "AUTOTUNE_TORCH to a Python that has it{}. Tuning a command of your own needs no worker",
         built[0],
         torch ? fmt::format("{} is {}", torch->folder.string(), torch->version)
               : "none is installed",
@@ -96,8 +94,7 @@ std::string TorchMismatch(const std::string& workers_version) {
   if (!torch || ReleaseOf(torch->version) == ReleaseOf(workers_version)) return "";
   return fmt::format(
       "The worker trains with its own PyTorch {}, and this environment has {}, whose speeds may "
-      "differ. "
-      "To measure with yours, {}.",
+      "differ. To measure with yours, {}.",
       workers_version, torch->version, kRebuild);
 }
 

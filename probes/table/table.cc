@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-
 #include <cctype>
+#include <map>
 #include <set>
 
 #include "probes/files.h"

@@ -55,14 +55,15 @@ class Slurm(OnHosts):
 
     def test_a_command_under_srun_is_searched_over_nodes_and_replicas(self):
         srun = ["srun", "-N", "{nodes=1}", "-n", "{replicas=1}", sys.executable, SCRIPTED_COMMAND]
-        flags = "--json --allocator default --threads 1 --confirm-rounds 3 -o tuned.yaml --".split()
-        best = self.run_json([*flags, *srun], prefix=ALLOCATE)["best"]
+        flags = "--json --allocator default --threads 1 --confirm-rounds 3 -o tuned.yaml --"
+        best = self.run_json([*flags.split(), *srun], prefix=ALLOCATE)["best"]
         self.assertEqual((best["config"]["nodes"], best["observed"]["replicas"]), (2, 4))
 
     def test_the_exported_job_checks_and_then_trains(self):
         torchrun = "torchrun --nnodes {nodes=2} --nproc-per-node {replicas/nodes=1}"
         flags = "--set nodes=2 --cpus 1 --batch-size 8 --allocator default --confirm-rounds 3"
-        line = f"{flags} --interface eth0 --json -o tuned.yaml -- {torchrun} '{DDP}' --bs {{batch_size}}"
+        train = f"{torchrun} '{DDP}' --bs {{batch_size}}"
+        line = f"{flags} --interface eth0 --json -o tuned.yaml -- {train}"
         self.run_json(f"--probe-args '--steps 300' {line}", prefix=ALLOCATE)
         self.finish(self.start("export tuned.yaml --to sbatch -o job.sh"))
         self.assertIn("Passed.", self.submit("job.sh", "--steps", "3"))

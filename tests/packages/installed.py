@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 
-from cli import BIN, ROOT, Cli
+from cli import BIN, OWN_MOUNTS, ROOT, SCRIPTED_COMMAND, Cli
 
 
 class Installed(Cli):
@@ -13,11 +13,11 @@ class Installed(Cli):
     def setUp(self):
         super().setUp()
         self.prefix = self.folder / "prefix"
-        shutil.copy(ROOT / "tests/support/scripted_command.py", self.folder / "train.py")
+        shutil.copy(SCRIPTED_COMMAND, self.folder / "train.py")
 
     def without_checkout(self, *command, status=0):
         hide = 'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && exec "$@"'
-        unshare = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", hide, "sh"]
+        unshare = [*OWN_MOUNTS, "sh", "-c", hide, "sh"]
         path = [p for p in os.environ["PATH"].split(":") if not p.startswith(str(BIN.parents[1]))]
         self.environment["PATH"] = ":".join(path)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -43,16 +43,8 @@ class Installed(Cli):
     def pip(self, *words):
         """In a new virtual environment, which is the prefix."""
         if not self.prefix.exists():
-            subprocess.run(
-                [
-                    shutil.which("python3", path=os.defpath) or sys.executable,
-                    "-m",
-                    "venv",
-                    "--without-pip",
-                    self.prefix,
-                ],
-                check=True,
-            )
+            python = shutil.which("python3", path=os.defpath) or sys.executable
+            subprocess.run([python, "-m", "venv", "--without-pip", self.prefix], check=True)
         subprocess.run(
             [sys.executable, "-m", "pip", "--python", self.prefix / "bin/python", *words],
             check=True,

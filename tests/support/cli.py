@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ["AUTOTUNE_TEST_BIN"])
 AUTOTUNE = BIN / "autotune"
 SCRIPTED_COMMAND = ROOT / "tests/support/scripted_command.py"
+OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
 STAND_IN_GPUS = {"LD_LIBRARY_PATH": str(BIN / "stand_in"), "CUDA_VISIBLE_DEVICES": "3,1"}
 
 

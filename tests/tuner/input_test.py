@@ -5,7 +5,17 @@ from cli import ROOT, Cli
 
 TUNED = (ROOT / "tests/fixtures/format1/command.tuned.yaml").read_text()
 JOB = "model: toy\nbatch_size: [8, 1000]\nbudget: 5400\nmemory_limit: 1500000000\n"
-TABLE = "batch_size,step_seconds,memory_bytes,wall_seconds\n8,0.5,8000000000,5400\n1000,1.125,8589934592,2\n"
+TABLE = """batch_size,step_seconds,memory_bytes,wall_seconds
+8,0.5,8000000000,5400
+1000,1.125,8589934592,2
+"""
+TYPED_TABLE = """My runs
+
+Batch Size;Step-Seconds;MEMORY_BYTES;wall seconds
+8;0,5;8GB;1h30m
+;;;
+1e3;1,125;8 GiB;00:00:02
+"""
 USES = {
     "job": "--job 'файл 1' --dry-run --json",
     "tuned": "export 'файл 1' --to torchrun --json",
@@ -72,8 +82,7 @@ class AsPeopleWriteIt(Cli):
     def test_a_table_takes_units_and_either_decimal_mark_but_does_not_guess(self):
         clean = self.result("table", TABLE)
         for separator in ";\t":
-            typed = "My runs\n\nBatch Size;Step-Seconds;MEMORY_BYTES;wall seconds\n8;0,5;8GB;1h30m\n;;;\n1e3;1,125;8 GiB;00:00:02\n"
-            self.assertEqual(self.result("table", typed.replace(";", separator)), clean)
+            self.assertEqual(self.result("table", TYPED_TABLE.replace(";", separator)), clean)
         self.refuses(
             "table", "batch_size;step_seconds\n8;0,5\n1.000;2\n", "3: in '1.000' the point may"
         )

@@ -6,7 +6,7 @@ import time
 import unittest
 from pathlib import Path
 
-from cli import ROOT, Cli
+from cli import OWN_MOUNTS, ROOT, Cli
 from hosts import eventually
 
 TUNE = "--model toy --cpus 2 --max-probes 8 --confirm-rounds 3 --json"
@@ -15,16 +15,7 @@ TUNE = "--model toy --cpus 2 --max-probes 8 --confirm-rounds 3 --json"
 def in_small_disk(script):
     """A prefix that runs the script, with the command as "$@", where disk/ holds 256 KiB."""
     setup = "mkdir disk && mount -t tmpfs -o size=256k none disk"
-    return [
-        "unshare",
-        "--user",
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        f"{setup} && {script}",
-        "sh",
-    ]
+    return [*OWN_MOUNTS, "sh", "-c", f"{setup} && {script}", "sh"]
 
 
 class NothingLost(Cli):

@@ -9,38 +9,19 @@ import unittest
 from cli import ROOT, SCRIPTED_COMMAND, Cli
 from hosts import SKIPPED
 
-HOSTILE = (
-    """</pre><img src=x onerror="document.title='run'"><script>document.title='run'</script>&lt;"""
-)
-SECTIONS = "verdict throughput memory scaling phases comparison findings probes host".split()
-
-# The page is shown in frames of two widths, and what the browser made of it is written out.
-FRAMES = """<!DOCTYPE html><pre id="out"></pre>
-<iframe src="report.html" width="1280" height="800"></iframe>
-<iframe src="report.html" width="360" height="800"></iframe>
-<script>
-onload = () => out.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(frame => {
-  const page = frame.contentDocument, all = selector => [...page.querySelectorAll(selector)];
-  const box = element => element.getBoundingClientRect();
-  const outside = (inner, outer) => inner.left < outer.left - 1 || inner.right > outer.right + 1 ||
-                                    inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1;
-  return {
-    title: page.title,
-    text: page.body.innerText,
-    sections: all("header, section").map(section => section.id),
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    fetched: frame.contentWindow.performance.getEntriesByType("resource").length,
-    foreign: all("script, img, link, iframe, [href], [src]").length,
-    clipped: all("svg text, svg circle, svg polygon").filter(e => outside(box(e), box(e.closest("svg")))).length,
-    smallest_text: Math.min(...all("svg text").map(text => box(text).height)),
-    side_by_side: box(all("#throughput")[0]).top == box(all("#memory")[0]).top,
-    dots: all("#throughput circle").length,
-    bands: all("#throughput polygon").map(band => box(band).height),
-    lines: all("#scaling polyline, #memory polyline").map(line => line.getAttribute("class")),
-    bars: all("#phases .bar").map(bar => [...bar.children].reduce((sum, part) => sum + box(part).width, 0)),
-  };
-}));
-</script>"""
+SCRIPT = "document.title='run'"
+HOSTILE = f'</pre><img src=x onerror="{SCRIPT}"><script>{SCRIPT}</script>&lt;'
+SECTIONS = [
+    "verdict",
+    "throughput",
+    "memory",
+    "scaling",
+    "phases",
+    "comparison",
+    "findings",
+    "probes",
+    "host",
+]
 
 
 class Reports(Cli):
@@ -54,7 +35,7 @@ class Reports(Cli):
 
 class Browser(Reports):
     def look(self):
-        (self.folder / "frames.html").write_text(FRAMES)
+        shutil.copy(ROOT / "tests/tuner/report_frames.html", self.folder / "frames.html")
         offline = ["unshare", "--user", "--map-current-user", "--net"]
         flags = "--headless --no-sandbox --disable-gpu --allow-file-access-from-files --dump-dom"
         command = [*offline, "chromium", *flags.split(), f"--user-data-dir={self.folder}/profile"]

@@ -170,8 +170,7 @@ const std::vector<CommandSpec>& CommandTable() {
        "  autotune measure --batch-size 32,64 -- python train.py --bs {batch_size}",
        "", true},
       {"check", "Pre-flight: will a long run fit, stay finite and end in time?",
-       "  autotune check tuned.yaml --checkpoint-dir out --steps 100000 && autotune run "
-       "tuned.yaml\n"
+       "  autotune check tuned.yaml --checkpoint-dir out --steps 100000\n"
        "  autotune check --model resnet50 --gpus 2 --batch-size 64 --soak 10m",
        "FILE", true},
       {"run", "Start your command with the tuned settings",

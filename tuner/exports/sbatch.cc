@@ -23,8 +23,8 @@ std::string ExportSbatch(Settings& settings) {
   const int64_t tasks = ranks_are_tasks && !has_torchrun ? PerNode(replicas, source.config) : 1;
 
   std::string text = fmt::format(
-      "#!/bin/sh\n#SBATCH --job-name={}\n#SBATCH --nodes={}\n#SBATCH --ntasks-per-node={}\n#SBATCH "
-      "--cpus-per-task={}\n",
+      "#!/bin/sh\n#SBATCH --job-name={}\n#SBATCH --nodes={}\n#SBATCH --ntasks-per-node={}\n"
+      "#SBATCH --cpus-per-task={}\n",
       "tuned-" + Slug(source.file.stem().stem().string()), nodes, tasks,
       std::max<int64_t>(1, source.cpus / tasks));
   if (source.gpus > 0) text += fmt::format("#SBATCH --gpus-per-node={}\n", source.gpus);

@@ -53,8 +53,7 @@ void FindWhetherNodesPay(const Evidence& evidence, Findings& findings) {
   findings.push_back(
       {most.speedup >= kWorthwhile ? "nodes_pay" : "nodes_do_not_pay",
        fmt::format("More nodes {}: the best seen on {} runs at {:.2f}x the speed of the best on "
-                   "{}, and a sample costs "
-                   "{:.2f}x as much.",
+                   "{}, and a sample costs {:.2f}x as much.",
                    most.speedup >= kWorthwhile ? "pay" : "do not pay", most.nodes(), most.speedup,
                    fewest.nodes(), most.device_hours / fewest.device_hours)});
 }
