@@ -25,7 +25,7 @@ $(complete -p autotune | grep -o '_autotune') "$0"; echo "${COMPREPLY[*]}" """
     def test_files_and_the_users_own_command_are_left_to_the_shell(self):
         self.assertEqual(self.offered("check", ""), [])
         self.assertEqual(self.offered("--", "python", "--"), [])
-        self.assert_refused("completion csh", "the choices are bash, fish, zsh")
+        self.assert_refused("completion powershell", "the choices are bash, fish, zsh")
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ class AsPeopleWriteIt(Cli):
             ("  batch_size: 16", "  batchsize: 16", "6: unknown knob 'batchsize'; did you mean"),
             ("  batch_size: 16", "  batch_size: many", "6: batch_size must be a whole number"),
             ("  env:", "  evn:", "18: unknown key 'evn'; did you mean 'env'"),
-            ("confirmed:", "confirmd:", "58: unknown key 'confirmd'"),
+            ("confirmed:", "confirmd:", "60: unknown key 'confirmd'"),
             ("hardware:", "Config: {}\nhardware:", "25: config is given twice"),
             ("format: 1\n", "format: 1\nthreads: 2\n", "3: unknown key 'threads'; knobs go under"),
         ):
