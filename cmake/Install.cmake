@@ -9,13 +9,20 @@
 set(private lib/autotune)
 set(of_the_system "^(ld-linux.*|lib(c|m|dl|rt|pthread|util|resolv|mvec|cuda|nvidia-.*)\\.so.*)$")
 
-function(find_libraries_in target folder)
+# For a target that has been installed to `destination`. Further arguments are folders in which it
+# finds libraries in the build tree. The search path is set here, since CMake would pad the build
+# tree's with empty entries, and those load libraries from the folder that a user runs in.
+function(find_libraries_in target destination folder)
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /lib OUTPUT_VARIABLE of_prefixes)
+  set(bundled "$ORIGIN/../${private}/${folder}")
+  set(path ${bundled} ${ARGN} ${of_prefixes})
+  set_target_properties(${target} PROPERTIES
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "${path}")
   if(AUTOTUNE_BUNDLE)
     # An RPATH, unlike a RUNPATH, also serves the libraries that the bundled ones need.
     target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
-    set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/../${private}/${folder}")
-  else()
-    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(CODE "file(RPATH_SET NEW_RPATH [[${bundled}]] FILE
+      \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${destination}/$<TARGET_FILE_NAME:${target}>\")")
   endif()
 endfunction()
 
@@ -28,9 +35,9 @@ function(bundle set folder)
 endfunction()
 
 if(AUTOTUNE_WORKER)
-  find_libraries_in(autotune-probe worker)
   install(TARGETS autotune-probe RUNTIME_DEPENDENCY_SET of_worker RUNTIME DESTINATION bin)
   get_filename_component(torch "${LibTorch_CPU_LIBRARY}/../.." ABSOLUTE)
+  find_libraries_in(autotune-probe bin worker "${torch}/lib")
   if(EXISTS "${torch}/version.py")
     # A Python package's libtorch is not copied. autotune finds the one that is installed where it
     # runs, and holds it against this file: the version, and where it was.
@@ -52,8 +59,8 @@ if(AUTOTUNE_WORKER)
 endif()
 
 if(AUTOTUNE_TUNER)
-  find_libraries_in(autotune lib)
   install(TARGETS autotune RUNTIME_DEPENDENCY_SET of_tuner RUNTIME DESTINATION bin)
+  find_libraries_in(autotune bin lib)
   # Distributions' own bubblewrap is often too old. conda's looks for its libraries in ../lib.
   if(AUTOTUNE_BUNDLE AND BWRAP AND NOT BWRAP MATCHES "^(/usr)?/bin/")
     add_executable(bwrap IMPORTED)
@@ -63,9 +70,9 @@ if(AUTOTUNE_TUNER)
   endif()
   bundle(of_tuner lib)
 
-  find_libraries_in(autotune_public_search lib)
   install(TARGETS autotune_public_search autotune_steps EXPORT autotune
     LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+  find_libraries_in(autotune_public_search lib lib)
   install(DIRECTORY search/include/ probes/include/ DESTINATION include)
   install(EXPORT autotune NAMESPACE autotune:: FILE autotune-targets.cmake
     DESTINATION lib/cmake/autotune)

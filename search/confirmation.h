@@ -17,7 +17,7 @@ struct Speedup {
 };
 
 // Of results whose rates are within a tie of the fastest, the position of the one with the smallest
-// global batch, then the fewest devices, then the least memory.
+// global batch, then full precision, then the fewest devices, then the least memory.
 size_t BestOf(const std::vector<Measurement>& results);
 
 // Times a few configs again, in turns, for a number of rounds that is fixed beforehand. The probes

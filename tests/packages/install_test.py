@@ -41,6 +41,15 @@ class CMakeInstall(Installed):
         measured = json.loads(self.autotune("measure --json -- example/embedded {batch_size=3}"))
         self.assertEqual(measured["probes"][0]["observed"]["samples_per_step"], 3)
 
+    def test_no_library_is_loaded_from_the_folder_that_a_user_runs_in(self):
+        for library in ("libstdc++.so.6", "libc.so.6"):
+            (self.folder / library).write_text("not a library")
+        for program in ("autotune", "autotune-probe"):
+            run = subprocess.run(
+                [BIN / program, "--version"], cwd=self.folder, input="", capture_output=True, text=True
+            )
+            self.assertNotIn("shared libraries", run.stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

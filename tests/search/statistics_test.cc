@@ -67,6 +67,10 @@ TEST(Confirmation, ATieGoesToTheSmallerBatchThenFewerDevicesThenLessMemory) {
   EXPECT_EQ(BestOf({result(64, 1, 103, 1), result(32, 1, 100, 9)}), 0);
   EXPECT_EQ(BestOf({result(16, 2, 101, 1), result(32, 1, 100, 9)}), 1);
   EXPECT_EQ(BestOf({result(32, 1, 101, 9), result(32, 1, 100, 1)}), 1);
+  std::vector<Measurement> precisions{result(32, 1, 101, 1), result(32, 1, 100, 9)};
+  precisions[0].config["precision"] = "bf16";
+  precisions[1].config["precision"] = "fp32";
+  EXPECT_EQ(BestOf(precisions), 1);
 }
 
 }  // namespace autotune::testing

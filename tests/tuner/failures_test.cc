@@ -63,7 +63,7 @@ TEST_F(Failures, ABaselineThatCrashesStopsTheTuneAtOnce) {
 
 TEST_F(Failures, WhenNotEvenBatchOneFitsTheNeedStandsBesideTheLimit) {
   Script({{"bytes_per_sample", 1e8}});
-  const Finished run = Run("--model toy --memory-limit 50MiB -o out.yaml --json");
+  const Finished run = Run("--model toy --precision fp32 --memory-limit 50MiB -o out.yaml --json");
   EXPECT_EQ(run.status, 1);
   EXPECT_TRUE(run.Json()["best"].is_null());
   EXPECT_THAT(Finding(run.Json(), "nothing_fits"),

@@ -6,7 +6,8 @@ using Verdicts = Cli;
 
 TEST_F(Verdicts, AGainComesWithItsIntervalAndItsReason) {
   Script({{"rules", {{{"when", {{"layout", "channels_last"}}}, {"speed", 2}}}}});
-  const std::string line = "--model toy --cpus 1 --global-batch 16 --baseline batch_size=16";
+  const std::string line =
+      "--model toy --cpus 1 --global-batch 16 --precision fp32,bf16 --baseline batch_size=16";
   const json tuned = RunJson(line);
   EXPECT_EQ(tuned["best"]["config"]["layout"], "channels_last");
   EXPECT_EQ(tuned["speedup"], json::parse(R"({"ratio": 2, "interval": [2, 2]})"));

@@ -56,6 +56,8 @@ class AsPeopleWriteIt(Cli):
         self.refuses("job", "model: toy\nbugdet: 1m\n", "2: unknown option 'bugdet'; did you mean")
         self.refuses("job", JOB + "Batch-Size: 8\n", "5: batch_size is given twice")
         self.refuses("job", "command: [a]\nenv:\n  A: 1\n  A: 2\n", "4: A is given twice")
+        self.refuses("job", "model: toy\nbudget:\u00a01m\nseed: 1\n", "2: YAML needs plain spaces")
+        self.refuses("job", "command: [a]\nenv:\n\tA: 1\n", "3: YAML needs plain spaces")
 
     def test_a_tuned_file_takes_any_case_and_ignores_no_key(self):
         typed = re.sub(
@@ -78,6 +80,17 @@ class AsPeopleWriteIt(Cli):
             ("format: 1\n", "format: 1\nthreads: 2\n", "3: unknown key 'threads'; knobs go under"),
         ):
             self.refuses("tuned", TUNED.replace(clean, slip, 1), cause)
+
+    def test_no_slip_in_a_tuned_file_gets_past_its_reader(self):
+        quoted = re.sub(r"(?<=: )[\d.]+$", r'"\g<0>"', TUNED, flags=re.M)
+        self.assertEqual(self.result("tuned", quoted), self.result("tuned", TUNED))
+        for entry in re.finditer(r"^ *\w+: (.+)", TUNED[: TUNED.index("\nbaseline:")], re.M):
+            for value in ("x", "[]", "~"):
+                text = TUNED[: entry.start(1)] + value + TUNED[entry.end(1) :]
+                (self.folder / "t.yaml").write_text(text)
+                export = self.start("export t.yaml --to sbatch")
+                self.assertNotIn("json.exception", export.communicate()[1], entry[0])
+                self.assertIn(export.returncode, (0, 2), entry[0])
 
     def test_a_table_takes_units_and_either_decimal_mark_but_does_not_guess(self):
         clean = self.result("table", TABLE)

@@ -34,8 +34,7 @@ void TakeFile(Preflight& preflight) {
   }
   if (file.command) file.command = WithSecrets(*file.command, file.document["workload"]);
   preflight.config = file.config;
-  const Measurement best = MeasurementFromJson(file.document["best"]);
-  if (best.config == file.config && best.ok()) preflight.tuned = best;
+  if (file.best.config == file.config && file.best.ok()) preflight.tuned = file.best;
   preflight.gpus_needed = GpusNeeded(file);
   if (options.Has("device") && (options.Text("device") == "cpu") != (preflight.gpus_needed == 0)) {
     options.Refuse({"device"}, "the file was tuned for the other device");

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <iostream>
 
 #include "search/input_error.h"
 #include "search/text.h"
@@ -71,6 +72,15 @@ void InsertDefaultCommand(std::vector<std::string>& arguments) {
   throw InputError(UnknownName("option", flag, flags));
 }
 
+// Not CLI11's footer, which would break the commands into lines.
+void PrintExamples(const CLI::App& app) {
+  std::string examples = CommandTable().front().examples + "\n  autotune tune --help";
+  for (const CommandSpec& spec : CommandTable()) {
+    if (app.got_subcommand(spec.name)) examples = spec.examples;
+  }
+  std::cout << "\nExamples:\n" << examples << '\n';
+}
+
 Options Collect(const CLI::App& command, const std::optional<std::vector<std::string>>& words) {
   Options options;
   options.command = command.get_name();
@@ -98,10 +108,9 @@ Options Collect(const CLI::App& command, const std::optional<std::vector<std::st
 std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
   CLI::App app("Finds the fastest training config for a model on this hardware.", "autotune");
   app.set_version_flag("--version", AUTOTUNE_VERSION);
-  app.footer("Examples:\n" + CommandTable().front().examples + "\n  autotune tune --help");
   for (const CommandSpec& spec : CommandTable()) {
     CLI::App* command = app.add_subcommand(spec.name, spec.help);
-    command->footer("Examples:\n" + spec.examples)->allow_extras();
+    command->allow_extras();
     if (!spec.operand.empty())
       command->add_option(spec.operand, CLI::callback_t(),
                           spec.operand == "FILE" ? "A tuned file" : "bash, zsh or fish");
@@ -120,6 +129,7 @@ std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
     app.parse(arguments);
   } catch (const CLI::Success& request) {
     app.exit(request);
+    if (request.get_name() == "CallForHelp") PrintExamples(app);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what());

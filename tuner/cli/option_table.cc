@@ -183,7 +183,7 @@ const std::vector<CommandSpec>& CommandTable() {
        "  autotune predict --from table.csv --replicas 8 --samples 1281167 --epochs 90\n"
        "  autotune predict --from table.csv --at points.csv"},
       {"results", "List what the store knows, and the best config for a model here",
-       "  autotune results --model vgg16"},
+       "  autotune results --model resnet18 --image-size 32"},
       {"models", "List the built-in models", "  autotune models --json"},
       {"hardware", "Show what this process may use", "  autotune hardware --json"},
       {"completion", "Print the completion script for bash, zsh or fish",

@@ -29,7 +29,7 @@ complete -o default -F _autotune autotune
 compdef _autotune autotune
 )sh"},
       {"fish",
-       R"sh(complete -c autotune -a '(autotune complete (commandline -opc)[2..] (commandline -ct | string collect -a) 2>/dev/null)'
+       R"sh(complete -c autotune -a '(autotune complete (commandline -opc)[2..] "$(commandline -ct)" 2>/dev/null)'
 )sh"}};
   return kScripts;
 }

@@ -14,14 +14,13 @@ namespace autotune {
 namespace {
 
 ExportSource SourceOf(const TunedFile& file, const std::filesystem::path& path) {
-  ExportSource source{
-      .config = file.config,
-      .workload = file.document["workload"],
-      .device = file.document["hardware"].value("device", ""),
-      .file = std::filesystem::absolute(path).lexically_normal(),
-      .cpus = file.document["hardware"].value("cpus", CpusUsed(file.config, {})),
-      .gpus = GpusNeeded(file),
-      .host_memory_bytes = MeasurementFromJson(file.document["best"]).host_memory_bytes};
+  ExportSource source{.config = file.config,
+                      .workload = file.document["workload"],
+                      .device = file.document["hardware"].value("device", ""),
+                      .file = std::filesystem::absolute(path).lexically_normal(),
+                      .cpus = file.document["hardware"].value("cpus", CpusUsed(file.config, {})),
+                      .gpus = GpusNeeded(file),
+                      .host_memory_bytes = file.best.host_memory_bytes};
   if (file.command) {
     source.command = TunedCommand(file, {}, "autotune-run");
     source.user_command = file.command;

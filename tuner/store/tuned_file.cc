@@ -52,7 +52,7 @@ Json FormatOf(const YAML::Node& root) {
 
 TunedFile TunedFileOf(const Json& document) {
   const Config best = BestConfig(document);
-  TunedFile file{document, best};
+  TunedFile file{document, best, MeasurementFromJson(document["best"])};
   if (document.contains("config")) file.config = EditedConfig(document["config"], best);
   if (!document.at("hardware").is_object() || !document.at("workload").is_object()) {
     throw InputError("`hardware` and `workload` must be mappings");
@@ -92,7 +92,7 @@ Recommendation RecommendationOf(const TunedFile& file) {
   };
   const auto probes_end = file.runs.begin() + std::ssize(document.value("probes", Json::array()));
   Recommendation result{
-      .best = result_at("best"),
+      .best = file.best,
       .baseline = result_at("baseline"),
       .confirmed = document.value("confirmed", false),
       .best_unchanged = result_at("best_unchanged"),

@@ -18,6 +18,7 @@ std::string FormatTunedFile(const Json& document, const std::string& headline);
 struct TunedFile {
   Json document;
   Config config;
+  Measurement best;  // As it was measured, whatever has been edited.
   std::optional<UserCommand> command;
   std::vector<Measurement> runs;  // The probes and the confirmation's runs.
   std::vector<Finding> warnings;  // It is unconfirmed, or its config was edited.

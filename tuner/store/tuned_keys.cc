@@ -66,6 +66,27 @@ std::map<std::string, Keys> MakeKeysByPlace() {
   return keys;
 }
 
+std::string AsTyped(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : Dump(value);
+}
+
+// Gives the value the type that the key's readers expect. A number may have been quoted.
+void TidyValue(const std::string& key, Json& value) {
+  const auto is_among = [&](const Keys& keys) { return std::ranges::count(keys, key) > 0; };
+  const auto to_number = [&](Json& number) {
+    if (!number.is_number()) number = Number(ParseQuantity(key, AsTyped(number)));
+  };
+  if (key.ends_with("_seconds") || key.ends_with("_bytes") || key.ends_with("_per_second") ||
+      is_among({"cpus", "cores", "ratio"})) {
+    to_number(value);
+  } else if (key == "interval") {
+    if (!value.is_array() || value.size() != 2) throw InputError("interval must be [low, high]");
+    std::ranges::for_each(value, to_number);
+  } else if (is_among({"device", "status", "cpu_model", "name"}) && !value.is_string()) {
+    throw InputError(fmt::format("{} must be text, not {}", key, Dump(value)));
+  }
+}
+
 }  // namespace
 
 void TidyTunedEntry(const std::string& place, std::string& key, Json& value) {
@@ -78,10 +99,7 @@ void TidyTunedEntry(const std::string& place, std::string& key, Json& value) {
       throw InputError("unknown key '" + typed + "'; knobs go under `config:`");
     throw InputError(UnknownName("key", typed, known->second));
   }
-  const bool is_quantity =
-      key.ends_with("_seconds") || key.ends_with("_bytes") || key.ends_with("_per_second");
-  if (is_quantity && !value.is_number())
-    value = ParseQuantity(key, value.is_string() ? value.get<std::string>() : Dump(value));
+  TidyValue(key, value);
 }
 
 }  // namespace autotune
