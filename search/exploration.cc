@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <set>
 
 namespace autotune {
 namespace {
-
-constexpr double kForever = std::numeric_limits<double>::infinity();
 
 // The search has converged when no config is this likely to beat the best by more than a tie.
 constexpr double kUnlikely = 0.02;
@@ -17,9 +14,6 @@ constexpr double kUnlikely = 0.02;
 constexpr double kLeastConfirmingShare = 0.35;
 constexpr double kMostConfirmingShare = 0.8;
 constexpr size_t kWorthConfirming = 3;  // Probes.
-// An assumed baseline must leave time for the rounds of itself and a rival, and as much to search.
-constexpr double kRungsInBudget = 4 * kLeastRounds;
-constexpr double kRungSlack = 1.3;  // One that costs somewhat more than was foreseen is still used.
 
 // Configs whose memory differs by less than this, in its logarithm, fit or fail together.
 constexpr double kSameMemory = 0.03;
@@ -29,136 +23,20 @@ size_t LeastProbes(const Encoding& encoding) {
   return 3 + std::ranges::count(encoding.axes(), true, &Axis::varies);
 }
 
-// Whether `larger` differs only in having a batch at least as large.
-bool HasLargerBatch(const Config& larger, const Config& smaller) {
-  return Count(larger, "batch_size") >= Count(smaller, "batch_size") &&
-         std::ranges::all_of(smaller, [&](const auto& knob) {
-           return knob.first == "batch_size" || knob.first == "accumulation" ||
-                  larger.at(knob.first) == knob.second;
-         });
-}
-
 }  // namespace
 
-Exploration::Exploration(const Space& space, const SearchOptions& options)
-    : space_(space), options_(options), encoding_(space) {
+Exploration::Exploration(const Space& space, const SearchOptions& options, const ProbeLog& log)
+    : space_(space), options_(options), log_(log) {
   for (size_t index = 0; options.min_efficiency && index < space.size(); ++index) {
     least_charged_ = std::min(least_charged_, Charged(space.At(index), options.charge));
   }
 }
 
-void Exploration::LimitNodes(int64_t most) {
-  most_nodes_ = most;
-  ranking_.reset();
-}
-
-void Exploration::Tell(const Measurement& result) {
-  position_[result.config] = probes_.size();
-  probes_.push_back(result);
-  in_space_.push_back(space_.Find(result.config).has_value());
-  beliefs_.reset();
-  ranking_.reset();
-}
-
-void Exploration::Recall(const Measurement& result) {
-  // A baseline that crashed may have been mended since.
-  const bool bears = IsRung(result.config) ? result.status != Status::kFailed
-                                           : space_.Find(result.config).has_value();
-  const size_t room = options_.max_probes.value_or(probes_.size() + 1);
-  if (bears && Find(result.config) == nullptr && probes_.size() < room) Tell(result);
-}
-
-const Beliefs& Exploration::beliefs() const {
-  if (!beliefs_) beliefs_.emplace(encoding_, probes_, options_.usable_bytes, !options_.confirm);
-  return *beliefs_;
-}
-
-const Measurement* Exploration::Find(const Config& config) const {
-  const auto found = position_.find(config);
-  return found == position_.end() ? nullptr : &probes_[found->second];
-}
-
-bool Exploration::Fits(const Measurement& result) const {
-  return result.ok() && result.memory_bytes.value_or(0) <= options_.usable_bytes.value_or(kForever);
-}
-
-bool Exploration::MayWin(const Measurement& result) const {
-  return Fits(result) && HasHostsFor(result.config) &&
-         (!result.observed.contains("global_batch") ||
-          options_.observed_limits.Allow(GlobalBatch(result)));
-}
-
-bool Exploration::ScalesWell(const Measurement& result,
-                             std::span<const Measurement> results) const {
-  if (!options_.min_efficiency) return true;
-  const Measurement& leanest = *LeanestResult(results, options_.charge);
-  return result.samples_per_second >=
-         *options_.min_efficiency * IdealRate(result.config, leanest, options_.charge);
-}
-
-bool Exploration::IsRung(const Config& config) const {
-  return options_.baseline && std::ranges::count(options_.baseline->rungs, config) > 0;
-}
-
-double Exploration::LongestRungSeconds() const {
-  return options_.budget_seconds.value_or(kForever) / kRungsInBudget;
-}
-
-const Measurement* Exploration::BaselineResult() const {
-  if (!options_.baseline) return nullptr;
-  const Measurement* chosen = nullptr;
-  for (const Config& rung : options_.baseline->rungs) {
-    const Measurement* result = Find(rung);
-    if (result == nullptr) continue;
-    const bool affordable = result->wall_seconds.value_or(0) <= kRungSlack * LongestRungSeconds() ||
-                            (chosen != nullptr && GlobalBatch(chosen->config) == GlobalBatch(rung));
-    if (chosen == nullptr || !Fits(*chosen) || (Fits(*result) && affordable)) chosen = result;
-  }
-  return chosen;
-}
-
-const std::vector<Measurement>& Exploration::Ranking() const {
-  if (!ranking_) ranking_ = Rank();
-  return *ranking_;
-}
-
-std::vector<Measurement> Exploration::Rank() const {
-  std::vector<Measurement> ranking;
-  std::vector<Config> configs;
-  for (size_t i = 0; i < probes_.size(); ++i) {
-    const bool allowed = in_space_[i] || (options_.baseline && options_.baseline->may_win);
-    if (!allowed || !MayWin(probes_[i])) continue;
-    ranking.push_back(probes_[i]);
-    configs.push_back(probes_[i].config);
-  }
-  if (options_.confirm && ranking.size() > 1) {
-    const std::vector<Outlook> outlooks = beliefs().Of(configs);
-    for (size_t i = 0; i < ranking.size(); ++i) {
-      // Halfway, since the surrogate may be as wrong to call a probe lucky as the probe was.
-      double& rate = ranking[i].samples_per_second;
-      rate = std::sqrt(rate * std::exp(outlooks[i].log_rate));
-    }
-  }
-  std::erase_if(ranking,
-                [&, all = ranking](const Measurement& probe) { return !ScalesWell(probe, all); });
-  std::ranges::stable_sort(ranking, std::greater(), &Measurement::samples_per_second);
-  return ranking;
-}
-
-double Exploration::RoundSeconds(const std::vector<Config>& finalists) const {
-  const Measurement* baseline = BaselineResult();
-  double seconds = baseline != nullptr && baseline->ok() ? SecondsToConfirm(*baseline) : 0;
-  for (const Config& finalist : finalists) {
-    if (Find(finalist) != baseline) seconds += SecondsToConfirm(*Find(finalist));
-  }
-  return seconds;
-}
-
 double Exploration::ReservedSeconds() const {
-  const std::vector<Measurement>& ranking = Ranking();
+  const std::vector<Measurement>& ranking = log_.Ranking();
   if (!options_.confirm || !options_.budget_seconds || ranking.empty()) return 0;
   const double budget = *options_.budget_seconds;
-  const double round = RoundSeconds({ranking.front().config});
+  const double round = log_.RoundSeconds({ranking.front().config});
   if (kLeastRounds * round > kMostConfirmingShare * budget) return 0;
   const double least = static_cast<double>(options_.rounds.value_or(kLeastRounds)) * round;
   return std::max(least, kLeastConfirmingShare * budget);
@@ -167,13 +45,13 @@ double Exploration::ReservedSeconds() const {
 std::optional<Config> Exploration::NextRung() const {
   if (!options_.baseline) return std::nullopt;
   const std::vector<Config>& rungs = options_.baseline->rungs;
-  if (!HasHostsFor(rungs.back())) return std::nullopt;
+  if (!log_.HasHostsFor(rungs.back())) return std::nullopt;
   // What is left to try lies above the highest rung that ran and below the lowest that did not.
   size_t low = 0;
   size_t high = rungs.size();
   for (size_t i = 0; i < high; ++i) {
-    if (const Measurement* result = Find(rungs[i]))
-      (Fits(*result) ? low : high) = i + Fits(*result);
+    if (const Measurement* result = log_.Find(rungs[i]))
+      (log_.Fits(*result) ? low : high) = i + log_.Fits(*result);
   }
   if (low >= high) return std::nullopt;
   // At a fixed global batch a lower rung is no cheaper.
@@ -182,57 +60,46 @@ std::optional<Config> Exploration::NextRung() const {
   if (high == rungs.size() && (same_cost || few_probes)) return rungs.back();
   if (low == 0) return rungs.front();
   for (size_t i = high; i-- > low;) {
-    const Outlook outlook = beliefs().Of(rungs[i]);
+    const Outlook outlook = log_.beliefs().Of(rungs[i]);
     // One rung cannot tell a fixed cost from a cost per sample, so assume the worse.
-    const Measurement& below = *Find(rungs[low - 1]);
-    const double in_proportion = beliefs().costs().Seconds(
+    const Measurement& below = *log_.Find(rungs[low - 1]);
+    const double in_proportion = log_.beliefs().costs().Seconds(
         static_cast<double>(GlobalBatch(rungs[i])) / below.samples_per_second);
     const double seconds = low == 1 ? in_proportion : std::min(in_proportion, outlook.most_seconds);
-    const bool affordable = same_cost || seconds <= LongestRungSeconds();
+    const bool affordable = same_cost || seconds <= options_.PlannedRungSeconds();
     if (affordable && outlook.chance_ok > 0.3) return rungs[i];
   }
   return std::nullopt;
 }
 
-bool Exploration::IsTooLarge(const Measurement& result) const {
-  return result.status == Status::kOutOfMemory || (result.ok() && !Fits(result));
-}
-
-bool Exploration::IsOpen(const Config& config) const {
-  return Find(config) == nullptr && HasHostsFor(config) &&
-         std::ranges::none_of(probes_, [&](const Measurement& probe) {
-           const bool too_slow =
-               probe.status == Status::kTimeout && GlobalBatch(config) > GlobalBatch(probe.config);
-           return (IsTooLarge(probe) || too_slow) && HasLargerBatch(config, probe.config);
-         });
-}
-
 // While nothing fits, only a leaner config is worth a probe, unless a user's knob may be the cure.
 std::optional<double> Exploration::LogMemoryCeiling() const {
   const auto is_unknown = [](const Axis& axis) { return axis.varies && !axis.has_formula; };
-  if (std::ranges::any_of(encoding_.axes(), is_unknown)) return std::nullopt;
+  if (std::ranges::any_of(log_.encoding().axes(), is_unknown)) return std::nullopt;
   std::optional<double> ceiling;
-  for (const Measurement& probe : probes_) {
-    if (!IsTooLarge(probe)) continue;
-    ceiling =
-        std::min(ceiling.value_or(kForever), beliefs().Of(probe.config).log_memory - kSameMemory);
+  for (const Measurement& probe : log_.probes()) {
+    if (!log_.IsTooLarge(probe)) continue;
+    const double below = log_.beliefs().Of(probe.config).log_memory - kSameMemory;
+    ceiling = std::min(ceiling.value_or(below), below);
   }
   return ceiling;
 }
 
 std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
-  const std::vector<Measurement>& ranking = Ranking();
-  const double left = options_.budget_seconds.value_or(kForever) - elapsed_seconds;
+  const std::vector<Measurement>& ranking = log_.Ranking();
+  const double left = options_.budget() - elapsed_seconds;
   const double reserved = ReservedSeconds();
-  const double baseline_seconds = reserved > 0 ? RoundSeconds({}) : 0;
-  PlanRequest request{.seed = options_.seed * 1'000'003 + probes_.size(),
-                      .is_open = [&](const Config& config) { return IsOpen(config); }};
+  const double baseline_seconds = reserved > 0 ? log_.RoundSeconds({}) : 0;
+  PlanRequest request{.seed = options_.seed * 1'000'003 + log_.probes().size(),
+                      .is_open = [&](const Config& config) { return log_.IsOpen(config); }};
   request.is_affordable = [&](const Outlook& outlook) {
     // A search that has seen next to nothing has nothing worth confirming.
-    if (reserved == 0 || probes_.size() < kWorthConfirming) return outlook.cost_seconds < left;
+    if (reserved == 0 || log_.probes().size() < kWorthConfirming)
+      return outlook.cost_seconds < left;
     // Later, a config must leave time to be confirmed if it wins, and so is as fast as the leader.
     const double behind = std::min(0.0, outlook.log_rate - *request.log_rate_to_beat);
-    const double own = beliefs().costs().SecondsToConfirm(outlook.step_seconds * std::exp(behind));
+    const double own =
+        log_.beliefs().costs().SecondsToConfirm(outlook.step_seconds * std::exp(behind));
     return outlook.cost_seconds + std::max(reserved, kLeastRounds * (baseline_seconds + own)) <
            left;
   };
@@ -253,17 +120,18 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
       };
     }
     // Time is no object where the probes will run out first.
-    const double typical = beliefs().costs().Seconds(ranking.front().step_seconds);
+    const double typical = log_.beliefs().costs().Seconds(ranking.front().step_seconds);
     request.weigh_cost =
         !options_.max_probes ||
-        2 * typical * static_cast<double>(*options_.max_probes - probes_.size()) > left - reserved;
+        2 * typical * static_cast<double>(*options_.max_probes - log_.probes().size()) >
+            left - reserved;
   }
 
-  const Plan plan = ChooseProbe(space_, beliefs(), request);
+  const Plan plan = ChooseProbe(space_, log_.beliefs(), request);
   if (!plan.any_open) {
     stopped_ = Stopped::kExhausted;
   } else if (!ranking.empty() && plan.chance_of_gain < kUnlikely &&
-             probes_.size() >= LeastProbes(encoding_)) {
+             log_.probes().size() >= LeastProbes(log_.encoding())) {
     stopped_ = Stopped::kConverged;
   } else if (!plan.config) {
     stopped_ = Stopped::kBudget;
@@ -279,19 +147,19 @@ std::optional<Config> Exploration::BestUntried(const Subset& subset, double elap
     if (subset(config)) part.Add(config);
   }
   const double confirming =
-      options_.confirm && !Ranking().empty() && probes_.size() >= kWorthConfirming
-          ? kLeastRounds * RoundSeconds({Ranking().front().config})
+      options_.confirm && !log_.Ranking().empty() && log_.probes().size() >= kWorthConfirming
+          ? kLeastRounds * log_.RoundSeconds({log_.Ranking().front().config})
           : 0;
-  const double left = options_.budget_seconds.value_or(kForever) - elapsed_seconds - confirming;
+  const double left = options_.budget() - elapsed_seconds - confirming;
   const auto is_open = [&](const Config& config) {
-    const Measurement* probe = Find(config);
-    return probe != nullptr ? MayWin(*probe) : IsOpen(config);
+    const Measurement* probe = log_.Find(config);
+    return probe != nullptr ? log_.MayWin(*probe) : log_.IsOpen(config);
   };
-  const Plan plan = ChooseProbe(part, beliefs(),
+  const Plan plan = ChooseProbe(part, log_.beliefs(),
                                 {.is_open = is_open, .is_affordable = [&](const Outlook& outlook) {
                                    return outlook.most_seconds < left;
                                  }});
-  return plan.config && Find(*plan.config) == nullptr ? plan.config : std::nullopt;
+  return plan.config && log_.Find(*plan.config) == nullptr ? plan.config : std::nullopt;
 }
 
 std::set<Value> Exploration::NodeCounts() const {
@@ -307,7 +175,7 @@ std::optional<Config> Exploration::NextYardstick(double elapsed_seconds) const {
     const Subset on_fewest = [&](const Config& config) {
       return config.at("nodes") == *counts.begin();
     };
-    if (std::ranges::none_of(probes_, on_fewest, &Measurement::config))
+    if (std::ranges::none_of(log_.probes(), on_fewest, &Measurement::config))
       return BestUntried(on_fewest, elapsed_seconds);
   }
   if (!options_.min_efficiency) return std::nullopt;
@@ -315,16 +183,16 @@ std::optional<Config> Exploration::NextYardstick(double elapsed_seconds) const {
     return Charged(config, options_.charge) == least_charged_;
   };
   const auto lean =
-      static_cast<size_t>(std::ranges::count_if(probes_, is_lean, &Measurement::config));
-  return 3 * lean <= probes_.size() ? BestUntried(is_lean, elapsed_seconds) : std::nullopt;
+      static_cast<size_t>(std::ranges::count_if(log_.probes(), is_lean, &Measurement::config));
+  return 3 * lean <= log_.probes().size() ? BestUntried(is_lean, elapsed_seconds) : std::nullopt;
 }
 
 // What the result is to be shown beside gets a probe each: the best on each other count of nodes,
 // and the best that learns what the baseline does if the leader does not.
 void Exploration::PlanLastLooks() {
-  if (!options_.confirm || Ranking().empty()) return;
-  const Config& leader = Ranking().front().config;
-  const Measurement* baseline = BaselineResult();
+  if (!options_.confirm || log_.Ranking().empty()) return;
+  const Config& leader = log_.Ranking().front().config;
+  const Measurement* baseline = log_.BaselineResult();
   if (baseline != nullptr && baseline->ok() && ChangesLearning(leader, baseline->config)) {
     last_looks_.emplace_back([today = baseline->config](const Config& config) {
       return !ChangesLearning(config, today);
@@ -336,45 +204,41 @@ void Exploration::PlanLastLooks() {
   }
 }
 
-double Exploration::Patience(double expected_seconds) const {
-  return std::max(5 * expected_seconds, options_.budget_seconds.value_or(kForever) / 10);
-}
-
 Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const {
   Trial trial{.config = config, .purpose = Purpose::kExplore};
-  const std::vector<Measurement>& ranking = Ranking();
-  if (!ranking.empty() && !IsRung(config)) trial.rate_to_beat = ranking.front().samples_per_second;
+  const std::vector<Measurement>& ranking = log_.Ranking();
+  if (!ranking.empty() && !log_.IsRung(config))
+    trial.rate_to_beat = ranking.front().samples_per_second;
   if (!options_.budget_seconds) return trial;
   trial.seconds_allowed = *options_.budget_seconds - elapsed_seconds;
   if (ranking.empty()) return trial;
   // One that hangs or crawls may take neither the confirmation's time nor most of the search's.
-  const double expected = beliefs().Of(config).cost_seconds;
+  const double expected = log_.beliefs().Of(config).cost_seconds;
   const double spare =
       trial.seconds_allowed -
-      (ReservedSeconds() > 0 ? kLeastRounds * RoundSeconds({ranking.front().config}) : 0);
+      (ReservedSeconds() > 0 ? kLeastRounds * log_.RoundSeconds({ranking.front().config}) : 0);
   trial.seconds_to_spare = spare;
-  trial.seconds_allowed =
-      std::min({trial.seconds_allowed, std::max(spare, 1.5 * expected), Patience(expected)});
-  if (IsRung(config) && GlobalBatch(config) > GlobalBatch(options_.baseline->rungs.front())) {
-    trial.seconds_allowed = std::min(trial.seconds_allowed, kRungSlack * LongestRungSeconds());
+  trial.seconds_allowed = std::min(
+      {trial.seconds_allowed, std::max(spare, 1.5 * expected), options_.Patience(expected)});
+  if (log_.IsRung(config) && GlobalBatch(config) > GlobalBatch(options_.baseline->rungs.front())) {
+    trial.seconds_allowed = std::min(trial.seconds_allowed, options_.LongestRungSeconds());
   }
   return trial;
 }
 
 std::optional<Trial> Exploration::Next(double elapsed_seconds) {
-  const Measurement* baseline = BaselineResult();
-  const bool out_of_probes = options_.max_probes && probes_.size() >= *options_.max_probes;
+  const Measurement* baseline = log_.BaselineResult();
+  const bool out_of_probes = options_.max_probes && log_.probes().size() >= *options_.max_probes;
   // Whatever makes the baseline crash is likely to spoil every probe. A table is known to vary.
   if (options_.confirm && baseline != nullptr && baseline->status == Status::kFailed &&
-      HasHostsFor(baseline->config)) {
+      log_.HasHostsFor(baseline->config)) {
     stopped_ = stopped_.value_or(Stopped::kExhausted);
   }
   if (out_of_probes) {
-    const bool all = static_cast<size_t>(std::ranges::count(in_space_, true)) == space_.size();
-    stopped_ = stopped_.value_or(all ? Stopped::kExhausted : Stopped::kMaxProbes);
+    stopped_ = stopped_.value_or(log_.CoversSpace() ? Stopped::kExhausted : Stopped::kMaxProbes);
     return std::nullopt;
   }
-  if (!probes_.empty() && elapsed_seconds >= options_.budget_seconds.value_or(kForever)) {
+  if (!log_.probes().empty() && elapsed_seconds >= options_.budget()) {
     stopped_ = stopped_.value_or(Stopped::kBudget);
     return std::nullopt;
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace autotune {
 namespace {
@@ -30,13 +29,16 @@ std::optional<Measurement> BestUnchanged(std::vector<Measurement> results, const
 }  // namespace
 
 Search::Search(Space space, SearchOptions options)
-    : space_(std::move(space)), options_(std::move(options)), exploration_(space_, options_) {}
+    : space_(std::move(space)),
+      options_(std::move(options)),
+      log_(space_, options_),
+      exploration_(space_, options_, log_) {}
 
 size_t Search::Resume(const std::vector<Measurement>& results, std::optional<Stopped> finished) {
-  for (const Measurement& result : results) exploration_.Recall(result);
-  const bool has_baseline = !options_.baseline || exploration_.BaselineResult() != nullptr;
-  if (finished && has_baseline && !exploration_.Ranking().empty()) exploration_.Stop(*finished);
-  return exploration_.probes().size();
+  for (const Measurement& result : results) log_.Recall(result);
+  const bool has_baseline = !options_.baseline || log_.BaselineResult() != nullptr;
+  if (finished && has_baseline && !log_.Ranking().empty()) exploration_.Stop(*finished);
+  return log_.probes().size();
 }
 
 std::optional<Trial> Search::Ask(double elapsed_seconds) {
@@ -52,8 +54,8 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
     if (!options_.budget_seconds) return trial;
     // Whether to go on depends on the time alone, never on how the ratios look.
     seconds_left_ = kGrace * *options_.budget_seconds - elapsed_seconds;
-    const double expected = SecondsToConfirm(*exploration_.Find(*config));
-    trial.seconds_allowed = std::min(*seconds_left_, exploration_.Patience(expected));
+    const double expected = SecondsToConfirm(*log_.Find(*config));
+    trial.seconds_allowed = std::min(*seconds_left_, options_.Patience(expected));
     if (*seconds_left_ > 0.8 * expected) return trial;
   }
   over_ = true;
@@ -62,7 +64,7 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
 
 void Search::Tell(const Measurement& result) {
   if (!confirmation_) {
-    exploration_.Tell(result);
+    log_.Tell(result);
     return;
   }
   if (result.status == Status::kTimeout && seconds_left_ && result.wall_seconds >= seconds_left_) {
@@ -77,10 +79,10 @@ void Search::LimitNodes(int64_t most) {
   const auto can_run = [&] {
     return std::ranges::count_if(
         confirmation_ ? confirmation_->contestants() : std::vector<Config>(),
-        [&](const Config& config) { return exploration_.HasHostsFor(config); });
+        [&](const Config& config) { return log_.HasHostsFor(config); });
   };
   const auto before = can_run();
-  exploration_.LimitNodes(most);
+  log_.LimitNodes(most);
   if (can_run() == before) return;
   confirmation_.reset();
   exploring_ = true;
@@ -88,9 +90,9 @@ void Search::LimitNodes(int64_t most) {
 
 // The ranking without those that have since failed, and with the winner of a tie in front.
 std::vector<Measurement> Search::Candidates() const {
-  std::vector<Measurement> ranking = exploration_.Ranking();
+  std::vector<Measurement> ranking = log_.Ranking();
   for (const Measurement& run : confirmation_runs_) {
-    if (exploration_.MayWin(run)) continue;
+    if (log_.MayWin(run)) continue;
     std::erase_if(ranking, [&](const Measurement& probe) { return probe.config == run.config; });
   }
   if (options_.confirm && !ranking.empty()) {
@@ -103,11 +105,11 @@ std::vector<Measurement> Search::Candidates() const {
 void Search::PlanConfirmation(double elapsed_seconds) {
   const std::vector<Measurement> candidates = Candidates();
   if (candidates.empty()) return;
-  const Measurement* baseline = exploration_.BaselineResult();
+  const Measurement* baseline = log_.BaselineResult();
   const bool has_baseline = baseline != nullptr && baseline->ok();
-  const double budget = options_.budget_seconds.value_or(std::numeric_limits<double>::infinity());
+  const double budget = options_.budget();
   const auto rounds_for = [&](const std::vector<Config>& configs) {
-    const double seconds = exploration_.RoundSeconds(configs);
+    const double seconds = log_.RoundSeconds(configs);
     return seconds > 0 ? (budget - elapsed_seconds) / seconds : kMostRounds;
   };
 
@@ -128,7 +130,7 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   };
   // A leader that is too slow to time again gives way to one that may be as fast.
   const auto leader = std::ranges::find_if(candidates, [&](const Measurement& candidate) {
-    return is_close(candidate) && kLeastRounds * exploration_.RoundSeconds({candidate.config}) <=
+    return is_close(candidate) && kLeastRounds * log_.RoundSeconds({candidate.config}) <=
                                       kGrace * budget - elapsed_seconds;
   });
   if (leader == candidates.end()) return;
@@ -170,7 +172,7 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
     if (pooled.ok() && std::ranges::count(allowed, pooled.config) > 0) finalists.push_back(pooled);
   }
   std::erase_if(finalists, [&, all = finalists](const Measurement& finalist) {
-    return !exploration_.ScalesWell(finalist, all);
+    return !log_.ScalesWell(finalist, all);
   });
   if (finalists.empty()) return;
   result.confirmed = true;
@@ -200,20 +202,20 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
 
 Recommendation Search::Recommend() const {
   Recommendation result{
-      .probes = exploration_.probes(),
+      .probes = log_.probes(),
       .confirmation_runs = confirmation_runs_,
       .stopped = over_ ? stopped().value_or(Stopped::kInterrupted) : Stopped::kInterrupted,
-      .leave_one_out_error = LeaveOneOutError(exploration_.encoding(), exploration_.probes())};
-  if (const Measurement* baseline = exploration_.BaselineResult()) result.baseline = *baseline;
+      .leave_one_out_error = LeaveOneOutError(log_.encoding(), log_.probes())};
+  if (const Measurement* baseline = log_.BaselineResult()) result.baseline = *baseline;
   const std::vector<Measurement> candidates = Candidates();
   if (candidates.empty()) return result;
-  result.best = *exploration_.Find(candidates.front().config);
+  result.best = *log_.Find(candidates.front().config);
   if (over_ && confirmation_ && confirmation_->rounds_done() >= kLeastRounds) {
     Judge(*confirmation_, result);
   }
   const Measurement best = result.best.value_or(candidates.front());
-  result.round_seconds = exploration_.RoundSeconds(
-      {result.challenger ? result.challenger->result.config : best.config});
+  result.round_seconds =
+      log_.RoundSeconds({result.challenger ? result.challenger->result.config : best.config});
   if (!result.baseline || !result.baseline->ok() || result.baseline->config == best.config) {
     result.best_unchanged.reset();
     return result;
@@ -226,13 +228,13 @@ Recommendation Search::Recommend() const {
   std::vector<Measurement> all_runs = result.probes;
   all_runs.insert(all_runs.end(), confirmation_runs_.begin(), confirmation_runs_.end());
   result.effects = ExplainGain(baseline.config, best.config,
-                               Beliefs(exploration_.encoding(), all_runs, std::nullopt, false));
+                               Beliefs(log_.encoding(), all_runs, std::nullopt, false));
   const auto same = BestUnchanged(candidates, baseline.config);
   if (!ChangesLearning(best.config, baseline.config)) {
     result.best_unchanged.reset();
   } else if (same && !(result.confirmed && confirmation_ &&
                        std::ranges::count(confirmation_->contestants(), same->config) > 0)) {
-    result.best_unchanged = *exploration_.Find(same->config);
+    result.best_unchanged = *log_.Find(same->config);
     result.best_unchanged_confirmed = false;
   }
   return result;

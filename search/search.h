@@ -45,6 +45,7 @@ class Search {
 
   Space space_;
   SearchOptions options_;
+  ProbeLog log_;
   Exploration exploration_;
   bool exploring_ = true;
   bool over_ = false;

@@ -46,7 +46,11 @@ class CMakeInstall(Installed):
             (self.folder / library).write_text("not a library")
         for program in ("autotune", "autotune-probe"):
             run = subprocess.run(
-                [BIN / program, "--version"], cwd=self.folder, input="", capture_output=True, text=True
+                [BIN / program, "--version"],
+                cwd=self.folder,
+                input="",
+                capture_output=True,
+                text=True,
             )
             self.assertNotIn("shared libraries", run.stderr)
 
