@@ -44,7 +44,7 @@ std::string ToUtf8(std::string bytes, const fs::path& path) {
   iconv_close(converter);
   text.resize(text.size() - out_left);
   if (in_left > 0 || text.find('\0') != std::string::npos) {
-    const auto line = 1 + std::ranges::count(std::string_view(text.c_str()), '\n');
+    const auto line = 1 + std::ranges::count(text.substr(0, text.find('\0')), '\n');
     throw InputError(
         fmt::format("{}:{}: this is not text in UTF-8; save it as UTF-8", path.string(), line));
   }
