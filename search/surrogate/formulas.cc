@@ -70,14 +70,19 @@ class Step {
         straggling_(p.Positive(0.02, 1.3)),
         loading_(p.Positive(0.5, 1.5)),
         loading_speedup_(p.Normal(0.9, 0.15)),
-        hand_out_(p.Positive(0.02, 1)) {}
+        hand_out_(p.Positive(0.02, 1)),
+        drag_(p.Share(s.on_cpu ? 0.1 : 0.01, 1.5)) {}
 
   Logs At(const Point& point, const Phases& apart) const {
     const Dual micro = MicroStep(point) * std::exp(point.expected[kWork]);
+    const Dual sync = Sync(point, micro);
+    // An exchange slows the backward pass that runs beside it. That is timed as compute, but is
+    // paid once a step, however many micro-steps there are.
+    const Dual drag = point.overlaps_sync ? drag_ * sync : Dual(0);
     // A pipeline idles while it fills and drains.
-    const Dual compute = micro * (point.accumulation + point.pipeline_parallel - 1);
+    const Dual compute = micro * (point.accumulation + point.pipeline_parallel - 1) + drag;
     const bool loads = scales_.has_workers || apart[kInput];
-    const std::array phases{compute, Sync(point, micro), Update(point),
+    const std::array phases{compute, sync - drag, Update(point),
                             loads ? Input(point, compute) : Dual(0)};
     Dual work(0);
     for (size_t q = 0; q < phases.size(); ++q) {
@@ -162,6 +167,7 @@ class Step {
   Dual network_, network_growth_, network_sharing_;
   Dual overlap_, overlap_sharpness_, straggling_;
   Dual loading_, loading_speedup_, hand_out_;
+  Dual drag_;
 };
 
 // In units of the weights, gradients and optimizer state of one whole model.

@@ -47,6 +47,24 @@ TEST(Forecast, PhasesComposeToAccumulationAndMemoryToTwiceTheBatch) {
   EXPECT_THAT(predictions[1].extrapolated, ElementsAre("batch_size"));
 }
 
+TEST(Forecast, WhatASlowLinkTakesFromTheBackwardPassIsPaidOnceAStep) {
+  const auto slow_link = [](int64_t batch, int64_t nodes, int64_t accumulation) {
+    Config config = At(batch, nodes, accumulation);
+    config["nodes"] = nodes;
+    config["threads"] = 1;
+    const double exchange = nodes > 1 ? 4 : 0;
+    Measurement result =
+        Timed(config, 0.01 * Knob(config, "accumulation") * Knob(config, "batch_size") + exchange);
+    result.sync_seconds = 0.7 * exchange;
+    return result;
+  };
+  const Forecaster forecaster(std::vector{slow_link(32, 1, 1), slow_link(16, 1, 2),
+                                          slow_link(32, 2, 1), slow_link(16, 2, 2)});
+  const Measurement asked = slow_link(32, 2, 8);
+  const double predicted = forecaster.Predict(std::vector{asked.config})[0].step_seconds.value;
+  EXPECT_NEAR(predicted / asked.step_seconds, 1, 0.05);
+}
+
 TEST(Forecast, IntervalsCoverNoisyMeasurementsAboutAsOftenAsTheySay) {
   std::mt19937 random(11);
   const Machine untimed = [](const Config& c) { return Timed(c, KnownLaw(c).step_seconds); };
