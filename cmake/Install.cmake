@@ -9,6 +9,10 @@
 set(private lib/autotune)
 set(of_the_system "^(ld-linux.*|lib(c|m|dl|rt|pthread|util|resolv|mvec|cuda|nvidia-.*)\\.so.*)$")
 
+if(POLICY CMP0207)
+  install(CODE "cmake_policy(SET CMP0207 NEW)") # Or each bundled library brings a warning.
+endif()
+
 # For a target that has been installed to `destination`. Further arguments are folders in which it
 # finds libraries in the build tree. The search path is set here, since CMake would pad the build
 # tree's with empty entries, and those load libraries from the folder that a user runs in.

@@ -42,13 +42,13 @@ class Hook(BuildHookInterface):
         self.prefix = Path(tempfile.mkdtemp())
         subprocess.run([f"{self.root}/scripts/install", self.prefix], env=environment, check=True)
 
-        # A wheel holds no links, so a bundled library goes in under the names that lead to it.
-        # MKL also opens its own by their real names.
+        # A wheel holds no links. Of libz.so.1 -> libz.so.1.3.2, only the first is asked for.
         files = [path for path in self.prefix.rglob("*") if path.is_file()]
-        targets = {path.parent / os.readlink(path) for path in files if path.is_symlink()}
+        links = {path: path.parent / os.readlink(path) for path in files if path.is_symlink()}
+        unasked = {to for link, to in links.items() if to.name.startswith(f"{link.name}.")}
         for path in files:
             name = path.relative_to(self.prefix)
-            if path not in targets or name.parent == Path("lib") or "libmkl" in path.name:
+            if path not in unasked or name.parent == Path("lib"):
                 build_data["shared_data"][str(path)] = str(name)
         build_data["pure_python"] = False
         build_data["tag"] = f"py3-none-linux_{platform.machine()}"

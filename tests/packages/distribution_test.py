@@ -42,7 +42,7 @@ class Distributions(Installed):
         version = self.site_packages() / "torch/version.py"
         version.write_text(version.read_text().replace(pinned, "2.4.1"))
         refusal = self.autotune("--model mlp", status=2)
-        self.assertRegex(refusal, rf"built for PyTorch {pinned}.* is 2.4.1.* pip install")
+        self.assertRegex(refusal, rf"built for PyTorch {pinned}.* is 2.4.1.* `pip install")
         self.assert_tunes_a_command()
 
 
