@@ -12,6 +12,7 @@ build_sanitized() {
   gcc="--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)") --sysroot=$(g++ -print-sysroot)"
   cmake -S "$root" -B "$work/sanitized" -G Ninja -DCMAKE_BUILD_TYPE=None -DAUTOTUNE_SANITIZE=ON \
     -DAUTOTUNE_WORKER=OFF -DAUTOTUNE_BUNDLE=OFF "-DCMAKE_PREFIX_PATH=$work/env" \
+    "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link,$work/env/lib" \
     "-DCMAKE_CXX_COMPILER=$work/clang/bin/clang++" "-DCMAKE_CXX_FLAGS=$gcc -O1 -g1" >&2
   cmake --build "$work/sanitized" --parallel "$(nproc)" --target "$3" >&2
 }

@@ -2,7 +2,6 @@
 
 #include <ceres/cost_function.h>
 #include <ceres/loss_function.h>
-#include <ceres/normal_prior.h>
 #include <ceres/problem.h>
 #include <ceres/solver.h>
 
@@ -39,6 +38,15 @@ class MatrixCost : public ceres::CostFunction {
  private:
   std::function<MatrixXd(const double*)> evaluate_;
 };
+
+// Not ceres::NormalPrior, which would free Eigen matrices made here. How those are allocated
+// depends on compiler flags such as -march=native, and Ceres was built with its own.
+MatrixXd StandardPrior(const double* parameters) {
+  MatrixXd both(kParameters, 1 + kParameters);
+  both.col(0) = VectorXd::Map(parameters, kParameters);
+  both.rightCols(kParameters).setIdentity();
+  return both;
+}
 
 // From process to process. Small phases are the noisier, and CPUs are shared with all else.
 double TypicalNoise(Quantity quantity, const Scales& scales) {
@@ -151,9 +159,7 @@ void Regression::Solve(bool correlated) {
   ceres::Problem problem;
   problem.AddResidualBlock(new MatrixCost(static_cast<int>(rows), evaluate), nullptr,
                            solution.data());
-  problem.AddResidualBlock(new ceres::NormalPrior(ceres::Matrix::Identity(kParameters, kParameters),
-                                                  ceres::Vector::Zero(kParameters)),
-                           nullptr, solution.data());
+  problem.AddResidualBlock(new MatrixCost(kParameters, StandardPrior), nullptr, solution.data());
   ceres::Solver::Options options;
   options.linear_solver_type = ceres::DENSE_NORMAL_CHOLESKY;
   options.logging_type = ceres::SILENT;

@@ -31,41 +31,40 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
   *count = 8;
   return 0;
 }
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, int** device) {
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) {
   *device = &devices.at(index);
   return 0;
 }
-int nvmlDeviceGetHandleByUUID(const char* uuid, int** device) {
+int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
   if (std::string_view(uuid) != "MIG-0123") return 6;
   *device = &devices.back();
   return 0;
 }
-int nvmlDeviceGetUUID(const int* device, char* text, unsigned size) {
-  return std::snprintf(text, size, "GPU-%d0ab-cdef", *device) < 0;
+int nvmlDeviceGetUUID(void* device, char* text, unsigned size) {
+  return std::snprintf(text, size, "GPU-%d0ab-cdef", *static_cast<int*>(device)) < 0;
 }
-int nvmlDeviceGetName(const int* /*device*/, char* text, unsigned size) {
+int nvmlDeviceGetName(void* /*device*/, char* text, unsigned size) {
   return std::snprintf(text, size, "Stand-in GPU") < 0;
 }
-int nvmlDeviceGetMemoryInfo(const int* /*device*/, uint64_t* memory) {
+int nvmlDeviceGetMemoryInfo(void* /*device*/, uint64_t* memory) {
   memory[0] = uint64_t{16} << 30;
   memory[2] = Is("tenant") ? memory[0] / 2 : 0;
   memory[1] = memory[0] - memory[2];
   return 0;
 }
-int nvmlDeviceGetComputeRunningProcesses_v3(const int* /*device*/, unsigned* count,
-                                            void* /*list*/) {
+int nvmlDeviceGetComputeRunningProcesses_v3(void* /*device*/, unsigned* count, void* /*list*/) {
   *count = Is("tenant") ? 1 : 0;
   return Is("tenant") ? 7 : 0;
 }
-int nvmlDeviceGetCurrentClocksThrottleReasons(const int* /*device*/, uint64_t* reasons) {
+int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, uint64_t* reasons) {
   *reasons = Is("hot") ? 0x20 : Is("capped") ? 0x4 : 0;
   return 0;
 }
-int nvmlDeviceGetTotalEccErrors(const int* /*device*/, int kind, int since, uint64_t* count) {
+int nvmlDeviceGetTotalEccErrors(void* /*device*/, int kind, int since, uint64_t* count) {
   *count = Is("ecc") && kind == 1 && since == 0 ? 3 : 0;
   return 0;
 }
-int nvmlDeviceGetCudaComputeCapability(const int* /*device*/, int* major, int* minor) {
+int nvmlDeviceGetCudaComputeCapability(void* /*device*/, int* major, int* minor) {
   *major = 7;
   *minor = 5;
   return 0;
