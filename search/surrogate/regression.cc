@@ -30,7 +30,8 @@ class MatrixCost : public ceres::CostFunction {
     if (!both.allFinite()) return false;
     VectorXd::Map(residuals, both.rows()) = both.col(0);
     if (jacobians != nullptr && jacobians[0] != nullptr) {
-      ceres::MatrixRef(jacobians[0], both.rows(), kParameters) = both.rightCols(kParameters);
+      using Jacobian = Eigen::Matrix<double, Eigen::Dynamic, kParameters, Eigen::RowMajor>;
+      Jacobian::Map(jacobians[0], both.rows(), kParameters) = both.rightCols(kParameters);
     }
     return true;
   }
