@@ -47,18 +47,23 @@ void MemoryWatch::List(double now) {
   // Between vfork and exec a process shows all its parent's memory, so it counts when seen again.
   std::vector<pid_t> lasting;
   std::ranges::set_intersection(earlier, listed_, std::back_inserter(lasting));
-  if (lasting == counted_ && now < next_sharing_) return;
+  if (lasting != counted_) next_sharing_ = next_open_files_ = now;
   counted_ = lasting;
-  // This walks the page tables, which slows their owners down.
-  const Stopwatch cost;
-  MeasureSharing();
-  next_sharing_ = now + std::max(0.3, 100 * cost.Seconds());
+  // Each takes at most a hundredth of the time. The first walks the page tables, so it may be due
+  // only once in a short probe, and before the loader's queue has filled.
+  const auto when_due = [&](double& due, void (MemoryWatch::*measure)()) {
+    if (now < due) return;
+    const Stopwatch cost;
+    (this->*measure)();
+    due = now + std::max(0.3, 100 * cost.Seconds());
+  };
+  when_due(next_sharing_, &MemoryWatch::MeasureSharing);
+  when_due(next_open_files_, &MemoryWatch::MeasureOpenFiles);
 }
 
 void MemoryWatch::MeasureSharing() {
   others_share_.clear();
-  double mapped = 0;
-  std::map<ino_t, double> open_files;
+  mapped_shared_ = 0;
   for (const pid_t pid : counted_) {
     const std::string pages = ReadIfPresent(fmt::format("/proc/{}/smaps_rollup", pid));
     const double anonymous = ProcBytes(pages, "Anonymous:");
@@ -67,12 +72,15 @@ void MemoryWatch::MeasureSharing() {
       own = anonymous * ProcBytes(pages, "Pss:") / ProcBytes(pages, "Rss:");
     }
     others_share_[pid] = anonymous - own;
-    mapped += ProcBytes(pages, "Pss_Shmem:");
-    AddOpenSharedMemory(pid, open_files);
+    mapped_shared_ += ProcBytes(pages, "Pss_Shmem:");
   }
-  double held = 0;
-  for (const auto& [inode, bytes] : open_files) held += bytes;
-  shared_memory_ = std::max(mapped, held);
+}
+
+void MemoryWatch::MeasureOpenFiles() {
+  std::map<ino_t, double> open_files;
+  for (const pid_t pid : counted_) AddOpenSharedMemory(pid, open_files);
+  open_shared_ = 0;
+  for (const auto& [inode, bytes] : open_files) open_shared_ += bytes;
 }
 
 void MemoryWatch::Update(double now) {
@@ -89,8 +97,9 @@ void MemoryWatch::Update(double now) {
     present += std::max(0.0, ProcBytes(status, "VmRSS:") - not_own);
     libraries = std::max(libraries, files);
   }
-  peak_ = std::max(peak_, peaks + libraries + shared_memory_);
-  present_ = present + shared_memory_;
+  const double shared = std::max(mapped_shared_, open_shared_);
+  peak_ = std::max(peak_, peaks + libraries + shared);
+  present_ = present + shared;
 }
 
 }  // namespace autotune

@@ -28,15 +28,18 @@ class MemoryWatch {
  private:
   void List(double now);
   void MeasureSharing();
+  void MeasureOpenFiles();
 
   Descendants descendants_;
   bool forks_;
   std::vector<pid_t> listed_;
   std::vector<pid_t> counted_;
   std::map<pid_t, double> others_share_;  // Of its anonymous pages.
-  double shared_memory_ = 0;
+  double mapped_shared_ = 0;
+  double open_shared_ = 0;
   double next_listing_ = 0;
   double next_sharing_ = 0;
+  double next_open_files_ = 0;
   double peak_ = 0;
   double present_ = 0;
 };
