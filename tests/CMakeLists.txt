@@ -66,6 +66,13 @@ target_link_libraries(scripted_worker PRIVATE nlohmann_json::nlohmann_json)
 add_library(stand_in_nvml SHARED support/stand_in_nvml.cc)
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand_in")
+if(AUTOTUNE_SANITIZE)
+  # Their memory is measured, and ASan holds back what was freed, which looks like a leak.
+  foreach(stand_in scripted_worker stand_in_nvml)
+    target_compile_options(${stand_in} PRIVATE -fno-sanitize=all)
+    target_link_options(${stand_in} PRIVATE -fno-sanitize=all)
+  endforeach()
+endif()
 # Here it is linted too. packages/install_test.py builds it as a user would.
 add_executable(embedded "${PROJECT_SOURCE_DIR}/configs/examples/embedded/embedded.cc")
 target_link_libraries(embedded PRIVATE autotune_public_search autotune_steps)
