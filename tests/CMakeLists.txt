@@ -78,8 +78,9 @@ add_executable(embedded "${PROJECT_SOURCE_DIR}/configs/examples/embedded/embedde
 target_link_libraries(embedded PRIVATE autotune_public_search autotune_steps)
 
 autotune_test(probes_tests
-  SOURCES probes/grants_test.cc probes/protocol_test.cc probes/sampler_test.cc probes/table_test.cc
-    probes/cluster/launcher_test.cc probes/command/hook_test.cc probes/command/placeholders_test.cc
+  SOURCES probes/grants_test.cc probes/memory_watch_test.cc probes/protocol_test.cc
+    probes/sampler_test.cc probes/table_test.cc probes/cluster/launcher_test.cc
+    probes/command/hook_test.cc probes/command/placeholders_test.cc
   LIBRARIES autotune_probes)
 autotune_test(tuner_tests
   SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "probes/files.h"
+#include "probes/process/process_tree.h"
 #include "probes/stopwatch.h"
 
 namespace autotune {
@@ -90,6 +91,7 @@ void MemoryWatch::Update(double now) {
   double libraries = 0;  // The processes map the same ones.
   for (const pid_t pid : counted_) {
     const std::string status = ReadIfPresent(fmt::format("/proc/{}/status", pid));
+    if (status.starts_with(fmt::format("Name:\t{}\n", kGuardName))) continue;  // Autotune's pages.
     const double files = ProcBytes(status, "RssFile:");
     const double not_own =
         files + (forks_ ? others_share_[pid] + ProcBytes(status, "RssShmem:") : 0);

@@ -53,7 +53,7 @@ void KillEverythingBelow() {
 void Detach(int log) {
   setsid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  prctl(PR_SET_NAME, "probe-guard");
+  prctl(PR_SET_NAME, kGuardName);
   dup2(FileDescriptor(open("/dev/null", O_RDONLY)).get(), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);

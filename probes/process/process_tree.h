@@ -36,6 +36,9 @@ struct Exit {
 // Replaces this process with the command. Returns only if that fails, with errno set.
 void Execute(const Command& command);
 
+// The guard's name in /proc, which its children bear too until they have called exec.
+inline constexpr const char* kGuardName = "probe-guard";
+
 // Commands, and everything that they start, for as long as this object lives.
 //
 // A guard process is their parent and adopts their orphans. When its pipe from autotune closes,
