@@ -47,8 +47,7 @@ Options OptionsOf(const Preflight& preflight) {
   const Json& workload = preflight.file->document["workload"];
   Options recorded;
   for (const auto& [name, value] : workload.items()) {
-    const std::string text =
-        WithSecrets(value.is_string() ? value.get<std::string>() : Dump(value), workload);
+    const std::string text = WithSecrets(AsTyped(value), workload);
     if (name == "input") {
       for (const std::string& input : Split(text, ' ')) recorded.Append(name, {input, origin});
     } else if (!value.is_structured() &&

@@ -131,9 +131,7 @@ Json ShowPlan(const Job& job, const Options& options, const Json& plan, bool pri
   }
   for (const auto& [key, value] : plan.items()) {
     document[key] = value;
-    rows.push_back({key, value.is_object()   ? ToString(ConfigFromJson(value))
-                         : value.is_string() ? value.get<std::string>()
-                                             : Dump(value)});
+    rows.push_back({key, value.is_object() ? ToString(ConfigFromJson(value)) : AsTyped(value)});
   }
   document["findings"] = ToJson(job.warnings);
   if (options.Flag("json") && !prints_json) return document;

@@ -105,8 +105,7 @@ std::string DescribeWorkload(const Json& workload) {
     return "command: " + ShellWords(CommandFromJson(workload).arguments);
   std::string text;
   for (const auto& [key, value] : workload.items()) {
-    text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", key,
-                        value.is_string() ? value.get<std::string>() : Dump(value));
+    text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", key, AsTyped(value));
   }
   return text;
 }

@@ -27,7 +27,7 @@ std::vector<std::string> WordsFromJson(const Json& json) {
   std::vector<std::string> words;
   for (const Json& word : json) {
     if (word.is_structured()) throw InputError("put quotes around the argument " + Dump(word));
-    words.push_back(word.is_string() ? word.get<std::string>() : Dump(word));
+    words.push_back(AsTyped(word));
   }
   return words;
 }

@@ -62,7 +62,7 @@ Config ConfigFromJson(const Json& json) {
   Config config;
   for (const auto& [key, value] : json.items()) {
     const std::string name = CanonicalName(key);
-    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    const std::string text = AsTyped(value);
     const Knob* knob = FindKnob(name);
     if (value.is_structured() || value.is_null()) throw InputError(name + " needs one value");
     // Other tools' tables have other strategies and precisions.
@@ -106,6 +106,10 @@ Measurement MeasurementFromJson(const Json& json) {
 
 std::string Dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string AsTyped(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : Dump(value);
 }
 
 }  // namespace autotune

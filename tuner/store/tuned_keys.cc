@@ -66,10 +66,6 @@ std::map<std::string, Keys> MakeKeysByPlace() {
   return keys;
 }
 
-std::string AsTyped(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : Dump(value);
-}
-
 // Gives the value the type that the key's readers expect. A number may have been quoted.
 void TidyValue(const std::string& key, Json& value) {
   const auto is_among = [&](const Keys& keys) { return std::ranges::count(keys, key) > 0; };
