@@ -4,7 +4,7 @@ add_library(autotune_probes STATIC
   worker_info.cc
   cluster/agent.cc cluster/cluster.cc cluster/host.cc cluster/launcher.cc cluster/link.cc
   cluster/network.cc cluster/remote_ranks.cc
-  command/command_probe.cc command/hook.cc command/metric.cc command/mount_plan.cc
+  command/caches.cc command/command_probe.cc command/hook.cc command/metric.cc command/mount_plan.cc
   command/placeholders.cc command/sandbox.cc command/user_command.cc
   hardware/gpus.cc hardware/grants.cc hardware/hardware.cc hardware/load.cc
   process/descendants.cc process/memory_watch.cc process/process_tree.cc

@@ -1,10 +1,11 @@
 #include "probes/command/sandbox.h"
 
-#include <pwd.h>
+
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "probes/command/caches.h"
 #include "probes/command/mount_plan.h"
 #include "search/text.h"
 
@@ -12,16 +13,6 @@ namespace autotune {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string VariableOf(const Command& command, const char* name) {
-  const auto set = command.environment.find(name);
-  return set != command.environment.end() ? set->second : Environment(name);
-}
-
-fs::path TemporaryFolder(const Command& command) {
-  const std::string folder = VariableOf(command, "TMPDIR");
-  return folder.empty() ? "/tmp" : folder;
-}
 
 // The folders that a job is sure to write to, if it writes at all.
 Sandbox::Paths Places(const Command& command) {
@@ -36,46 +27,6 @@ Sandbox::Paths Places(const Command& command) {
     if (path.has_relative_path() && access(path.c_str(), W_OK) == 0) places.push_back(path);
   }
   return places;
-}
-
-// Where libraries keep downloads, tokenisers and compiled kernels.
-Sandbox::Paths Caches(const Command& command) {
-  const fs::path home = VariableOf(command, "HOME");
-  const passwd* user = getpwuid(geteuid());
-  std::string name = user != nullptr ? user->pw_name : "uid_" + std::to_string(geteuid());
-  for (const char* variable : {"USERNAME", "LNAME", "USER", "LOGNAME"}) {  // As Python's getuser().
-    if (!VariableOf(command, variable).empty()) name = VariableOf(command, variable);
-  }
-  // The first two serve most jobs, and the next two most jobs on GPUs.
-  const std::vector<std::pair<const char*, fs::path>> variables{
-      {"XDG_CACHE_HOME", home / ".cache"},
-      {"TORCHINDUCTOR_CACHE_DIR", TemporaryFolder(command) / ("torchinductor_" + name)},
-      {"TRITON_CACHE_DIR", home / ".triton"},
-      {"CUDA_CACHE_PATH", home / ".nv"},
-      {"KERAS_HOME", home / ".keras"},
-      {"TFDS_DATA_DIR", home / "tensorflow_datasets"},
-      {"NLTK_DATA", home / "nltk_data"},
-      {"TIKTOKEN_CACHE_DIR", TemporaryFolder(command) / "data-gym-cache"},
-      {"HF_HOME", home / ".cache/huggingface"},
-      {"HF_HUB_CACHE", {}},
-      {"HF_DATASETS_CACHE", {}},
-      {"TORCH_HOME", {}},
-      {"TORCH_EXTENSIONS_DIR", {}},
-      {"JAX_COMPILATION_CACHE_DIR", {}}};
-  Sandbox::Paths caches;
-  int caches_seen = 0;
-  for (const auto& [variable, usual] : variables) {
-    const std::string chosen = VariableOf(command, variable);
-    std::error_code absent;
-    // Folders are not made for libraries that a job is unlikely to use.
-    const bool likely = caches_seen++ < (access("/dev/nvidiactl", F_OK) == 0 ? 4 : 2);
-    if (!chosen.empty()) {
-      caches.push_back(command.directory / chosen);
-    } else if (usual.is_absolute() && (likely || fs::is_directory(usual, absent))) {
-      caches.push_back(usual);
-    }
-  }
-  return caches;
 }
 
 std::string Bubblewrap() {
@@ -125,7 +76,7 @@ Sandbox::Sandbox(const Command& example, const Paths& kept) : kept_(kept) {
       mounts.push_back({Mount::kReal, real});
     }
   };
-  for (const fs::path& cache : Caches(example)) keep(cache);
+  for (const fs::path& cache : LibraryCaches(example)) keep(cache);
   const auto exposes_job = [&](const Mount& mount) {
     return mount.kind == Mount::kReal && IsWithin(example.directory, mount.path);
   };

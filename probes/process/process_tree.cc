@@ -99,6 +99,16 @@ EnvironmentChanges WholeEnvironment() {
   return found;
 }
 
+std::string VariableOf(const Command& command, const char* name) {
+  const auto set = command.environment.find(name);
+  return set != command.environment.end() ? set->second : Environment(name);
+}
+
+std::filesystem::path TemporaryFolder(const Command& command) {
+  const std::string folder = VariableOf(command, "TMPDIR");
+  return folder.empty() ? "/tmp" : folder;
+}
+
 std::string ShellLine(const Command& command) {
   std::string line;
   for (const auto& [name, value] : command.environment)

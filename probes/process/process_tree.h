@@ -22,6 +22,12 @@ struct Command {
   std::filesystem::path directory;  // Empty: the present one.
 };
 
+// The value that the command will see; "" if the variable is not set.
+std::string VariableOf(const Command& command, const char* name);
+
+// Where the command will put its temporary files.
+std::filesystem::path TemporaryFolder(const Command& command);
+
 // As it would be typed: the variables, then the arguments.
 std::string ShellLine(const Command& command);
 

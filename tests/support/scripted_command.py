@@ -27,7 +27,7 @@ action = args.do if args.bs > args.above else ""
 if "RECORD" in os.environ:
     with open(os.environ["RECORD"], "a") as record:
         print(json.dumps({"argv": sys.argv[1:], "pid": os.getpid(), **os.environ}), file=record)
-for path in args.write:
+for path in filter(None, [*args.write, os.environ.get("WRITE")]):
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     with open(path, "a") as file:
         file.write("written\n")

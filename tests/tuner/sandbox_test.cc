@@ -8,16 +8,37 @@ TEST_F(Traces, ProbesLeaveFilesAsTheyWereButFillCaches) {
   const Folder elsewhere;
   environment_["XDG_CACHE_HOME"] = folder_.path() / "cache";
   folder_.Write("model.pt", "mine");
+  environment_["WRITE"] = "cache/huggingface/hub/download";
   const Finished run =
       Run("measure --rounds 2 --keep kept" + Trainer() +
-          "--write model.pt --write logs/run --write cache/download --write {scratch}/x --write " +
+          "--write model.pt --write logs/run --write {scratch}/x --write " +
           (elsewhere.path() / "out").string());
   ASSERT_EQ(run.status, 0) << run.out << run.err;
   EXPECT_EQ(folder_.Read("model.pt"), "mine");
   EXPECT_FALSE(folder_.Has("logs"));
   EXPECT_FALSE(elsewhere.Has("out"));
-  EXPECT_EQ(folder_.Read("cache/download"), "written\nwritten\n");
+  EXPECT_EQ(folder_.Read("cache/huggingface/hub/download"), "written\nwritten\n");
   EXPECT_EQ(Started().front()["WANDB_MODE"], "disabled");
+}
+
+TEST_F(Traces, ACheckpointBelowTheFolderOfACacheIsNotReplaced) {
+  for (const char* variable : {"HF_HOME", "XDG_CACHE_HOME", "TORCH_HOME", "KERAS_HOME",
+                               "HF_HUB_CACHE", "HF_DATASETS_CACHE", "TRITON_CACHE_DIR"}) {
+    const Folder disk;
+    environment_[variable] = disk.path();
+    environment_["WRITE"] = disk.Write("runs/first/best.pt", "mine");
+    EXPECT_EQ(Run("measure --keep kept" + Trainer()).status, 0) << variable;
+    EXPECT_EQ(disk.Read("runs/first/best.pt"), "mine") << variable;
+    environment_.erase(variable);
+  }
+}
+
+TEST_F(Traces, ACacheInWhichTheCommandNamesAPathIsThrownAwayToo) {
+  const Folder disk;
+  environment_["HF_HUB_CACHE"] = disk.path();
+  const std::string output = disk.Write("out/weights", "mine");
+  EXPECT_EQ(Run("measure --keep kept" + Trainer() + "--write " + output).status, 0);
+  EXPECT_EQ(disk.Read("out/weights"), "mine");
 }
 
 TEST_F(Traces, WithoutASandboxWritesMustBeAllowed) {
