@@ -1,5 +1,5 @@
 add_library(autotune_probes STATIC
-  child_log.cc event_listener.cc files.cc installed_torch.cc interrupt.cc knob_environment.cc
+  child_log.cc early_end.cc event_listener.cc files.cc installed_torch.cc interrupt.cc knob_environment.cc
   local_ranks.cc native_probe.cc replay_probe.cc sampler.cc secrets.cc step_feed.cc supervisor.cc
   worker_info.cc
   cluster/agent.cc cluster/cluster.cc cluster/host.cc cluster/launcher.cc cluster/link.cc

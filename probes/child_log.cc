@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <ctime>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "probes/files.h"
@@ -87,6 +88,18 @@ std::string ChildLog::OutOfMemoryLine() const {
     if (HasAny(line, {"Error: ", "error: "}) && !LostPeer(line)) break;
   }
   return "";
+}
+
+bool ChildLog::EndsInCrash() const {
+  constexpr size_t kMostLines = 5;
+  const std::vector<std::string> lines = OwnLines(text_);
+  const bool has_traceback = HasAny(text_, {"Traceback (most recent call last)"});
+  return std::ranges::any_of(
+      std::span(lines).last(std::min(lines.size(), kMostLines)), [&](const std::string& line) {
+        return (has_traceback && HasAny(line, {"Error", "Exception", "File \""})) ||
+               HasAny(line, {"Killed", "Segmentation fault", "Bus error", "Aborted",
+                             "terminate called", "failed (exitcode: "});
+      });
 }
 
 std::string ChildLog::Keep(const fs::path& folder) const {

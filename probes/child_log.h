@@ -18,6 +18,9 @@ class ChildLog {
   // The line that says that the child died for lack of memory; "" if it died of something else.
   std::string OutOfMemoryLine() const;
 
+  // True if the last lines hold a traceback, or a shell's report of a death by signal.
+  bool EndsInCrash() const;
+
   // Writes it into `folder`, and returns the path; "" if that fails.
   std::string Keep(const std::filesystem::path& folder) const;
 

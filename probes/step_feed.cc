@@ -60,6 +60,11 @@ void StepFeed::Hear(const nlohmann::json& event, std::vector<protocol::Step>& st
   if (name == "ready") {
     // Processes that train side by side without a process group each take themselves for the only.
     ranks_ = std::max({ranks_, event.value("ranks", size_t{1}), connected_});
+    promised_ends_ += event.value("reports_end", false);
+  } else if (name == "end") {
+    ++reported_ends_;
+    clean_ends_ += !event.value("failed", true);
+    reported_crash_ |= event.value("failed", false);
   } else if (name == "compiling") {
     compiling_ = event.at("active");
   } else if (name == "facts") {
@@ -97,6 +102,10 @@ void StepFeed::NoteFacts(const nlohmann::json& event) {
     versions.push_back(fmt::format("{} on {}", version, host));
   observed_["torch_by_host"] = fmt::format("{}", fmt::join(versions, ", "));
   observed_["torch"] = torch_.begin()->first;  // Whichever rank speaks last.
+}
+
+bool StepFeed::HasCrashed() const {
+  return reported_crash_ || promised_ends_ > reported_ends_ + connected_;
 }
 
 std::vector<int64_t> StepFeed::Laggards() const {

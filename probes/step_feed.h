@@ -38,6 +38,10 @@ class StepFeed {
   const Config& observed() const { return observed_; }
   const std::optional<Verdict>& failure() const { return failure_; }
 
+  // True if a rank reported that it ended with an error, or vanished without the promised report.
+  bool HasCrashed() const;
+  bool AllEndedCleanly() const { return clean_ends_ >= ranks_; }
+
   // The ranks that have said less than the one that is furthest.
   std::vector<int64_t> Laggards() const;
   // slowest_rank, slowest_host, and slowest_rank_ratio for its compute over the others' median.
@@ -58,6 +62,10 @@ class StepFeed {
   std::map<std::string, std::string> torch_;  // By version, a host that has it.
   bool ready_ = false;
   bool compiling_ = false;
+  size_t promised_ends_ = 0;
+  size_t reported_ends_ = 0;
+  size_t clean_ends_ = 0;
+  bool reported_crash_ = false;
   Config observed_;
   std::map<int64_t, size_t> progress_;
   std::map<int64_t, std::vector<double>> compute_seconds_;

@@ -83,7 +83,15 @@ class Supervision {
     for (const Ending& ending : news_.endings) {
       if (!ending.exit.clean()) return Ended(ending);
     }
-    if (sampler_.Done() || (news_.all_ended && sampler_.HasSample())) return Verdict{};
+    if (feed_.HasCrashed()) {
+      // The exit status, if one comes, says more; and a wrapper has yet to pass the traceback on.
+      constexpr double kGraceSeconds = 5;
+      if (!crashed_at_) crashed_at_ = now_;
+      if (!news_.all_ended && now_ < *crashed_at_ + kGraceSeconds) return std::nullopt;
+      return HiddenCrash();
+    }
+    if (sampler_.Done()) return Verdict{};
+    if (news_.all_ended && sampler_.HasSample()) return EndedByItself();
     if (!news_.all_ended) {
       const std::optional<Verdict> late = OverTime();
       return late && !news_.silent.empty() ? Verdict{Status::kFailed, news_.silent} : late;
@@ -91,6 +99,24 @@ class Supervision {
     return Verdict{Status::kFailed,
                    fmt::format("nothing was measured: it ended before its {} step{}",
                                steps_ == 0 ? "first" : "second", WhyNoSteps())};
+  }
+
+  Verdict HiddenCrash() const {
+    const std::string line = ChildLog(log_, secrets_).OutOfMemoryLine();
+    if (!line.empty()) return {Status::kOutOfMemory, line};
+    return {Status::kFailed,
+            fmt::format("the training process died after {}", Plural(steps_, "step"))};
+  }
+
+  Verdict EndedByItself() const {
+    const bool said_clean = feed_.AllEndedCleanly();
+    if (!said_clean && ChildLog(log_, secrets_).EndsInCrash()) return HiddenCrash();
+    const std::optional<LeastWork>& least = options_.least_work;
+    if (!least || !EndedTooSoon(*least, static_cast<double>(steps_), samples_, said_clean)) {
+      return {};
+    }
+    return {Status::kFailed, fmt::format("it ended by itself after {}, but {}",
+                                         Plural(steps_, "step"), least->source)};
   }
 
   void Add(protocol::Step step) {
@@ -102,6 +128,7 @@ class Supervision {
     longest_step_ = std::max({longest_step_, step.step_seconds, children_.metric ? since_last : 0});
     last_step_at_ = now_;
     ++steps_;
+    samples_ += static_cast<double>(step.samples);
   }
 
   std::string WhyNoSteps() const {
@@ -181,6 +208,8 @@ class Supervision {
     if (result.ok() && (is_command() || children_.cluster || trial_.purpose == Purpose::kSoak))
       result.observed.merge(feed_.SlowestRank());
     if (is_command() && result.ok()) result.observed.merge(sampler_.Batches(feed_.ranks()));
+    if (result.ok()) result.steps_seen = steps_;
+    if (result.ok() && !sampler_.Done() && news_.all_ended) result.observed["ended_by_itself"] = 1;
     if (peak_bytes_ > 0) result.host_memory_bytes = peak_bytes_;
     if (device_bytes_) {
       result.memory_bytes = static_cast<double>(*device_bytes_);
@@ -216,7 +245,9 @@ class Supervision {
   double now_ = 0;
   std::optional<double> ready_at_;
   double compiling_seconds_ = 0;
+  std::optional<double> crashed_at_;
   size_t steps_ = 0;
+  double samples_ = 0;
   double last_step_at_ = 0;
   double longest_step_ = 0;
   std::optional<int64_t> device_bytes_;

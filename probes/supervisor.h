@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "probes/command/metric.h"
+#include "probes/early_end.h"
 #include "probes/process/process_tree.h"
 #include "probes/protocol.h"
 #include "probes/ranks.h"
@@ -29,6 +30,7 @@ struct SupervisorOptions {
   std::function<void()> on_tick;     // Called many times a second while a probe runs.
   // With each whole step, and the host memory that the children hold just after it.
   std::function<void(const protocol::Step&, double host_bytes)> on_step;
+  std::optional<LeastWork> least_work;  // A command that ends before this has failed.
   // With each rank's own report of a step.
   std::function<void(const protocol::Step&)> on_report;
 };

@@ -38,6 +38,7 @@ Measurement Pool(std::span<const Measurement> runs) {
   for (const Measurement& run : runs.subspan(1)) {
     pooled.memory_bytes = std::max(pooled.memory_bytes, run.memory_bytes);
     pooled.host_memory_bytes = std::max(pooled.host_memory_bytes, run.host_memory_bytes);
+    if (pooled.steps_seen) *pooled.steps_seen += run.steps_seen.value_or(0);
     if (pooled.wall_seconds) *pooled.wall_seconds += run.wall_seconds.value_or(0);
   }
   return pooled;

@@ -37,6 +37,7 @@ struct Measurement {
   std::optional<double> host_memory_bytes;
   std::optional<double> compile_seconds;  // In all, and no part of the step.
   std::optional<double> wall_seconds;     // What the probe cost.
+  std::optional<int64_t> steps_seen;      // Warm-up included.
   // Of a user's command: its knobs as they took effect, and what else was seen. docs/formats.md
   // lists the names.
   Config observed;

@@ -1,6 +1,5 @@
 #include "probes/command/sandbox.h"
 
-
 #include <unistd.h>
 
 #include <algorithm>

@@ -9,10 +9,9 @@ TEST_F(Traces, ProbesLeaveFilesAsTheyWereButFillCaches) {
   environment_["XDG_CACHE_HOME"] = folder_.path() / "cache";
   folder_.Write("model.pt", "mine");
   environment_["WRITE"] = "cache/huggingface/hub/download";
-  const Finished run =
-      Run("measure --rounds 2 --keep kept" + Trainer() +
-          "--write model.pt --write logs/run --write {scratch}/x --write " +
-          (elsewhere.path() / "out").string());
+  const Finished run = Run("measure --rounds 2 --keep kept" + Trainer() +
+                           "--write model.pt --write logs/run --write {scratch}/x --write " +
+                           (elsewhere.path() / "out").string());
   ASSERT_EQ(run.status, 0) << run.out << run.err;
   EXPECT_EQ(folder_.Read("model.pt"), "mine");
   EXPECT_FALSE(folder_.Has("logs"));

@@ -8,6 +8,7 @@
 #include "search/input_error.h"
 #include "search/text.h"
 #include "tuner/checks/checks.h"
+#include "tuner/cli/run_length.h"
 #include "tuner/job/cluster_options.h"
 #include "tuner/job/machine.h"
 #include "tuner/output/terminal.h"
@@ -56,12 +57,29 @@ void TimeAllReduce(Preflight& preflight) {
                 Purpose::kConfirm});
 }
 
+// Nothing where --probe-args may shorten the run, or steps are not counted one by one.
+std::optional<LeastWork> StatedWork(const Preflight& preflight) {
+  const Json& workload = preflight.job->workload;
+  if (workload.contains("probe_args") || workload.contains("metric")) return std::nullopt;
+  const RunLength run = ReadRunLength(preflight.options);
+  if (run.steps) {
+    return LeastWork{.steps = static_cast<double>(*run.steps),
+                     .source = fmt::format("--steps says {}", *run.steps)};
+  }
+  if (!run.samples) return std::nullopt;
+  // A loader with drop_last leaves out up to half of each epoch.
+  return LeastWork{
+      .samples = static_cast<double>(*run.samples) * static_cast<double>(run.epochs) / 2,
+      .source = fmt::format("--samples says {} an epoch", *run.samples)};
+}
+
 std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
   constexpr double kBetweenHealthReadings = 1;
   const Stopwatch clock;
   Soak soak;
   double next_reading = 0;
   SupervisorOptions supervision = preflight.job->supervision();
+  supervision.least_work = StatedWork(preflight);
   supervision.on_step = [&](const protocol::Step& step, double host_bytes) {
     if (step.compile_seconds) return;
     soak.beats.push_back({clock.Seconds(), step.step_seconds, static_cast<double>(step.samples),

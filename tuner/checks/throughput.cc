@@ -77,6 +77,11 @@ Check CheckThroughput(const Preflight& preflight) {
                                   "job has changed, tune it again"
                                 : ", so that may have been noise"));
   }
+  if (soak->result.observed.contains("ended_by_itself")) {
+    check.Add(Grade::kWarn,
+              fmt::format("The command ended by itself after {}, before the soak was over.",
+                          Plural(soak->beats.size(), "step")));
+  }
   FindSag(soak->beats, check);
   return check;
 }

@@ -82,6 +82,7 @@ void AttachCommand(const Options& options, CommandWorkload workload, const Surve
   RequireProgram(example);
   if (survey != nullptr) {
     workload.sandbox = survey->job.command->sandbox;
+    job.least_work = LeastWorkShownBy(survey->result);
   } else if (!options.Flag("dry_run")) {
     workload.sandbox = ChooseSandbox(
         options, example, job.cluster ? ProblemOf(*job.cluster, &Host::sandbox_problem) : "");

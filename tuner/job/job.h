@@ -60,6 +60,7 @@ struct Job {
   std::shared_ptr<Cluster> cluster;    // Null on this host alone.
   std::optional<double> min_efficiency;
   ProbeLimits limits;
+  std::optional<LeastWork> least_work;
   std::filesystem::path store_folder;
   uint64_t seed = 0;
 
@@ -69,7 +70,9 @@ struct Job {
 
   bool Takes(const std::string& knob) const { return !command || command->command.Takes(knob); }
   bool is_replay() const { return store_key.is_null(); }
-  SupervisorOptions supervision() const { return {limits, store_folder / "logs"}; }
+  SupervisorOptions supervision() const {
+    return {.limits = limits, .log_folder = store_folder / "logs", .least_work = least_work};
+  }
   Charge charge() const {
     return cluster && resources->gpus == 0 ? Charge::kNodes : Charge::kDevices;
   }

@@ -47,6 +47,7 @@ Json ToJson(const Measurement& measurement) {
     if (const auto number = measurement.*field.member)
       json[std::string(field.name)] = Number(*number);
   }
+  if (measurement.steps_seen) json["steps_seen"] = *measurement.steps_seen;
   if (!measurement.observed.empty()) json["observed"] = ToJson(measurement.observed);
   return json;
 }
@@ -96,6 +97,7 @@ Measurement MeasurementFromJson(const Json& json) {
     const std::string name(field.name);
     if (json.contains(name)) measurement.*field.member = json[name].get<double>();
   }
+  if (json.contains("steps_seen")) measurement.steps_seen = json["steps_seen"].get<int64_t>();
   const Json observed = json.value("observed", Json::object());
   for (const auto& [name, value] : observed.items()) {
     measurement.observed[name] =

@@ -57,7 +57,7 @@ std::map<std::string, Keys> MakeKeysByPlace() {
       {"/findings", {"kind", "message"}}};
   Keys result{"config",    "status",       "message",  "samples_per_second",
               "interval",  "step_seconds", "observed", "assumed",
-              "confirmed", "speedup",      "stored"};
+              "confirmed", "speedup",      "stored",   "steps_seen"};
   for (const MeasurementField& field : kMeasurementFields) result.emplace_back(field.name);
   for (const char* place : {"/best", "/baseline", "/best_unchanged", "/challenger", "/synthetic",
                             "/compared", "/probes", "/confirmation"}) {

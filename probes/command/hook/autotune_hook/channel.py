@@ -30,7 +30,7 @@ class Channel:
             self._socket.settimeout(None)
             self._socket.connect(os.environ["AUTOTUNE_SOCKET"])
         line = json.dumps({"version": VERSION, "event": event, "rank": self.rank, **fields})
-        self._socket.sendall(line.encode() + b"\n")
+        self._socket.sendall(line.encode() + b"\n", socket.MSG_NOSIGNAL)
 
     def obey(self) -> bool:
         """Waits out a pause, and says whether there was one. Exits the script on `stop`."""

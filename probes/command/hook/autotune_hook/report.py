@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import math
 import os
 import sys
@@ -12,8 +11,10 @@ from typing import Any
 
 import torch
 
+from . import exit_watcher
 from .channel import Channel
 from .clock import Clock, Mark
+from .exits import is_ended_by_parent
 from .facts import Facts
 
 # Training goes on after a batch with no targets, whose mean loss is NaN, and after each overflow
@@ -57,14 +58,15 @@ class Reporter:
         self._unsent: deque[Step] = deque()
         self._compiled = 0.0
         self._non_finite = 0
-        atexit.register(self._flush, wait=True)
 
     def begin(self, device: Any) -> None:
         self._channel.rank, self.ranks = rank_and_ranks()
         if device.type == "cuda":
             self._clock.gpu = device
         self._facts.note_process(device.type)
-        self._channel.send("ready", ranks=self.ranks)
+        promise = {} if is_ended_by_parent() else {"reports_end": True}
+        self._channel.send("ready", ranks=self.ranks, **promise)
+        exit_watcher.call_at_exit(self._send_end)
 
     def add(self, step: Step) -> None:
         compiled = _compile_seconds()
@@ -80,6 +82,12 @@ class Reporter:
         if news:
             self._channel.send("facts", observed=news)
         self._flush(wait=False)
+
+    def _send_end(self, failed: bool | None) -> None:
+        try:
+            self._flush(wait=not failed)  # After a failure, the GPU may never finish its work.
+        finally:
+            self._channel.send("end", **({} if failed is None else {"failed": failed}))
 
     def _flush(self, wait: bool) -> None:
         while self._unsent and (end := self._unsent[0].end) and (wait or end.passed()):
