@@ -100,6 +100,7 @@ foreach(file cluster/mpi_test.py tuner/completion_test.py tuner/early_end_test.p
   autotune_python_test(${file})
 endforeach()
 autotune_python_test(cluster/slurm_test.py LABEL slurm)
+include(release/release.cmake)
 
 if(AUTOTUNE_WORKER)
   add_executable(libtorch_trainer probes/command/libtorch_trainer.cc)
