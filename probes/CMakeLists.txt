@@ -20,7 +20,7 @@ target_compile_definitions(autotune_probes PRIVATE BUILD_BWRAP="${BWRAP}"
   PUBLIC AUTOTUNE_VERSION="${PROJECT_VERSION}")
 
 # The Python hook travels inside the program.
-set(hook "${CMAKE_CURRENT_SOURCE_DIR}/command/hook")
+set(hook "${CMAKE_CURRENT_SOURCE_DIR}/hook")
 file(GLOB_RECURSE hook_files CONFIGURE_DEPENDS RELATIVE "${hook}" "${hook}/*.py")
 set(hook_entries "")
 foreach(name IN LISTS hook_files)

@@ -53,7 +53,7 @@ def main() -> None:
         listener.bind(f"{folder}/events")
         listener.listen()
         threading.Thread(target=drain, args=(listener,), daemon=True).start()
-        hook = {"PYTHONPATH": f"{ROOT}/probes/command/hook", "AUTOTUNE_SOCKET": f"{folder}/events"}
+        hook = {"PYTHONPATH": f"{ROOT}/probes/hook", "AUTOTUNE_SOCKET": f"{folder}/events"}
         command, pipe = [sys.executable, __file__, "train"], subprocess.PIPE
         with (
             subprocess.Popen(command, stdin=pipe, stdout=pipe) as plain,

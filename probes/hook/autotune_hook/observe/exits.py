@@ -153,3 +153,6 @@ class ExitWatcher:
         if callback is not None:
             with suppress(Exception):  # The process must end just as it would without the hook.
                 callback(failed)
+
+
+exit_watcher = ExitWatcher()

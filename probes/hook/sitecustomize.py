@@ -9,6 +9,7 @@ import autotune_hook
 
 
 def run_shadowed_sitecustomize() -> None:
+    """Takes this folder off `sys.path`, and runs the sitecustomize module that it was hiding."""
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
     spec = PathFinder.find_spec("sitecustomize")

@@ -1,4 +1,4 @@
-"""What the script really does: the knobs as they took effect, and what a probe has covered."""
+"""Collects the values of `facts` events: the settings that took effect, and what was seen."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 _PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16"}
-_MOST_SHAPES = 100
+_MAX_SHAPES = 100
 
 
 def _allocator() -> str:
@@ -23,16 +23,18 @@ def _allocator() -> str:
     return "retain" if os.environ.get("MALLOC_MMAP_MAX_") == "0" else "default"
 
 
-def _code_fingerprint() -> str:
-    """Of the modules that are neither installed nor ours, so that an edit outdates old probes."""
-    others = (os.path.dirname(os.__file__) + "/", os.path.dirname(os.path.dirname(__file__)) + "/")
+def _code_checksum() -> str:
+    """Checksums the user's own modules, so that an edit to one invalidates the stored probes."""
+    hook_folder = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    excluded = (os.path.dirname(os.__file__) + "/", hook_folder + "/")
     paths = set()
     for module in list(sys.modules.values()):
-        with suppress(AttributeError, KeyError, TypeError):  # Lazy modules must not be woken.
+        # Ordinary attribute access would make a lazy module load itself.
+        with suppress(AttributeError, KeyError, TypeError):
             paths.add(os.path.abspath(object.__getattribute__(module, "__dict__")["__file__"]))
     checksum = 0
     for path in sorted(paths):
-        if path.endswith(".py") and not path.startswith(others) and "-packages/" not in path:
+        if path.endswith(".py") and not path.startswith(excluded) and "-packages/" not in path:
             with suppress(OSError), open(path, "rb") as file:
                 checksum = zlib.crc32(file.read(), checksum)
     return f"crc{checksum:08x}"
@@ -53,7 +55,7 @@ def bytes_of(tensors: Any) -> int:
 class Facts:
     def __init__(self) -> None:
         self._values: dict[str, Any] = {}
-        self._told: dict[str, Any] = {}
+        self._sent: dict[str, Any] = {}
         self._shapes: set[Any] = set()
 
     def note(self, **values: Any) -> None:
@@ -62,9 +64,10 @@ class Facts:
     def add(self, name: str, amount: int = 1) -> None:
         self._values[name] = self._values.get(name, 0) + amount
 
-    def news(self) -> dict[str, Any]:
-        changed = {key: now for key, now in self._values.items() if self._told.get(key) != now}
-        self._told.update(changed)
+    def take_changes(self) -> dict[str, Any]:
+        """Returns the values that are new or have changed since the last call."""
+        changed = {key: now for key, now in self._values.items() if self._sent.get(key) != now}
+        self._sent.update(changed)
         return changed
 
     def note_process(self, device: str) -> None:
@@ -73,7 +76,7 @@ class Facts:
             device=device,
             threads=torch.get_num_threads(),
             allocator=_allocator(),
-            code=_code_fingerprint(),
+            code=_code_checksum(),
         )
 
     def note_model(self, layers: list[Any]) -> None:
@@ -82,7 +85,7 @@ class Facts:
         self.add("parameter_bytes", sum(bytes_of(m.parameters(recurse=False)) for m in layers))
 
     def note_layer(self, layer: Any) -> None:
-        """While it is being called, which is when autocast shows."""
+        """Notes a layer's precision. Autocast only shows while the layer is being called."""
         weight = layer._parameters.get("weight")
         if weight is None or weight.device.type not in ("cpu", "cuda"):
             return
@@ -95,8 +98,8 @@ class Facts:
             self._values.setdefault("precision", "fp32")
 
     def note_optimizer(self, optimizer: Any) -> None:
-        held = (value for state in optimizer.state.values() for value in _values_of(state))
-        self.add("optimizer_bytes", bytes_of(filter(torch.is_tensor, held)))
+        state_values = (value for state in optimizer.state.values() for value in _values_of(state))
+        self.add("optimizer_bytes", bytes_of(filter(torch.is_tensor, state_values)))
 
     def note_loader(self, loader: Any) -> None:
         self.note(workers=loader.num_workers, dataset=type(loader.dataset).__name__)
@@ -106,7 +109,7 @@ class Facts:
             self.note(dataset_size=len(loader.dataset))
 
     def note_batch(self, shapes: list[Any], size: int, batch_bytes: int = 0) -> None:
-        if len(self._shapes) < _MOST_SHAPES:
+        if len(self._shapes) < _MAX_SHAPES:
             self._shapes.add(tuple(_without_batch_axis(shape, size) for shape in shapes))
             self.note(shapes=len(self._shapes))
         if batch_bytes > self._values.get("batch_bytes", 0):

@@ -1,4 +1,4 @@
-"""The places in PyTorch through which the tracker hears of a script's work."""
+"""Wraps the PyTorch functions that a training loop calls, so that they notify the tracker."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from typing import Any, Callable
 
 import torch
 
-from .batches import Source
-from .channel import Channel
-from .imports import after_import
+from ..channel import Channel
+from ..imports import after_import
+from .batches import Epoch
 from .tracker import Tracker
 
 Function = Callable[..., Any]
@@ -25,13 +25,14 @@ _wrappers: list[Function] = []
 _is_compiling: Function = getattr(getattr(torch, "compiler", None), "is_compiling", lambda: False)
 
 
-class _Now:
-    thread = get_ident()  # The one that trains.
-    inside = False  # A forward pass, a backward pass or a fetch: only the outermost one counts.
+class _State:
+    training_thread = get_ident()  # This is the thread that last ran a backward pass.
+    # This is true during a forward pass, a backward pass or a fetch. Only the outermost one counts.
+    in_observed_call = False
 
 
-def _tell(method: Function, *arguments: Any) -> Any:
-    """A fault of the hook fails the probe as such, and not as an error of the script's."""
+def _notify(method: Function, *arguments: Any) -> Any:
+    """Calls the tracker. An exception ends the probe as the hook's fault, not as the script's."""
     try:
         return method(*arguments)
     except Exception as error:
@@ -42,7 +43,9 @@ def _tell(method: Function, *arguments: Any) -> Any:
         os._exit(1)
 
 
-def _wraps(owner: Any, name: str) -> Callable[[Function], Function]:
+def _replaces(owner: Any, name: str) -> Callable[[Function], Function]:
+    """Returns a decorator that puts a function in the place of `owner.name`."""
+
     def replace(wrapper: Function) -> Function:
         _wrappers.append(wrapper)
         setattr(owner, name, functools.wraps(getattr(owner, name))(wrapper))
@@ -55,53 +58,53 @@ def _watch_modules() -> None:
     # Global forward hooks would slow every layer, and torch.compile warns of them.
     call = torch.nn.Module.__call__
 
-    @_wraps(torch.nn.Module, "__call__")
+    @_replaces(torch.nn.Module, "__call__")
     def call_module(module: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if _is_compiling() or get_ident() != _Now.thread:
+        if _is_compiling() or get_ident() != _State.training_thread:
             return call(module, *args, **kwargs)
-        if _Now.inside:
+        if _State.in_observed_call:
             if _tracker.inspects_layers:
-                _tell(_tracker.layer, module, args)
+                _notify(_tracker.on_layer, module, args)
             return call(module, *args, **kwargs)
-        _tell(_tracker.forward, module, (args, kwargs))
-        _Now.inside = True
+        _notify(_tracker.on_forward, module, (args, kwargs))
+        _State.in_observed_call = True
         try:
             return call(module, *args, **kwargs)
         finally:
-            _Now.inside = False
+            _State.in_observed_call = False
 
 
 def _watch_backward() -> None:
     backward = torch.autograd.backward
 
-    @_wraps(torch.autograd, "backward")
+    @_replaces(torch.autograd, "backward")
     def run_backward(tensors: Any, *args: Any, **kwargs: Any) -> Any:
-        if _is_compiling() or _Now.inside:
+        if _is_compiling() or _State.in_observed_call:
             return backward(tensors, *args, **kwargs)
-        _Now.thread = get_ident()
-        _tell(_tracker.backward_begins, tensors)
-        _Now.inside = True
+        _State.training_thread = get_ident()
+        _notify(_tracker.before_backward, tensors)
+        _State.in_observed_call = True
         try:
             backward(tensors, *args, **kwargs)
         finally:
-            _Now.inside = False
-        return _tell(_tracker.backward_ended)
+            _State.in_observed_call = False
+        return _notify(_tracker.after_backward)
 
 
 def _watch_optimizers() -> None:
     module = sys.modules["torch.optim.optimizer"]
     construct = module.Optimizer.__init__
 
-    @_wraps(module.Optimizer, "__init__")
+    @_replaces(module.Optimizer, "__init__")
     def construct_optimizer(*args: Any, **kwargs: Any) -> None:
         _tracker.has_optimizer = True
         construct(*args, **kwargs)
 
     def before(optimizer: Any, args: Any, kwargs: Any) -> None:
-        _tell(_tracker.update_begins)
+        _notify(_tracker.before_update)
 
     def after(optimizer: Any, args: Any, kwargs: Any) -> None:
-        _tell(_tracker.update_ended, optimizer)
+        _notify(_tracker.after_update, optimizer)
 
     _wrappers.extend((before, after))
     module.register_optimizer_step_pre_hook(before)
@@ -110,31 +113,32 @@ def _watch_optimizers() -> None:
     scaler_type = getattr(torch.amp, "GradScaler", None) or torch.cuda.amp.GradScaler
     step = scaler_type.step
 
-    @_wraps(scaler_type, "step")
+    @_replaces(scaler_type, "step")
     def scaled_step(scaler: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        _tell(_tracker.scaled_update_begins, scaler)
+        _notify(_tracker.before_scaled_update, scaler)
         result = step(scaler, optimizer, *args, **kwargs)
-        _tell(_tracker.scaled_update_ended, optimizer)
+        _notify(_tracker.after_scaled_update, optimizer)
         return result
 
 
-def _fetch(work: Function, subject: Any, is_iterator: bool) -> Any:
-    if _Now.inside or get_ident() != _Now.thread:
+def _timed_fetch(work: Function, subject: Any, is_iterator: bool) -> Any:
+    """Runs `iter` on a DataLoader or `next` on its iterator, and reports the wait."""
+    if _State.in_observed_call or get_ident() != _State.training_thread:
         return work(subject)
-    begin, cpu_begin = _tracker.clock.mark(), time.thread_time()
+    begin, cpu_begin = _tracker.clock.now(), time.thread_time()
     _tracker.inspects_layers = False
     result = None
-    _Now.inside = True
+    _State.in_observed_call = True
     try:
         result = work(subject)
         return result
     finally:
-        _Now.inside = False
+        _State.in_observed_call = False
         iterator, batch = (subject, result) if is_iterator else (result, None)
-        source = getattr(iterator, "_autotune_source", None)
-        if source is not None:
-            began = begin, time.thread_time() - cpu_begin
-            _tell(_tracker.fetched, source, iterator, batch, began)
+        epoch = getattr(iterator, "_autotune_epoch", None)
+        if epoch is not None:
+            cpu_seconds = time.thread_time() - cpu_begin
+            _notify(_tracker.on_fetch, epoch, iterator, batch, begin, cpu_seconds)
 
 
 def _watch_loaders() -> None:
@@ -142,47 +146,48 @@ def _watch_loaders() -> None:
     iterator_type = torch.utils.data.dataloader._BaseDataLoaderIter
     start, fetch, draw = loader_type.__iter__, iterator_type.__next__, iterator_type._next_index
 
-    def begins_a_pass(name: str) -> None:
+    def start_epoch_in(name: str) -> None:
         original = getattr(iterator_type, name)
 
-        @_wraps(iterator_type, name)
-        def begin_pass(iterator: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
-            iterator._autotune_source = Source(loader)
+        @_replaces(iterator_type, name)
+        def start_epoch(iterator: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
+            iterator._autotune_epoch = Epoch(loader)
             original(iterator, loader, *args, **kwargs)
 
-    begins_a_pass("__init__")
-    begins_a_pass("_reset")
+    start_epoch_in("__init__")
+    start_epoch_in("_reset")  # With persistent workers, each epoch uses the same iterator.
 
-    @_wraps(loader_type, "__iter__")
-    def start_pass(loader: Any) -> Any:
-        return _fetch(start, loader, is_iterator=False)
+    @_replaces(loader_type, "__iter__")
+    def make_iterator(loader: Any) -> Any:
+        return _timed_fetch(start, loader, is_iterator=False)
 
-    @_wraps(iterator_type, "__next__")
+    @_replaces(iterator_type, "__next__")
     def next_batch(iterator: Any) -> Any:
-        return _fetch(fetch, iterator, is_iterator=True)
+        return _timed_fetch(fetch, iterator, is_iterator=True)
 
-    @_wraps(iterator_type, "_next_index")
+    @_replaces(iterator_type, "_next_index")
     def next_indices(iterator: Any) -> Any:
         indices = draw(iterator)
-        is_stream = isinstance(iterator._dataset, torch.utils.data.IterableDataset)
-        if iterator._auto_collation and not is_stream and hasattr(indices, "__len__"):
-            iterator._autotune_source.drawn.append(len(indices))
+        is_iterable_dataset = isinstance(iterator._dataset, torch.utils.data.IterableDataset)
+        if iterator._auto_collation and not is_iterable_dataset and hasattr(indices, "__len__"):
+            iterator._autotune_epoch.sampled_sizes.append(len(indices))
         return indices
 
 
-def _watch_the_rest() -> None:
+def _watch_save_and_threads() -> None:
     save, set_threads = torch.save, torch.set_num_threads
 
-    @_wraps(torch, "save")
+    @_replaces(torch, "save")
     def save_checkpoint(*args: Any, **kwargs: Any) -> None:
-        began = _tracker.clock.mark()
+        begin = _tracker.clock.now()
         save(*args, **kwargs)
-        if not _Now.inside and get_ident() == _Now.thread:
-            _tell(_tracker.saved, began)
+        if not _State.in_observed_call and get_ident() == _State.training_thread:
+            _notify(_tracker.after_save, begin)
 
-    @_wraps(torch, "set_num_threads")
+    @_replaces(torch, "set_num_threads")
     def set_own_threads(count: int) -> None:
-        # Libraries do this too, but only where OMP_NUM_THREADS is not set.
+        # Only the script's own call overrides OMP_NUM_THREADS. Libraries call this too, but only
+        # where the variable is not set.
         if "-packages/" not in sys._getframe(1).f_code.co_filename:
             _tracker.facts.note(own_threads=int(count))
         set_threads(count)
@@ -190,9 +195,9 @@ def _watch_the_rest() -> None:
 
 def _hide_from_compiler() -> None:
     """torch.compile must make the same graphs, and as few of them, as without the hook."""
-    global _tell
-    _tell = torch._dynamo.disable(_tell)
-    for function in (*_wrappers, _fetch):
+    global _notify
+    _notify = torch._dynamo.disable(_notify)
+    for function in (*_wrappers, _timed_fetch):
         torch._dynamo.eval_frame.skip_code(function.__code__)
     if hasattr(torch._dynamo, "on_compile_start"):
         torch._dynamo.on_compile_start(lambda *_: _channel.send("compiling", active=True))
@@ -200,9 +205,10 @@ def _hide_from_compiler() -> None:
 
 
 def attach() -> None:
+    """Patches PyTorch, which must have been imported."""
     _watch_modules()
     _watch_backward()
     _watch_optimizers()
     _watch_loaders()
-    _watch_the_rest()
+    _watch_save_and_threads()
     after_import("torch._dynamo", _hide_from_compiler)

@@ -1,0 +1,128 @@
+"""Turns the start of training, each finished step and the end of the process into events."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from ..channel import Channel
+from .clock import Clock, Timestamp
+from .exits import exit_watcher, is_ended_by_parent
+from .facts import Facts
+
+# Training goes on after a batch with no targets, whose mean loss is NaN, and after each overflow
+# that GradScaler skips. Non-finite weights show in every later step, so only a streak of
+# non-finite losses is reported as divergence.
+_NON_FINITE_STREAK_LIMIT = 4
+_SCALED_STREAK_LIMIT = 8
+
+
+@dataclass
+class Step:
+    """What is known of one training step, from its start until its event is sent."""
+
+    begin: Timestamp
+    end: Timestamp | None = None
+    # A span is named "input", "sync" or "update", or "excluded" if it is no part of training.
+    spans: list[tuple[str, Timestamp, Timestamp]] = field(default_factory=list)
+    # A phase that is not named here could not be measured, and counts as compute.
+    measured_phases: set[str] = field(default_factory=set)
+    losses: list[Any] = field(default_factory=list)
+    uses_grad_scaler: bool = False
+    backward_calls: int = 0
+    fields: dict[str, Any] = field(default_factory=dict)  # These go into the event as they are.
+
+
+def phase_times(step: Step, end: Timestamp) -> dict[str, float]:
+    """Returns the event's `*_seconds` fields. Compute is the time that no other phase took."""
+    seconds = dict.fromkeys(step.measured_phases | {"excluded"}, 0.0)
+    for name, first, last in step.spans:
+        if name in seconds:
+            seconds[name] += last.seconds_since(first)
+    total = max(end.seconds_since(step.begin) - seconds.pop("excluded"), 1e-9)
+    seconds["compute"] = max(total - sum(seconds.values()), 0.0)
+    return {"step_seconds": total, **{f"{name}_seconds": s for name, s in seconds.items()}}
+
+
+def _rank_and_world_size() -> tuple[int, int]:
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        return torch.distributed.get_rank(), torch.distributed.get_world_size()
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    return 0, 1
+
+
+def _compile_seconds() -> float:
+    spent = getattr(sys.modules.get("torch._dynamo.utils"), "calculate_time_spent", None)
+    return float(spent().get("total_wall_time", 0)) if spent else 0.0
+
+
+class Reporter:
+    """Holds each step back until the GPU has finished it, so that training never has to wait."""
+
+    def __init__(self, channel: Channel, clock: Clock, facts: Facts) -> None:
+        self.world_size = 0  # It stays 0 until training begins.
+        self.steps_done = 0
+        self._channel = channel
+        self._clock = clock
+        self._facts = facts
+        self._unsent: deque[Step] = deque()
+        self._reported_compile_seconds = 0.0
+        self._non_finite_streak = 0
+
+    @property
+    def has_begun(self) -> bool:
+        return self.world_size > 0
+
+    def begin(self, device: Any) -> None:
+        self._channel.rank, self.world_size = _rank_and_world_size()
+        if device.type == "cuda":
+            self._clock.gpu = device
+        self._facts.note_process(device.type)
+        promise = {} if is_ended_by_parent() else {"reports_end": True}
+        self._channel.send("ready", ranks=self.world_size, **promise)
+        exit_watcher.call_at_exit(self._send_end)
+
+    def add(self, step: Step) -> None:
+        compiled = _compile_seconds()
+        if compiled > self._reported_compile_seconds:
+            step.fields["compile_seconds"] = compiled - self._reported_compile_seconds
+            self._reported_compile_seconds = compiled
+        if self._clock.gpu is not None:
+            step.fields["device_memory_bytes"] = torch.cuda.max_memory_reserved(self._clock.gpu)
+        step.fields["index"] = self.steps_done
+        self.steps_done += 1
+        self._unsent.append(step)
+        changes = self._facts.take_changes()
+        if changes:
+            self._channel.send("facts", observed=changes)
+        self._flush(wait=False)
+
+    def _send_end(self, failed: bool | None) -> None:
+        try:
+            self._flush(wait=not failed)  # After a failure, the GPU may never finish its work.
+        finally:
+            self._channel.send("end", **({} if failed is None else {"failed": failed}))
+
+    def _flush(self, wait: bool) -> None:
+        while self._unsent and (end := self._unsent[0].end) and (wait or end.is_reached()):
+            step = self._unsent.popleft()
+            step.fields.update(phase_times(step, end))
+            if step.losses:
+                step.fields["loss_finite"] = self._check_losses(step)
+            self._channel.send("step", **step.fields)
+
+    def _check_losses(self, step: Step) -> bool:
+        """Returns false once the loss has not been finite for too many steps in a row."""
+        finite = all(math.isfinite(loss.item()) for loss in step.losses)
+        self._non_finite_streak = 0 if finite else self._non_finite_streak + 1
+        if not finite:
+            self._facts.add("non_finite_steps")
+        limit = _SCALED_STREAK_LIMIT if step.uses_grad_scaler else _NON_FINITE_STREAK_LIMIT
+        return self._non_finite_streak < limit
