@@ -95,7 +95,8 @@ foreach(tests probes_tests tuner_tests command_tests)
   add_dependencies(${tests} autotune scripted_worker stand_in_nvml)
 endforeach()
 
-foreach(file cluster/mpi_test.py tuner/completion_test.py tuner/early_end_test.py tuner/input_test.py
+foreach(file cluster/mpi_test.py hook/exits_test.py hook/startup_test.py hook/steps_test.py
+    tuner/completion_test.py tuner/early_end_test.py tuner/input_test.py
     tuner/limits_test.py tuner/nothing_lost_test.py tuner/report_test.py tuner/secrets_test.py)
   autotune_python_test(${file})
 endforeach()

@@ -1,0 +1,100 @@
+"""Runs Python scripts under the hook and collects their events, as autotune would."""
+
+import json
+import os
+import selectors
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+import unittest
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+HOOK = Path(__file__).resolve().parents[2] / "probes/hook"
+TIMEOUT_SECONDS = 300
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    connections: list[list[dict]]  # Each process that connected has a list of its events.
+
+
+def _receive_until_exit(listener, process):
+    """Returns the bytes of each connection, once the process has exited and all are closed."""
+    received = {}
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    with selectors.DefaultSelector() as selector:
+        selector.register(listener, selectors.EVENT_READ)
+        while time.monotonic() < deadline:
+            has_exited = process.poll() is not None
+            readable = [key.fileobj for key, _ in selector.select(timeout=0.02)]
+            if has_exited and not readable and len(selector.get_map()) == 1:
+                return list(received.values())
+            for source in readable:
+                if source is listener:
+                    connection = listener.accept()[0]
+                    received[connection] = b""
+                    selector.register(connection, selectors.EVENT_READ)
+                elif data := source.recv(1 << 16):
+                    received[source] += data
+                else:
+                    selector.unregister(source)
+                    source.close()
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    raise TimeoutError(f"{process.args} did not end within {TIMEOUT_SECONDS} seconds")
+
+
+class HookTest(unittest.TestCase):
+    """Gives each test a folder of its own, in which its scripts are written and run."""
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text))
+
+    def run_script(self, text, command=(sys.executable, "train.py"), python_path=(HOOK,)):
+        """Writes the text to train.py, and runs the command to its end."""
+        self.write("train.py", text)
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            socket.socket(socket.AF_UNIX) as listener,
+            open(f"{scratch}/stdout", "w") as stdout,
+            open(f"{scratch}/stderr", "w") as stderr,
+        ):
+            listener.bind(f"{scratch}/events")
+            listener.listen()
+            variables = {
+                "AUTOTUNE_SOCKET": f"{scratch}/events",
+                "CUDA_VISIBLE_DEVICES": "",
+                "OMP_NUM_THREADS": "1",
+                "PYTHONDONTWRITEBYTECODE": "1",
+                "PYTHONPATH": os.pathsep.join(map(str, python_path)),
+            }
+            process = subprocess.Popen(
+                command,
+                cwd=self.folder,
+                env=os.environ | variables,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+            streams = _receive_until_exit(listener, process)
+            return Run(
+                process.returncode,
+                Path(stdout.name).read_text(),
+                Path(stderr.name).read_text(),
+                [[json.loads(line) for line in stream.splitlines()] for stream in streams],
+            )
