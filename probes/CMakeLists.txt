@@ -1,18 +1,23 @@
 add_library(autotune_probes STATIC
-  child_log.cc early_end.cc event_listener.cc files.cc installed_torch.cc interrupt.cc knob_environment.cc
-  local_ranks.cc native_probe.cc replay_probe.cc sampler.cc secrets.cc step_feed.cc supervisor.cc
-  worker_info.cc
-  cluster/agent.cc cluster/cluster.cc cluster/host.cc cluster/launcher.cc cluster/link.cc
-  cluster/network.cc cluster/remote_ranks.cc
-  command/caches.cc command/command_probe.cc command/hook.cc command/metric.cc command/mount_plan.cc
-  command/placeholders.cc command/sandbox.cc command/user_command.cc
-  hardware/gpus.cc hardware/grants.cc hardware/hardware.cc hardware/load.cc
-  process/descendants.cc process/memory_watch.cc process/process_tree.cc
-  table/csv.cc table/table.cc)
+  ranks/supervisor.cc
+  ranks/cluster/agent.cc ranks/cluster/cluster.cc ranks/cluster/host.cc ranks/cluster/launcher.cc
+  ranks/cluster/link.cc ranks/cluster/remote_ranks.cc
+  ranks/local/hook_files.cc ranks/local/local_ranks.cc ranks/local/worker_info.cc
+  steps/early_end.cc steps/event_listener.cc steps/metric.cc steps/sampler.cc steps/step_feed.cc
+  system/installation.cc system/installed_torch.cc system/knob_environment.cc system/network.cc
+  system/hardware/gpus.cc system/hardware/grants.cc system/hardware/hardware.cc
+  system/hardware/load.cc
+  system/process/child_log.cc system/process/descendants.cc system/process/interrupt.cc
+  system/process/memory_watch.cc system/process/process_tree.cc
+  system/sandbox/caches.cc system/sandbox/mount_plan.cc system/sandbox/sandbox.cc
+  workloads/command/command_probe.cc workloads/command/placeholders.cc
+  workloads/command/user_command.cc
+  workloads/model/native_probe.cc
+  workloads/table/csv.cc workloads/table/replay_probe.cc workloads/table/table.cc)
 set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 target_link_libraries(autotune_probes
-  PUBLIC autotune_search nlohmann_json::nlohmann_json
-  PRIVATE Hwloc::Hwloc Iconv::Iconv ${CMAKE_DL_LIBS})
+  PUBLIC autotune_search
+  PRIVATE Hwloc::Hwloc ${CMAKE_DL_LIBS})
 
 # The one from the build's own environment, which is seldom on the PATH, comes first at run time.
 find_program(BWRAP bwrap)

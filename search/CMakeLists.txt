@@ -1,17 +1,18 @@
 add_library(autotune_search STATIC
-  baseline.cc config.cc confirmation.cc cost_model.cc curve.cc efficiency.cc
-  exploration.cc forecast.cc input_error.cc knobs.cc measurement.cc planner.cc
-  probe_log.cc recommendation.cc rules.cc scaling.cc search.cc space.cc space_builder.cc text.cc
-  units.cc statistics.cc surrogate/features.cc surrogate/formulas.cc surrogate/kernel.cc
-  surrogate/memory_model.cc surrogate/regression.cc surrogate/residual_process.cc
-  surrogate/step_model.cc)
+  analysis/curve.cc analysis/forecast.cc analysis/scaling.cc
+  domain/config.cc domain/efficiency.cc domain/knobs.cc domain/measurement.cc domain/statistics.cc
+  policy/confirmation.cc policy/cost_model.cc policy/exploration.cc policy/planner.cc
+  policy/probe_log.cc policy/recommendation.cc policy/search.cc
+  space/baseline.cc space/rules.cc space/space.cc space/space_builder.cc
+  surrogate/features.cc surrogate/formulas.cc surrogate/kernel.cc surrogate/memory_model.cc
+  surrogate/regression.cc surrogate/residual_process.cc surrogate/step_model.cc)
 # Eigen's and Ceres's headers take most of each file's time to compile.
 set_target_properties(autotune_search PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-target_link_libraries(autotune_search PUBLIC fmt::fmt PRIVATE Ceres::ceres Eigen3::Eigen)
+target_link_libraries(autotune_search PUBLIC autotune_base PRIVATE Ceres::ceres Eigen3::Eigen)
 
 # What find_package gives other programs. All but its one class is hidden.
-add_library(autotune_public_search SHARED public_search.cc)
+add_library(autotune_public_search SHARED policy/public_search.cc)
 target_link_libraries(autotune_public_search PRIVATE autotune_search)
 target_include_directories(autotune_public_search
   PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")

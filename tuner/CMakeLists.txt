@@ -1,26 +1,31 @@
 add_library(autotune_tuner STATIC
-  checks/checks.cc checks/collectives.cc checks/config.cc checks/disk.cc checks/duration.cc
-  checks/exercise.cc checks/gpu_health.cc checks/hardware.cc checks/loss.cc checks/memory.cc
-  checks/plan.cc checks/shared_memory.cc checks/throughput.cc
   cli/command_line.cc cli/job_file.cc cli/option_table.cc cli/options.cc cli/run_length.cc
   cli/tf_cnn_flags.cc
-  commands/bench.cc commands/check.cc commands/completion.cc commands/export.cc commands/listings.cc
-  commands/measure.cc commands/outputs.cc commands/predict.cc commands/report.cc commands/results.cc
-  commands/run.cc commands/run_search.cc commands/survey.cc commands/tune.cc commands/tune_models.cc
-  commands/tuned_command.cc
-  exports/exports.cc exports/frameworks.cc exports/sbatch.cc exports/shell.cc
-  exports/tf_cnn_benchmarks.cc
+  cli/subcommands/bench.cc cli/subcommands/check.cc cli/subcommands/completion.cc
+  cli/subcommands/export.cc cli/subcommands/listings.cc cli/subcommands/measure.cc
+  cli/subcommands/outputs.cc cli/subcommands/predict.cc cli/subcommands/report.cc
+  cli/subcommands/results.cc cli/subcommands/run.cc cli/subcommands/run_search.cc
+  cli/subcommands/survey.cc cli/subcommands/tune.cc cli/subcommands/tune_models.cc
+  cli/subcommands/tuned_command.cc
   findings/bottlenecks.cc findings/cluster.cc findings/command.cc findings/comparisons.cc
   findings/doubts.cc findings/failures.cc findings/findings.cc findings/learning.cc
   findings/phases.cc findings/scaling.cc
+  formats/command_record.cc formats/documents.cc formats/store.cc formats/tuned_file.cc
+  formats/tuned_keys.cc formats/yaml.cc formats/yaml_limits.cc
   job/attach_command.cc job/choices.cc job/cluster_options.cc job/command_job.cc
   job/command_options.cc job/job.cc job/machine.cc job/model_file.cc job/model_job.cc
   job/model_options.cc job/replay_job.cc
-  output/forecast_text.cc output/progress.cc output/scaling_text.cc output/sketches.cc
-  output/terminal.cc output/trace.cc output/verdict.cc
-  report/charts.cc report/html.cc report/plot.cc report/report.cc
-  store/command_record.cc store/documents.cc store/store.cc store/tuned_file.cc store/tuned_keys.cc
-  store/yaml.cc store/yaml_limits.cc)
+  preflight/checks.cc preflight/collectives.cc preflight/config.cc preflight/disk.cc
+  preflight/duration.cc preflight/exercise.cc preflight/gpu_health.cc preflight/hardware.cc
+  preflight/loss.cc preflight/memory.cc preflight/plan.cc preflight/shared_memory.cc
+  preflight/throughput.cc
+  reporting/trace.cc
+  reporting/exports/exports.cc reporting/exports/frameworks.cc reporting/exports/sbatch.cc
+  reporting/exports/shell.cc reporting/exports/tf_cnn_benchmarks.cc
+  reporting/html/charts.cc reporting/html/html.cc reporting/html/plot.cc reporting/html/report.cc
+  reporting/terminal/forecast_text.cc reporting/terminal/progress.cc
+  reporting/terminal/scaling_text.cc reporting/terminal/sketches.cc reporting/terminal/terminal.cc
+  reporting/terminal/tune_summary.cc)
 # The JSON library's header takes most of each file's time to compile.
 set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 # yaml-cpp's target got its namespace in 0.8.
@@ -28,8 +33,8 @@ target_link_libraries(autotune_tuner
   PUBLIC autotune_probes $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
   PRIVATE CLI11::CLI11)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/report.css)
-file(READ report/report.css style)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reporting/html/report.css)
+file(READ reporting/html/report.css style)
 file(CONFIGURE OUTPUT report_style.inc CONTENT "R\"css(@style@)css\"" @ONLY)
 target_include_directories(autotune_tuner PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 

@@ -1,14 +1,17 @@
+#include <cstdio>
 #include <exception>
 #include <map>
 #include <string>
+#include <vector>
 
-#include "probes/cluster/agent.h"
-#include "probes/interrupt.h"
-#include "search/input_error.h"
+#include "base/input_error.h"
+#include "probes/ranks/cluster/agent.h"
+#include "probes/system/process/interrupt.h"
 #include "tuner/cli/command_line.h"
-#include "tuner/commands/commands.h"
-#include "tuner/commands/completion.h"
-#include "tuner/output/terminal.h"
+#include "tuner/cli/options.h"
+#include "tuner/cli/subcommands/completion.h"
+#include "tuner/cli/subcommands/subcommands.h"
+#include "tuner/reporting/terminal/terminal.h"
 
 namespace autotune {
 namespace {
@@ -26,7 +29,7 @@ int Dispatch(const std::vector<std::string>& arguments) {
 
   const auto options = ParseCommandLine(arguments);
   if (!options) return kExitDone;
-  const std::string& command = options->command;
+  const std::string& command = options->subcommand;
   if (command == "tune" || command == "measure" || command == "check") CatchInterrupts();
   const std::map<std::string, int (*)(const Options&)> commands{
       {"tune", RunTune},         {"measure", RunMeasure},      {"check", RunCheck},

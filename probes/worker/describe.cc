@@ -5,7 +5,7 @@
 #include <torch/version.h>
 
 #include "models/catalog.h"
-#include "probes/protocol.h"
+#include "probes/steps/protocol.h"
 
 namespace autotune::worker {
 

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "probes/protocol.h"
+#include "probes/steps/protocol.h"
 #include "probes/worker/input/augment.h"
 #include "probes/worker/input/image_folder.h"
 #include "probes/worker/workload.h"

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "probes/sockets.h"
+#include "probes/system/sockets.h"
 #include "probes/worker/backends.h"
 
 namespace autotune::worker {

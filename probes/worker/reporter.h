@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "probes/protocol.h"
+#include "probes/steps/protocol.h"
 
 namespace autotune::worker {
 

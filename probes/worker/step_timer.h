@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "probes/protocol.h"
+#include "probes/steps/protocol.h"
 
 namespace autotune::worker {
 

@@ -4,8 +4,11 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <string_view>
+#include <utility>
+#include <variant>
 
-#include "search/rules.h"
+#include "search/space/rules.h"
 
 namespace autotune {
 namespace {

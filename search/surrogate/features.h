@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "search/measurement.h"
-#include "search/space.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "search/space/space.h"
 
 namespace autotune {
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "search/surrogate/formulas.h"
+#include "search/surrogate/kernel.h"
 #include "search/surrogate/regression.h"
 
 namespace autotune {

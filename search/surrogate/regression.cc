@@ -5,8 +5,9 @@
 #include <ceres/problem.h>
 #include <ceres/solver.h>
 
-#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 namespace autotune {
 namespace {

@@ -3,11 +3,13 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 
+#include <array>
 #include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "search/surrogate/features.h"
 #include "search/surrogate/formulas.h"
 #include "search/surrogate/residual_process.h"
 

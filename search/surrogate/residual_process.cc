@@ -1,6 +1,7 @@
 #include "search/surrogate/residual_process.h"
 
 #include <cmath>
+#include <utility>
 
 namespace autotune {
 namespace {

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "search/surrogate/features.h"
 #include "search/surrogate/kernel.h"
 
 namespace autotune {

@@ -1,8 +1,11 @@
 #include "search/surrogate/step_model.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 
+#include "search/surrogate/formulas.h"
 #include "search/surrogate/regression.h"
 
 namespace autotune {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "search/domain/measurement.h"
 #include "search/surrogate/features.h"
 
 namespace autotune {

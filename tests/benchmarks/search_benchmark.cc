@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "probes/stopwatch.h"
+#include "base/stopwatch.h"
 #include "tests/support/simulation.h"
 
 namespace autotune::testing {

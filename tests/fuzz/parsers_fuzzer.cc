@@ -7,16 +7,22 @@
 #include <functional>
 #include <map>
 
-#include "probes/cluster/launcher.h"
-#include "probes/command/user_command.h"
-#include "probes/step_feed.h"
-#include "probes/table/table.h"
-#include "search/text.h"
-#include "search/units.h"
+#include "base/file_descriptor.h"
+#include "base/input_error.h"
+#include "base/shell_words.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "probes/ranks/cluster/launcher.h"
+#include "probes/ranks/local/ranks.h"
+#include "probes/steps/step_feed.h"
+#include "probes/workloads/command/user_command.h"
+#include "probes/workloads/table/table.h"
+#include "search/domain/knobs.h"
 #include "tuner/cli/job_file.h"
+#include "tuner/cli/options.h"
 #include "tuner/cli/tf_cnn_flags.h"
+#include "tuner/formats/tuned_file.h"
 #include "tuner/job/model_file.h"
-#include "tuner/store/tuned_file.h"
 
 namespace autotune {
 namespace {
@@ -56,13 +62,13 @@ void FuzzPlaceholders(const std::string& text) {
 }
 
 void FuzzEvents(const std::string& text) {
-  News news;
+  RankStatus status;
   for (const std::string& line : Split(text, '\n')) {
-    news.events.push_back(nlohmann::json::parse(line, nullptr, false));
+    status.events.push_back(nlohmann::json::parse(line, nullptr, false));
   }
   StepFeed feed(1, {});
-  feed.Take(news);
-  feed.Laggards();
+  feed.Take(status);
+  feed.RanksBehind();
   feed.SlowestRank();
 }
 

@@ -1,7 +1,6 @@
-#include "probes/hardware/grants.h"
-
 #include <gtest/gtest.h>
 
+#include "probes/system/hardware/grants.h"
 #include "tests/support/child.h"
 
 namespace autotune::testing {

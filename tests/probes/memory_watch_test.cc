@@ -1,11 +1,11 @@
-#include "probes/process/memory_watch.h"
-
 #include <gtest/gtest.h>
 
 #include <vector>
 
-#include "probes/process/process_tree.h"
-#include "probes/stopwatch.h"
+#include "base/scratch_folder.h"
+#include "base/stopwatch.h"
+#include "probes/system/process/memory_watch.h"
+#include "probes/system/process/process_tree.h"
 
 namespace autotune {
 

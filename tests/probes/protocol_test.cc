@@ -1,11 +1,13 @@
-#include "probes/protocol.h"
-
 #include <gtest/gtest.h>
 
 #include <thread>
 
-#include "probes/event_listener.h"
-#include "probes/supervisor.h"
+#include "base/scratch_folder.h"
+#include "probes/ranks/local/ranks.h"
+#include "probes/ranks/supervisor.h"
+#include "probes/steps/event_listener.h"
+#include "probes/steps/protocol.h"
+#include "probes/system/process/process_tree.h"
 #include "tests/support/child.h"
 
 namespace autotune::testing {
@@ -55,7 +57,7 @@ TEST(Supervisor, ByDefaultSlowStepsAreNoTimeoutAsLongAsTheyKeepComing) {
   const Command slow{{BIN_DIR "/scripted_worker",
                       R"({"rank": 0, "replicas": 1, "batch_size": 400, "accumulation": 1})"},
                      {{"SCRIPT", R"({"sleep_ms": 2000})"}}};
-  const auto result = Supervise({}, {[&](const Place&) { return Orders{{slow}}; }},
+  const auto result = Supervise({}, {[&](const Placement&) { return LaunchSpec{{slow}}; }},
                                 {.limits = {.probe_seconds = 3.5}});
   ASSERT_TRUE(result->ok()) << result->message;
   EXPECT_TRUE(result->interval);  // So it saw the third step, four seconds in.

@@ -1,8 +1,11 @@
-#include "probes/sampler.h"
-
 #include <gtest/gtest.h>
 
 #include <functional>
+
+#include "probes/steps/protocol.h"
+#include "probes/steps/sampler.h"
+#include "search/domain/measurement.h"
+#include "search/domain/trial.h"
 
 namespace autotune::testing {
 

@@ -1,11 +1,12 @@
-#include "probes/table/table.h"
-
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "probes/table/csv.h"
-#include "search/input_error.h"
+#include "base/input_error.h"
+#include "probes/workloads/table/csv.h"
+#include "probes/workloads/table/table.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
 #include "tests/support/child.h"
 
 namespace autotune::testing {

@@ -1,7 +1,6 @@
-#include "search/forecast.h"
-
 #include <gmock/gmock.h>
 
+#include "search/analysis/forecast.h"
 #include "tests/support/simulation.h"
 
 namespace autotune::testing {

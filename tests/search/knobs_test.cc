@@ -1,9 +1,10 @@
-#include "search/knobs.h"
-
 #include <gmock/gmock.h>
 
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/input_error.h"
+#include "base/names.h"
+#include "base/shell_words.h"
+#include "search/domain/config.h"
+#include "search/domain/knobs.h"
 
 namespace autotune::testing {
 

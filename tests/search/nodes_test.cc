@@ -31,7 +31,7 @@ class Nodes : public ::testing::Test {
 
 TEST_F(Nodes, EachGetsAnEqualShareWithinItsGpusAndTheBaselineUsesAll) {
   EXPECT_EQ(space_.size(), 3 * 3 * 3);
-  EXPECT_EQ(options_.baseline->rungs.back(),
+  EXPECT_EQ(options_.baseline->candidates.back(),
             (Config{{"batch_size", 64}, {"replicas", 16}, {"nodes", 4}}));
 }
 

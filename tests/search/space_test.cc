@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "search/input_error.h"
 #include "tests/support/simulation.h"
 
 namespace autotune::testing {
@@ -94,18 +93,19 @@ TEST(Baseline, OpenKnobsAreFilledByCustom) {
   request.resources.cpus = 8;
   const Baseline baseline =
       MakeBaseline(request, {}, {.batch_size = 32, .replicas = 2, .cores = 8});
-  EXPECT_EQ(ToString(baseline.rungs.back()),
+  EXPECT_EQ(ToString(baseline.candidates.back()),
             "batch_size=32 replicas=2 threads=4 strategy=replicated precision=fp32");
-  EXPECT_EQ(baseline.rungs.size(), 6);
+  EXPECT_EQ(baseline.candidates.size(), 6);
   EXPECT_FALSE(baseline.given);
 }
 
 TEST(Baseline, OneThatBreaksTheGlobalBatchIsMeasuredButCannotWin) {
   const auto request =
       RequestOf({{"batch_size", "1..64"}, {"accumulation", "1..64"}}, {.global_batch = 64});
-  EXPECT_EQ(Count(MakeBaseline(request, {{"batch_size", 16}}, {}).rungs.back(), "accumulation"), 4);
+  EXPECT_EQ(
+      Count(MakeBaseline(request, {{"batch_size", 16}}, {}).candidates.back(), "accumulation"), 4);
   const Baseline odd = MakeBaseline(request, {{"batch_size", 48}}, {});
-  EXPECT_EQ(GlobalBatch(odd.rungs.back()), 48);
+  EXPECT_EQ(GlobalBatch(odd.candidates.back()), 48);
   EXPECT_FALSE(odd.may_win);
 }
 

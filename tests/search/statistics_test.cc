@@ -1,8 +1,5 @@
-#include "search/statistics.h"
-
 #include <gtest/gtest.h>
 
-#include "search/confirmation.h"
 #include "tests/support/simulation.h"
 
 namespace autotune::testing {

@@ -4,7 +4,16 @@
 #include <functional>
 #include <random>
 
-#include "search/search.h"
+#include "search/domain/config.h"
+#include "search/domain/knobs.h"
+#include "search/domain/measurement.h"
+#include "search/policy/recommendation.h"
+#include "search/policy/search.h"
+#include "search/policy/search_options.h"
+#include "search/space/baseline.h"
+#include "search/space/rules.h"
+#include "search/space/space.h"
+#include "search/space/space_builder.h"
 
 // Invented machines, for running the search with no processes and no clock.
 namespace autotune::testing {

@@ -1,10 +1,13 @@
 #include <random>
 
-#include "probes/table/table.h"
+#include "base/json.h"
+#include "probes/workloads/table/table.h"
 #include "tests/support/cli.h"
-#include "tuner/store/store.h"
-#include "tuner/store/tuned_file.h"
-#include "tuner/store/yaml.h"
+#include "tuner/cli/subcommands/bench.h"
+#include "tuner/formats/documents.h"
+#include "tuner/formats/store.h"
+#include "tuner/formats/tuned_file.h"
+#include "tuner/formats/yaml.h"
 
 namespace autotune::testing {
 

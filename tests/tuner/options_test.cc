@@ -1,5 +1,5 @@
-#include "search/input_error.h"
-#include "search/units.h"
+#include "base/input_error.h"
+#include "base/units.h"
 #include "tests/support/cli.h"
 
 namespace autotune::testing {

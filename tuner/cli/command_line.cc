@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <iostream>
 
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/names.h"
+#include "base/strings.h"
 #include "tuner/cli/job_file.h"
 #include "tuner/cli/option_table.h"
 #include "tuner/cli/tf_cnn_flags.h"
@@ -53,7 +53,7 @@ void InsertDefaultCommand(std::vector<std::string>& arguments) {
     return;
   }
   std::vector<std::string> names;
-  for (const CommandSpec& command : CommandTable()) names.push_back(command.name);
+  for (const SubcommandSpec& command : SubcommandTable()) names.push_back(command.name);
   if (std::ranges::count(names, first) > 0) return;
   throw InputError(
       UnknownName("command", first, names) +
@@ -74,8 +74,8 @@ void InsertDefaultCommand(std::vector<std::string>& arguments) {
 
 // Not CLI11's footer, which would break the commands into lines.
 void PrintExamples(const CLI::App& app) {
-  std::string examples = CommandTable().front().examples + "\n  autotune tune --help";
-  for (const CommandSpec& spec : CommandTable()) {
+  std::string examples = SubcommandTable().front().examples + "\n  autotune tune --help";
+  for (const SubcommandSpec& spec : SubcommandTable()) {
     if (app.got_subcommand(spec.name)) examples = spec.examples;
   }
   std::cout << "\nExamples:\n" << examples << '\n';
@@ -83,23 +83,24 @@ void PrintExamples(const CLI::App& app) {
 
 Options Collect(const CLI::App& command, const std::optional<std::vector<std::string>>& words) {
   Options options;
-  options.command = command.get_name();
-  const CommandSpec& own = *std::ranges::find(CommandTable(), options.command, &CommandSpec::name);
-  if (words && !own.takes_words) throw InputError(options.command + " takes nothing after --");
+  options.subcommand = command.get_name();
+  const SubcommandSpec& own =
+      *std::ranges::find(SubcommandTable(), options.subcommand, &SubcommandSpec::name);
+  if (words && !own.takes_words) throw InputError(options.subcommand + " takes nothing after --");
   options.words = words.value_or(std::vector<std::string>());
   if (!own.operand.empty()) {
     for (const std::string& text : command.get_option(own.operand)->results())
       options.Add(Lower(own.operand), {text, own.operand});
   }
-  if (!command.remaining().empty()) RefuseExtra(command.remaining().front(), options.command);
+  if (!command.remaining().empty()) RefuseExtra(command.remaining().front(), options.subcommand);
   for (const OptionSpec& spec : OptionTable()) {
-    if (!spec.AppliesTo(options.command)) continue;
+    if (!spec.AppliesTo(options.subcommand)) continue;
     for (const std::string& text : command.get_option(spec.flag())->results()) {
       (options.*(spec.is_list() ? &Options::Append : &Options::Add))(spec.name,
                                                                      {text, spec.flag()});
     }
   }
-  if (const auto job = options.Text("job")) options.FillFrom(ReadJobFile(*job, options.command));
+  if (const auto job = options.Text("job")) options.FillFrom(ReadJobFile(*job, options.subcommand));
   return options;
 }
 
@@ -108,7 +109,7 @@ Options Collect(const CLI::App& command, const std::optional<std::vector<std::st
 std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
   CLI::App app("Finds the fastest training config for a model on this hardware.", "autotune");
   app.set_version_flag("--version", AUTOTUNE_VERSION);
-  for (const CommandSpec& spec : CommandTable()) {
+  for (const SubcommandSpec& spec : SubcommandTable()) {
     CLI::App* command = app.add_subcommand(spec.name, spec.help);
     command->allow_extras();
     if (!spec.operand.empty())

@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <set>
+#include <vector>
 
-#include "probes/files.h"
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/names.h"
+#include "base/shell_words.h"
 #include "tuner/cli/option_table.h"
-#include "tuner/store/yaml.h"
+#include "tuner/formats/yaml.h"
 
 namespace autotune {
 namespace {

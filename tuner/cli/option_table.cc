@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "search/knobs.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
@@ -153,8 +153,8 @@ std::string OptionSpec::flag() const {
   return flag;
 }
 
-const std::vector<CommandSpec>& CommandTable() {
-  static const std::vector<CommandSpec> kCommands = {
+const std::vector<SubcommandSpec>& SubcommandTable() {
+  static const std::vector<SubcommandSpec> kCommands = {
       {"tune", "Find the fastest config, and confirm it (the default command)",
        "  autotune --model resnet18 --image-size 32 --global-batch 256 --budget 1m\n"
        "  autotune --model vgg16 --gpus 2\n"

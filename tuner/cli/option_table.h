@@ -6,7 +6,7 @@
 // Every command and option, for the command line and for job files alike.
 namespace autotune {
 
-struct CommandSpec {
+struct SubcommandSpec {
   std::string name;
   std::string help;
   std::string examples;
@@ -32,7 +32,7 @@ struct OptionSpec {
   std::string flag() const;
 };
 
-const std::vector<CommandSpec>& CommandTable();
+const std::vector<SubcommandSpec>& SubcommandTable();
 const std::vector<OptionSpec>& OptionTable();
 std::vector<std::string> OptionsOfGroup(const std::string& group);
 

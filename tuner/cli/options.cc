@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <variant>
 
-#include "search/input_error.h"
-#include "search/text.h"
-#include "search/units.h"
+#include "base/names.h"
+#include "base/strings.h"
+#include "base/units.h"
 
 namespace autotune {
 namespace {
@@ -151,7 +152,7 @@ std::optional<Choices> Options::Knob(const std::string& name) const {
   Choices choices = WithOrigin(knobs_.at(name),
                                [&](const std::string& text) { return ParseChoices(name, text); });
   // Like --gpus, --nodes N says what a live tune may use.
-  const bool is_limit = name == "nodes" && Has(name) && command == "tune" && !Has("replay");
+  const bool is_limit = name == "nodes" && Has(name) && subcommand == "tune" && !Has("replay");
   if (is_limit && !choices.is_range && choices.values.size() == 1) {
     choices = RangeOf(1, std::get<int64_t>(choices.values.front()));
     choices.in_between.clear();

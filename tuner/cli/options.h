@@ -1,13 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "search/input_error.h"
-#include "search/knobs.h"
-#include "tuner/findings/finding.h"
+#include "base/input_error.h"
+#include "search/domain/config.h"
+#include "search/domain/finding.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
 
@@ -29,7 +32,7 @@ auto WithOrigin(const Setting& setting, const Parse& parse) {
 // The options of one call, by their canonical names. The getters throw InputError with the origin.
 class Options {
  public:
-  std::string command;
+  std::string subcommand;
   std::vector<std::string> words;  // What follows --, or a job file's `command`.
 
   std::vector<Finding> warnings;

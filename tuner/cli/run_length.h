@@ -1,8 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
-#include "search/forecast.h"
+#include "search/analysis/forecast.h"
 #include "tuner/cli/options.h"
 
 namespace autotune {

@@ -8,9 +8,10 @@
 #include <optional>
 #include <set>
 
-#include "search/input_error.h"
-#include "search/knobs.h"
-#include "search/text.h"
+#include "base/input_error.h"
+#include "base/names.h"
+#include "base/shell_words.h"
+#include "base/strings.h"
 
 namespace autotune {
 namespace {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "tuner/findings/finding.h"
+#include "search/domain/finding.h"
 
 namespace autotune {
 

@@ -1,9 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
-#include "search/space_builder.h"
-#include "search/text.h"
+#include "base/humanize.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "search/space/rules.h"
+#include "search/space/space_builder.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {

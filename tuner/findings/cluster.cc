@@ -1,8 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
-#include "search/text.h"
+#include "base/humanize.h"
+#include "base/strings.h"
+#include "probes/ranks/cluster/cluster.h"
+#include "search/domain/config.h"
+#include "search/domain/efficiency.h"
+#include "search/domain/finding.h"
+#include "search/domain/measurement.h"
 #include "tuner/findings/findings.h"
 #include "tuner/job/cluster_options.h"
 

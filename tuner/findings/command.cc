@@ -1,8 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
 
-#include "search/rules.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "search/space/rules.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {

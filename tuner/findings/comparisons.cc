@@ -2,8 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <string>
+#include <string_view>
 
-#include "search/text.h"
+#include "base/humanize.h"
+#include "search/domain/finding.h"
+#include "search/domain/measurement.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {

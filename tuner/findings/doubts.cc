@@ -2,8 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <string>
 
-#include "search/text.h"
+#include "base/humanize.h"
+#include "search/domain/config.h"
+#include "search/domain/finding.h"
+#include "search/domain/measurement.h"
+#include "search/domain/statistics.h"
+#include "search/policy/confirmation.h"
+#include "search/policy/planner.h"
+#include "search/policy/recommendation.h"
+#include "search/space/baseline.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -90,13 +100,13 @@ void FindShortBudget(const Evidence& evidence, Findings& findings) {
 void FindSmallerBaseline(const Evidence& evidence, Findings& findings) {
   const Measurement* baseline = evidence.baseline();
   const std::optional<Baseline>& planned = evidence.job.baseline;
-  if (baseline == nullptr || !planned || baseline->config == planned->rungs.back()) return;
+  if (baseline == nullptr || !planned || baseline->config == planned->candidates.back()) return;
   findings.push_back(
       {"baseline_reduced",
        fmt::format("The assumed baseline has batch_size={}: the customary {} would not fit, or "
                    "would take too long for the budget. Give yours with --baseline batch_size=N.",
                    Count(baseline->config, "batch_size"),
-                   Count(planned->rungs.back(), "batch_size"))});
+                   Count(planned->candidates.back(), "batch_size"))});
 }
 
 void FindNoise(const Evidence& evidence, Findings& findings) {

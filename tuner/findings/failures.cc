@@ -1,8 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
 
-#include "search/text.h"
+#include "base/humanize.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "search/policy/recommendation.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {

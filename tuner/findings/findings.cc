@@ -1,6 +1,7 @@
 #include "tuner/findings/findings.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace autotune {
 

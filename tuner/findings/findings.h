@@ -1,10 +1,12 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
-#include "search/recommendation.h"
-#include "search/scaling.h"
-#include "tuner/findings/finding.h"
+#include "search/analysis/scaling.h"
+#include "search/domain/finding.h"
+#include "search/domain/measurement.h"
+#include "search/policy/recommendation.h"
 #include "tuner/job/job.h"
 
 namespace autotune {

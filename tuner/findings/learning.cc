@@ -1,7 +1,12 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <string>
 
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {

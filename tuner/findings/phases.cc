@@ -1,6 +1,14 @@
 #include <fmt/format.h>
 
-#include "search/text.h"
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/humanize.h"
+#include "base/strings.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {

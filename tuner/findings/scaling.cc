@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <string>
+#include <vector>
 
-#include "search/text.h"
+#include "search/analysis/scaling.h"
+#include "search/domain/measurement.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {

@@ -1,16 +1,35 @@
 #include <algorithm>
+#include <cstdint>
+#include <filesystem>
 #include <numeric>
+#include <string>
+#include <vector>
 
-#include "probes/knob_environment.h"
-#include "probes/native_probe.h"
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/fingerprint.h"
+#include "base/input_error.h"
+#include "base/json.h"
+#include "base/names.h"
+#include "base/paths.h"
+#include "base/read_file.h"
+#include "base/shell_words.h"
+#include "probes/ranks/cluster/host.h"
+#include "probes/ranks/local/worker_info.h"
+#include "probes/steps/early_end.h"
+#include "probes/system/hardware/hardware.h"
+#include "probes/system/knob_environment.h"
+#include "probes/system/process/process_tree.h"
+#include "probes/workloads/command/command_probe.h"
+#include "probes/workloads/command/user_command.h"
+#include "probes/workloads/model/native_probe.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "tuner/cli/options.h"
+#include "tuner/formats/command_record.h"
 #include "tuner/job/cluster_options.h"
 #include "tuner/job/command_options.h"
+#include "tuner/job/job.h"
 #include "tuner/job/machine.h"
 #include "tuner/job/model_options.h"
-#include "tuner/store/command_record.h"
-#include "tuner/store/store.h"
 
 namespace autotune {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
-#include "probes/table/table.h"
+#include "probes/workloads/table/table.h"
 
 namespace autotune {
 namespace {
@@ -129,14 +129,14 @@ void SetSpace(const SpaceRequest& request, const ChoicesByKnob& given, Job& job)
 void SetListedSpace(const Options& options, const ChoicesByKnob& given,
                     const std::vector<std::string>& known,
                     const std::function<SpaceRequest(const ChoicesByKnob&)>& request_for,
-                    const Customs& customs, Job& job) {
+                    const BaselineDefaults& defaults, Job& job) {
   for (const ChoicesByKnob& listed : ListedMixes(options, given, known)) {
     SpaceRequest request = request_for(listed);
     request.in_between = false;
     request.oversubscribe = true;
     const BuiltSpace built = BuildSpace(request);
     WarnOfLeftOut(listed, built, job);
-    for (const Config& config : FillByCustom(built.space, NamesOf(listed), customs)) {
+    for (const Config& config : FillWithDefaults(built.space, NamesOf(listed), defaults)) {
       job.space.Add(config);
     }
   }

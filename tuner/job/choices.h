@@ -1,12 +1,19 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "probes/hardware/hardware.h"
+#include "probes/system/hardware/hardware.h"
+#include "search/domain/config.h"
+#include "search/domain/knobs.h"
+#include "search/space/baseline.h"
+#include "search/space/rules.h"
+#include "search/space/space_builder.h"
+#include "tuner/cli/options.h"
 #include "tuner/job/job.h"
 
 // From the knobs' flags to a job's space, for built-in models and commands alike.
@@ -37,7 +44,7 @@ void SetSpace(const SpaceRequest& request, const ChoicesByKnob& given, Job& job)
 void SetListedSpace(const Options& options, const ChoicesByKnob& given,
                     const std::vector<std::string>& known,
                     const std::function<SpaceRequest(const ChoicesByKnob&)>& request_for,
-                    const Customs& customs, Job& job);
+                    const BaselineDefaults& defaults, Job& job);
 
 // Whether the config keeps to the knobs' flags.
 bool IsAllowed(const Config& config, const ChoicesByKnob& given);

@@ -4,12 +4,21 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <vector>
 
-#include "probes/interrupt.h"
-#include "probes/supervisor.h"
-#include "search/text.h"
-#include "tuner/job/machine.h"
+#include "base/humanize.h"
+#include "base/names.h"
+#include "base/paths.h"
+#include "base/strings.h"
+#include "probes/ranks/supervisor.h"
+#include "probes/system/installation.h"
+#include "probes/system/process/interrupt.h"
 
 namespace autotune {
 namespace {
@@ -114,7 +123,7 @@ Launcher ChooseLauncher(const Options& options, const UserCommand* command) {
 }
 
 HostQuestions QuestionsFor(const Options& options, const UserCommand* command) {
-  HostQuestions questions{.worker = command == nullptr || options.command == "check" ||
+  HostQuestions questions{.worker = command == nullptr || options.subcommand == "check" ||
                                     options.Has("compare_model")};
   std::vector<std::filesystem::path> paths;
   for (const char* name : {"model_file", "data"}) {
@@ -128,7 +137,7 @@ HostQuestions QuestionsFor(const Options& options, const UserCommand* command) {
       if (std::error_code absent; std::filesystem::is_regular_file(path, absent))
         paths.push_back(path);
     }
-    if (options.command != "run" && !options.Flag("allow_writes") && !options.Flag("dry_run")) {
+    if (options.subcommand != "run" && !options.Flag("allow_writes") && !options.Flag("dry_run")) {
       questions.sandbox_in = command->directory;
     }
   }

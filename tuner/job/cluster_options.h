@@ -1,12 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
-#include "probes/cluster/cluster.h"
-#include "probes/command/user_command.h"
+#include "base/input_error.h"
+#include "base/json.h"
+#include "probes/ranks/cluster/cluster.h"
+#include "probes/ranks/cluster/host.h"
+#include "probes/workloads/command/user_command.h"
+#include "search/domain/config.h"
+#include "search/domain/finding.h"
 #include "tuner/cli/options.h"
-#include "tuner/findings/finding.h"
-#include "tuner/store/documents.h"
 
 namespace autotune {
 

@@ -1,12 +1,32 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
 
-#include "probes/knob_environment.h"
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/environment.h"
+#include "base/input_error.h"
+#include "base/names.h"
+#include "base/strings.h"
+#include "probes/ranks/cluster/launcher.h"
+#include "probes/system/hardware/hardware.h"
+#include "probes/system/knob_environment.h"
+#include "probes/workloads/command/command_probe.h"
+#include "probes/workloads/command/placeholders.h"
+#include "probes/workloads/command/user_command.h"
+#include "search/domain/config.h"
+#include "search/domain/knobs.h"
+#include "search/space/baseline.h"
+#include "search/space/rules.h"
+#include "search/space/space_builder.h"
 #include "tuner/cli/option_table.h"
+#include "tuner/cli/options.h"
+#include "tuner/job/choices.h"
 #include "tuner/job/command_options.h"
+#include "tuner/job/job.h"
 #include "tuner/job/machine.h"
 
 namespace autotune {
@@ -40,7 +60,7 @@ class CommandJobBuilder {
   }
 
   CommandWorkload Build() && {
-    if (options_.command == "tune") {
+    if (options_.subcommand == "tune") {
       SetSearch();
     } else {
       SetListed();
@@ -223,7 +243,7 @@ class CommandJobBuilder {
       SetSpace(request, given_, job_);
     }
     job_.baseline = Baseline{
-        .rungs = {today_},
+        .candidates = {today_},
         .given = true,
         .may_win = job_.batch_limits.Allow(GlobalBatch(today_)) && IsAllowed(today_, given_),
         .assumed = assumed_};

@@ -4,11 +4,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
 #include <iostream>
+#include <utility>
+#include <variant>
 
-#include "search/input_error.h"
-#include "search/text.h"
-#include "tuner/output/terminal.h"
+#include "base/names.h"
+#include "base/shell_words.h"
+#include "base/strings.h"
+#include "tuner/reporting/terminal/terminal.h"
 
 namespace autotune {
 namespace {

@@ -1,8 +1,14 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
-#include "probes/command/command_probe.h"
+#include "probes/system/process/process_tree.h"
+#include "probes/system/sandbox/sandbox.h"
+#include "probes/workloads/command/command_probe.h"
+#include "probes/workloads/command/user_command.h"
+#include "tuner/cli/options.h"
 #include "tuner/job/choices.h"
 
 // The options that describe a user's command. Each function throws InputError.

@@ -1,13 +1,8 @@
 #include "tuner/job/job.h"
 
-#include <cctype>
-
-#include "search/input_error.h"
-#include "search/text.h"
 #include "tuner/cli/option_table.h"
-#include "tuner/job/cluster_options.h"
+#include "tuner/formats/store.h"
 #include "tuner/job/command_options.h"
-#include "tuner/store/store.h"
 
 namespace autotune {
 
@@ -56,26 +51,11 @@ Job MakeJobOn(const std::shared_ptr<Cluster>& cluster, const Options& options,
   } else if (options.Has("model") || options.Has("model_file")) {
     DescribeModelJob(options, job);
   } else {
-    throw InputError("say what to " + options.command +
+    throw InputError("say what to " + options.subcommand +
                      ": your command after --, --model NAME (`autotune models` lists them) or " +
-                     (options.command == "check" ? "a tuned file" : "--replay TABLE"));
+                     (options.subcommand == "check" ? "a tuned file" : "--replay TABLE"));
   }
   return job;
-}
-
-std::string Slug(std::string_view text) {
-  constexpr size_t kLongest = 60;
-  std::string slug;
-  for (const char c : Lower(text)) {
-    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_') {
-      slug += c;
-    } else if (!slug.empty() && slug.back() != '-') {
-      slug += '-';
-    }
-  }
-  slug = slug.substr(0, kLongest);
-  if (slug.ends_with('-')) slug.pop_back();
-  return slug;
 }
 
 }  // namespace autotune

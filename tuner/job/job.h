@@ -1,21 +1,28 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "probes/cluster/cluster.h"
-#include "probes/command/command_probe.h"
-#include "probes/probe.h"
-#include "probes/supervisor.h"
-#include "search/baseline.h"
-#include "search/efficiency.h"
-#include "search/space.h"
+#include "base/json.h"
+#include "probes/ranks/cluster/cluster.h"
+#include "probes/ranks/probe.h"
+#include "probes/ranks/supervisor.h"
+#include "probes/steps/early_end.h"
+#include "probes/workloads/command/command_probe.h"
+#include "search/domain/config.h"
+#include "search/domain/efficiency.h"
+#include "search/domain/finding.h"
+#include "search/domain/measurement.h"
+#include "search/space/baseline.h"
+#include "search/space/rules.h"
+#include "search/space/space.h"
 #include "tuner/cli/options.h"
-#include "tuner/findings/finding.h"
-#include "tuner/store/documents.h"
 
 namespace autotune {
 
@@ -105,8 +112,5 @@ void DescribeReplayJob(const Options& options, Job& job);
 // Makes a job whose hardware and space are set run this command.
 void AttachCommand(const Options& options, CommandWorkload workload, const Survey* survey,
                    Job& job);
-
-// Letters, digits and underscores in lower case, with single hyphens for all else.
-std::string Slug(std::string_view text);
 
 }  // namespace autotune

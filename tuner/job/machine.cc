@@ -4,10 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
-#include "probes/knob_environment.h"
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/humanize.h"
+#include "base/names.h"
+#include "probes/system/knob_environment.h"
+#include "tuner/formats/documents.h"
 #include "tuner/job/cluster_options.h"
 
 namespace autotune {

@@ -1,9 +1,13 @@
 #pragma once
 
-#include <vector>
+#include <memory>
+#include <string>
 
-#include "probes/hardware/hardware.h"
-#include "probes/worker_info.h"
+#include "base/json.h"
+#include "probes/ranks/cluster/cluster.h"
+#include "probes/ranks/local/worker_info.h"
+#include "probes/system/hardware/hardware.h"
+#include "tuner/cli/options.h"
 #include "tuner/job/job.h"
 
 namespace autotune {

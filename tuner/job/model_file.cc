@@ -4,13 +4,18 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdint>
 #include <cstring>
 #include <fstream>
 #include <map>
+#include <variant>
+#include <vector>
 
-#include "search/config.h"
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/input_error.h"
+#include "base/names.h"
+#include "base/strings.h"
+#include "search/domain/config.h"
 
 namespace autotune {
 namespace {

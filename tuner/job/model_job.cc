@@ -1,17 +1,29 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
 
-#include "probes/knob_environment.h"
-#include "probes/native_probe.h"
-
-#include "probes/installed_torch.h"
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/fingerprint.h"
+#include "base/input_error.h"
+#include "base/json.h"
+#include "probes/ranks/local/worker_info.h"
+#include "probes/system/hardware/hardware.h"
+#include "probes/system/installed_torch.h"
+#include "probes/system/knob_environment.h"
+#include "probes/workloads/model/native_probe.h"
+#include "search/domain/config.h"
+#include "search/domain/knobs.h"
+#include "search/space/baseline.h"
+#include "search/space/rules.h"
+#include "search/space/space_builder.h"
+#include "tuner/cli/options.h"
 #include "tuner/job/choices.h"
+#include "tuner/job/job.h"
 #include "tuner/job/machine.h"
 #include "tuner/job/model_options.h"
-#include "tuner/store/store.h"
 
 namespace autotune {
 namespace {
@@ -103,7 +115,7 @@ void DescribeModelJob(const Options& options, Job& job) {
   Resources resources = job.resources.value_or(Resources());
   if (Count(settings, "image_size") <= model.batch_norm_stride) resources.least_batch = 2;
   const int64_t replicas = std::max<int64_t>(1, options.Count("gpus", 0).value_or(1));
-  const Customs customs{
+  const BaselineDefaults defaults{
       model.customary_batch, replicas, hardware.cores,
       hardware.gpus.empty() ? 0 : std::clamp<int64_t>(hardware.cpus / replicas - 1, 0, 8),
       resources.nodes};
@@ -112,8 +124,8 @@ void DescribeModelJob(const Options& options, Job& job) {
                         job.batch_limits};
   };
 
-  if (options.command != "tune") {
-    SetListedSpace(options, given, WorkerKnobs(options), request_for, customs, job);
+  if (options.subcommand != "tune") {
+    SetListedSpace(options, given, WorkerKnobs(options), request_for, defaults, job);
     return;
   }
 
@@ -124,8 +136,8 @@ void DescribeModelJob(const Options& options, Job& job) {
   // What is assumed for the baseline's open knobs must suit those that it names.
   ChoicesByKnob pinned = given;
   for (const auto& [knob, value] : today) pinned[knob] = {{value}};
-  Baseline baseline = MakeBaseline(request_for(pinned), today, customs);
-  baseline.may_win &= IsAllowed(baseline.rungs.back(), given);
+  Baseline baseline = MakeBaseline(request_for(pinned), today, defaults);
+  baseline.may_win &= IsAllowed(baseline.candidates.back(), given);
   job.baseline = baseline;
 }
 

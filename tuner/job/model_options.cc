@@ -4,10 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <utility>
+#include <vector>
 
-#include "probes/files.h"
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/humanize.h"
+#include "base/names.h"
+#include "base/read_file.h"
+#include "base/strings.h"
 #include "tuner/cli/tf_cnn_flags.h"
 #include "tuner/job/model_file.h"
 
@@ -19,7 +23,7 @@ namespace fs = std::filesystem;
 ModelChoice BuiltIn(const Options& options, const WorkerInfo& worker) {
   options.Refuse({"input", "loss"}, "it goes with --model-file");
   if (options.Text("model")->find(',') != std::string::npos) {
-    throw InputError(options.command + " takes one model at a time");
+    throw InputError(options.subcommand + " takes one model at a time");
   }
   std::vector<std::string> names;
   names.reserve(worker.models.size());

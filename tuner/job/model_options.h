@@ -1,6 +1,11 @@
 #pragma once
 
-#include "probes/worker_info.h"
+#include <cstdint>
+#include <string>
+
+#include "probes/ranks/local/worker_info.h"
+#include "search/domain/config.h"
+#include "tuner/cli/options.h"
 #include "tuner/job/job.h"
 
 namespace autotune {

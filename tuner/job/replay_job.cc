@@ -1,9 +1,24 @@
 #include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "probes/replay_probe.h"
-#include "probes/table/table.h"
-#include "search/input_error.h"
+#include "base/input_error.h"
+#include "base/names.h"
+#include "probes/ranks/supervisor.h"
+#include "probes/workloads/table/replay_probe.h"
+#include "probes/workloads/table/table.h"
+#include "search/domain/config.h"
+#include "search/domain/knobs.h"
+#include "search/domain/measurement.h"
+#include "search/space/baseline.h"
+#include "search/space/space.h"
 #include "tuner/cli/option_table.h"
+#include "tuner/cli/options.h"
 #include "tuner/job/job.h"
 
 namespace autotune {
@@ -36,7 +51,7 @@ void DescribeReplayJob(const Options& options, Job& job) {
   }
   if (const Config given = options.BaselineKnobs(knobs); !given.empty()) {
     Baseline baseline = BaselineAmong(all, given);
-    baseline.may_win = allowed(baseline.rungs.back());
+    baseline.may_win = allowed(baseline.candidates.back());
     job.baseline = baseline;
   }
 

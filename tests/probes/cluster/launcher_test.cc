@@ -1,12 +1,12 @@
-#include "probes/cluster/launcher.h"
-
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "probes/cluster/link.h"
-#include "probes/command/user_command.h"
-#include "search/input_error.h"
+#include "base/input_error.h"
+#include "probes/ranks/cluster/launcher.h"
+#include "probes/ranks/cluster/link.h"
+#include "probes/workloads/command/user_command.h"
+#include "search/domain/config.h"
 #include "tests/support/child.h"
 
 namespace autotune::testing {
@@ -33,10 +33,10 @@ TEST(PerNodePlaceholder, DividesByTheNodesAndSoDoesItsDefault) {
 }
 
 TEST(Link, CarriesAnyBytesInOrderHoweverTheyAreCutUp) {
-  Switchboard switchboard("127.0.0.1");
-  Link agent = Dial(switchboard.Invitation());
+  AgentListener listener("127.0.0.1");
+  Link agent = ConnectToParent(listener.Credentials());
   std::vector<Link> accepted;
-  ASSERT_TRUE(Eventually([&] { return !(accepted = switchboard.Accept()).empty(); }));
+  ASSERT_TRUE(Eventually([&] { return !(accepted = listener.Accept()).empty(); }));
   std::mt19937 random(1);
   std::vector<nlohmann::json> sent;
   for (int i = 0; i < 20; ++i) {

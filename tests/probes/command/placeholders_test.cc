@@ -2,10 +2,11 @@
 
 #include <random>
 
-#include "probes/command/metric.h"
-#include "probes/command/user_command.h"
-#include "search/input_error.h"
-#include "search/text.h"
+#include "base/input_error.h"
+#include "base/shell_words.h"
+#include "probes/steps/metric.h"
+#include "probes/workloads/command/user_command.h"
+#include "search/domain/config.h"
 
 namespace autotune {
 namespace {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace autotune {
+
+// The closest of `known` if it is a plausible slip of the hand, else "".
+std::string NearestName(std::string_view name, const std::vector<std::string>& known);
+
+// "unknown model 'vg16'; did you mean 'vgg16'?", or the choices where none is close.
+std::string UnknownName(std::string_view kind, std::string_view name,
+                        const std::vector<std::string>& known);
+
+// "Batch Size" and "batch-size" are both batch_size.
+std::string CanonicalName(std::string_view name);
+
+// Letters, digits and underscores in lower case, with single hyphens for all else.
+std::string Slug(std::string_view text);
+
+}  // namespace autotune

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "probes/ranks/local/ranks.h"
+#include "probes/steps/event_listener.h"
+#include "probes/steps/metric.h"
+#include "probes/system/process/memory_watch.h"
+#include "probes/system/process/process_tree.h"
+
+namespace autotune {
+
+class LocalRanks : public Ranks {
+ public:
+  LocalRanks(const LaunchSpec& spec, const std::filesystem::path& scratch);
+
+  RankStatus Poll(double now) override;
+
+ private:
+  std::filesystem::path log_;
+  size_t commands_;
+  EventListener listener_;
+  std::optional<OutputTerminal> terminal_;
+  ProcessTree tree_;
+  MemoryWatch memory_;
+};
+
+}  // namespace autotune

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probes/system/hardware/hardware.h"
+#include "probes/system/process/process_tree.h"
+
+namespace autotune {
+
+// Waking for every event would take CPU time from the steps being measured.
+inline constexpr std::chrono::milliseconds kTick{10};
+
+// Where some of a probe's processes are to run.
+struct Placement {
+  std::filesystem::path scratch;  // A folder there that is thrown away.
+  std::vector<Gpu> gpus;
+  std::string host;  // "" where there is no cluster.
+  int64_t node = 0;
+  std::string address = "127.0.0.1";
+  std::string interface = "lo";
+  std::string master_address = "127.0.0.1";  // Of node 0, where this port is free.
+  int64_t master_port = 0;
+};
+
+// What to start in one place.
+struct LaunchSpec {
+  std::vector<Command> commands;  // One for each rank, or one that starts them all.
+  bool is_users = false;          // It may fork, and gets the hook.
+  bool reads_output = false;      // Its steps are in its output, not in events.
+  // Another host is to make a sandbox, in which these folders are real.
+  std::optional<std::vector<std::filesystem::path>> sandbox;
+};
+
+using MakeLaunchSpec = std::function<LaunchSpec(const Placement&)>;
+
+struct RankExit {
+  Exit exit;  // Its command counts across all places.
+  std::string host;
+};
+
+struct RankStatus {
+  // Since the last look.
+  std::vector<nlohmann::json> events;
+  std::vector<std::string> lines;
+  // As things stand. Bytes are those of the fullest host.
+  size_t connected = 0;
+  double peak_bytes = 0;
+  double present_bytes = 0;
+  double output_bytes = 0;
+  std::vector<RankExit> exits;
+  bool all_ended = false;
+  std::string lost;    // Why a host must be given up.
+  std::string silent;  // The same for one that may yet come back.
+};
+
+// The processes of one probe, on this host or on several. None outlives the object.
+class Ranks {
+ public:
+  virtual ~Ranks() = default;
+
+  // Does not block. `now` is in seconds since the start.
+  virtual RankStatus Poll(double now) = 0;
+};
+
+// In a scratch folder: the processes' stdout and stderr, and the files of the Python hook.
+inline constexpr const char* kLogName = "log";
+inline constexpr const char* kHookName = "hook";
+inline constexpr const char* kUsersScratchName = "scratch";
+
+}  // namespace autotune

@@ -1,0 +1,295 @@
+#include "probes/ranks/supervisor.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <string>
+#include <thread>
+#include <utility>
+#include <variant>
+
+#include "base/humanize.h"
+#include "base/scratch_folder.h"
+#include "base/secrets.h"
+#include "base/shell_words.h"
+#include "base/stopwatch.h"
+#include "base/strings.h"
+#include "probes/ranks/cluster/cluster.h"
+#include "probes/ranks/cluster/remote_ranks.h"
+#include "probes/ranks/local/local_ranks.h"
+#include "probes/steps/sampler.h"
+#include "probes/steps/step_feed.h"
+#include "probes/system/process/child_log.h"
+#include "probes/system/process/interrupt.h"
+
+namespace autotune {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kMostOutputBytes = 256 << 20;
+
+class Supervision {
+ public:
+  Supervision(const Trial& trial, const Children& children, const SupervisorOptions& options)
+      : trial_(trial),
+        children_(children),
+        options_(options),
+        log_(scratch_.path() / kLogName),
+        feed_(children.ranks, options.on_report),
+        ranks_(Start()),
+        sampler_(trial, is_command()) {
+    if (children.metric) {
+      feed_.ReadOutput(*children.metric,
+                       children.samples_per_step.value_or(GlobalBatch(trial.config)));
+    }
+  }
+
+  std::optional<Measurement> Run() {
+    while (!Interrupted()) {
+      std::this_thread::sleep_for(kTick);
+      if (const auto end = Poll()) return Conclude(*end);
+      if (options_.on_tick) options_.on_tick();
+    }
+    return std::nullopt;
+  }
+
+ private:
+  bool is_command() const { return !children_.users_command.arguments.empty(); }
+
+  std::unique_ptr<Ranks> Start() const {
+    if (!children_.cluster) {
+      return std::make_unique<LocalRanks>(children_.spec({scratch_.path(), children_.gpus}),
+                                          scratch_.path());
+    }
+    return std::make_unique<RemoteRanks>(*children_.cluster, Count(trial_.config, "nodes"),
+                                         children_.users_launcher, children_.spec, scratch_.path());
+  }
+
+  std::optional<TrialEnd> Poll() {
+    const double before = std::exchange(now_, clock_.Seconds());
+    if (feed_.compiling()) compiling_seconds_ += now_ - before;
+    status_ = ranks_->Poll(now_);
+    peak_bytes_ = std::max(peak_bytes_, status_.peak_bytes);
+    for (const protocol::Step& step : feed_.Take(status_)) Add(step);
+    if (feed_.ready() && !ready_at_) ready_at_ = now_;
+    if (auto end = OverMemory()) return end;
+    if (status_.output_bytes > kMostOutputBytes) {
+      return TrialEnd{Status::kFailed,
+                      "its output passed the limit of " + FormatBytes(kMostOutputBytes)};
+    }
+    // When one rank dies its peers report broken connections. The death is the cause.
+    for (const RankExit& ending : status_.exits) {
+      if (WIFSIGNALED(ending.exit.wait_status)) return Ended(ending);
+    }
+    if (!status_.lost.empty()) return TrialEnd{Status::kFailed, status_.lost};
+    if (feed_.failure()) return feed_.failure();
+    for (const RankExit& ending : status_.exits) {
+      if (!ending.exit.clean()) return Ended(ending);
+    }
+    if (feed_.HasCrashed()) {
+      // The exit status, if one comes, says more; and a wrapper has yet to pass the traceback on.
+      constexpr double kGraceSeconds = 5;
+      if (!crashed_at_) crashed_at_ = now_;
+      if (!status_.all_ended && now_ < *crashed_at_ + kGraceSeconds) return std::nullopt;
+      return HiddenCrash();
+    }
+    if (sampler_.Done()) return TrialEnd{};
+    if (status_.all_ended && sampler_.HasSample()) return EndedByItself();
+    if (!status_.all_ended) {
+      const std::optional<TrialEnd> late = OverTime();
+      return late && !status_.silent.empty() ? TrialEnd{Status::kFailed, status_.silent} : late;
+    }
+    return TrialEnd{Status::kFailed,
+                    fmt::format("nothing was measured: it ended before its {} step{}",
+                                steps_ == 0 ? "first" : "second", WhyNoSteps())};
+  }
+
+  TrialEnd HiddenCrash() const {
+    const std::string line = ChildLog(log_, secrets_).OutOfMemoryLine();
+    if (!line.empty()) return {Status::kOutOfMemory, line};
+    return {Status::kFailed,
+            fmt::format("the training process died after {}", Plural(steps_, "step"))};
+  }
+
+  TrialEnd EndedByItself() const {
+    const bool said_clean = feed_.AllEndedCleanly();
+    if (!said_clean && ChildLog(log_, secrets_).EndsInCrash()) return HiddenCrash();
+    const std::optional<LeastWork>& least = options_.least_work;
+    if (!least || !EndedTooSoon(*least, static_cast<double>(steps_), samples_, said_clean)) {
+      return {};
+    }
+    return {Status::kFailed, fmt::format("it ended by itself after {}, but {}",
+                                         Plural(steps_, "step"), least->source)};
+  }
+
+  void Add(protocol::Step step) {
+    step.samples = children_.samples_per_step.value_or(step.samples);
+    const double since_last = steps_ > 0 ? now_ - last_step_at_ : 0;
+    sampler_.Add(step, children_.metric || trial_.purpose == Purpose::kSoak ? since_last : 0);
+    if (options_.on_step) options_.on_step(step, status_.present_bytes);
+    device_bytes_ = std::max(device_bytes_, step.device_memory_bytes);
+    longest_step_ = std::max({longest_step_, step.step_seconds, children_.metric ? since_last : 0});
+    last_step_at_ = now_;
+    ++steps_;
+    samples_ += static_cast<double>(step.samples);
+  }
+
+  std::string WhyNoSteps() const {
+    if (const std::vector<int64_t> ranks = feed_.RanksBehind(); !ranks.empty()) {
+      return fmt::format("; the others were waiting for rank {}", fmt::join(ranks, ", "));
+    }
+    if (!is_command() || feed_.ready()) return "";
+    if (children_.metric) return "; no line of its output matched --metric";
+    return "; no backward pass was seen. Anything but PyTorch in Python needs --metric, as does a "
+           "Python that ignores or replaces PYTHONPATH (-I, -E, a container)";
+  }
+
+  TrialEnd Ended(const RankExit& ending) const {
+    if (const std::string line = is_command() ? ChildLog(log_, secrets_).OutOfMemoryLine() : "";
+        !line.empty()) {
+      return {Status::kOutOfMemory, line};
+    }
+    return {Status::kFailed,
+            fmt::format("{}{} {}",
+                        children_.ranks > 1 ? fmt::format("rank {}", ending.exit.command) : "it",
+                        ending.host.empty() ? "" : " on " + ending.host, ending.exit.Describe())};
+  }
+
+  std::optional<TrialEnd> OverMemory() const {
+    const auto over = [](const char* kind, double used, double limit) {
+      return TrialEnd{Status::kOutOfMemory,
+                      fmt::format("it needs at least {} of {} memory, and the limit is {}",
+                                  FormatBytes(used), kind, FormatBytes(limit))};
+    };
+    const ProbeLimits& limits = options_.limits;
+    if (limits.host_memory_bytes && peak_bytes_ > *limits.host_memory_bytes) {
+      return over("host", peak_bytes_, *limits.host_memory_bytes);
+    }
+    const auto device_bytes = static_cast<double>(device_bytes_.value_or(0));
+    if (limits.device_memory_bytes && device_bytes > *limits.device_memory_bytes) {
+      return over("GPU", device_bytes, *limits.device_memory_bytes);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<TrialEnd> OverTime() const {
+    const ProbeLimits& limits = options_.limits;
+    if (!ready_at_ && now_ > limits.startup_seconds) {
+      return TrialEnd{Status::kTimeout,
+                      fmt::format("it had not started after {} (--startup-timeout){}",
+                                  FormatSeconds(limits.startup_seconds), WhyNoSteps())};
+    }
+    const double since = std::max(ready_at_.value_or(now_), limits.per_step ? last_step_at_ : 0);
+    const bool timed_out = now_ - since > limits.probe_seconds;
+    // Compiling is no sign of a hang, however quick the other configs were to start.
+    const double allowed =
+        std::max(trial_.seconds_allowed,
+                 std::min(trial_.seconds_allowed + compiling_seconds_, trial_.seconds_to_spare));
+    if (!timed_out && now_ <= allowed) return std::nullopt;
+    const bool stalled = now_ - last_step_at_ > 2 * longest_step_ + 0.1;
+    if (sampler_.HasSample() && !stalled) return TrialEnd{};
+    return TrialEnd{
+        Status::kTimeout,
+        fmt::format("it had finished {} after {} ({}){}", Plural(steps_, "step"),
+                    FormatSeconds(now_), timed_out ? "--probe-timeout" : "its share of --budget",
+                    WhyNoSteps())};
+  }
+
+  Measurement Conclude(const TrialEnd& end) const {
+    Measurement result = end.status == Status::kOk
+                             ? sampler_.Summary()
+                             : Measurement{.config = trial_.config,
+                                           .status = end.status,
+                                           .message = secrets_.Hide(end.message)};
+    if (end.status == Status::kFailed || (is_command() && end.status == Status::kTimeout)) {
+      result.message += Evidence();
+    }
+    result.observed = feed_.observed();
+    for (auto& [name, value] : result.observed) {
+      if (auto* text = std::get_if<std::string>(&value)) *text = secrets_.Hide(*text);
+    }
+    if (result.ok() && (is_command() || children_.cluster || trial_.purpose == Purpose::kSoak))
+      result.observed.merge(feed_.SlowestRank());
+    if (is_command() && result.ok()) result.observed.merge(sampler_.Batches(feed_.ranks()));
+    if (result.ok()) result.steps_seen = steps_;
+    if (result.ok() && !sampler_.Done() && status_.all_ended)
+      result.observed["ended_by_itself"] = 1;
+    if (peak_bytes_ > 0) result.host_memory_bytes = peak_bytes_;
+    if (device_bytes_) {
+      result.memory_bytes = static_cast<double>(*device_bytes_);
+    } else if (!options_.limits.device_memory_bytes) {
+      result.memory_bytes = result.host_memory_bytes;
+    }
+    return result;
+  }
+
+  std::string Evidence() const {
+    const ChildLog log(log_, secrets_);
+    const std::string copy = log.Keep(options_.log_folder);
+    const Command command =
+        is_command() ? children_.users_command
+                     : children_.spec({scratch_.path(), children_.gpus}).commands.front();
+    return log.LastLines() + "\n  command: " + ShellWords(secrets_.Hide(command.arguments)) +
+           (copy.empty() ? "" : "\n  log: " + copy);
+  }
+
+  const Trial& trial_;
+  const Children& children_;
+  const SupervisorOptions& options_;
+  Secrets secrets_{children_.users_command.environment};
+  ScratchFolder scratch_;
+  fs::path log_;
+  Stopwatch clock_;
+  StepFeed feed_;
+  std::unique_ptr<Ranks> ranks_;
+  Sampler sampler_;
+  RankStatus status_;
+  double peak_bytes_ = 0;
+
+  double now_ = 0;
+  std::optional<double> ready_at_;
+  double compiling_seconds_ = 0;
+  std::optional<double> crashed_at_;
+  size_t steps_ = 0;
+  double samples_ = 0;
+  double last_step_at_ = 0;
+  double longest_step_ = 0;
+  std::optional<int64_t> device_bytes_;
+};
+
+std::optional<Measurement> SuperviseOnce(const Trial& trial, const Children& children,
+                                         const SupervisorOptions& options) {
+  const Stopwatch clock;
+  std::optional<Measurement> result = Supervision(trial, children, options).Run();
+  if (result) result->wall_seconds = clock.Seconds();
+  return result;
+}
+
+}  // namespace
+
+std::optional<Measurement> Supervise(const Trial& trial, const Children& children,
+                                     const SupervisorOptions& options) {
+  if (!children.cluster) return SuperviseOnce(trial, children, options);
+  Cluster& cluster = *children.cluster;
+  const auto has_hosts = [&] {
+    return Count(trial.config, "nodes") <= std::ssize(cluster.hosts());
+  };
+  if (!has_hosts()) {
+    return Measurement{
+        .config = trial.config, .status = Status::kFailed, .message = "too few hosts still answer"};
+  }
+  std::optional<Measurement> result = SuperviseOnce(trial, children, options);
+  if (!result || result->status != Status::kFailed) return result;
+  cluster.DropSilentHosts();
+  // A soak is there to show such accidents.
+  if (!has_hosts() || trial.purpose == Purpose::kSoak) return result;
+  const std::string accident = Split(result->message, '\n').front();
+  result = SuperviseOnce(trial, children, options);
+  if (result && result->status != Status::kFailed) cluster.NoteAccident(accident);
+  return result;
+}
+
+}  // namespace autotune

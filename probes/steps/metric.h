@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <regex>
+#include <string>
+#include <vector>
+
+#include "base/file_descriptor.h"
+
+namespace autotune {
+
+// How to read a command's speed off its output.
+class Metric {
+ public:
+  // Throws InputError.
+  Metric(const std::string& pattern, const std::string& unit);
+
+  // The seconds of a step of so many samples, if the line gives a speed.
+  std::optional<double> StepSeconds(const std::string& line, int64_t samples) const;
+
+ private:
+  std::regex pattern_;
+  bool is_time_ = false;
+  bool per_sample_ = false;
+  double scale_ = 1;
+};
+
+// A pseudo-terminal for a child's output, since programs hold back what they write to a file.
+class OutputTerminal {
+ public:
+  // All that is written to it is copied to `log`.
+  explicit OutputTerminal(const std::filesystem::path& log);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  // The lines since the last call, without colours. A redrawn progress bar is a line each time.
+  std::vector<std::string> NewLines(bool has_ended);
+
+ private:
+  FileDescriptor master_;
+  FileDescriptor slave_;
+  FileDescriptor log_;
+  std::filesystem::path path_;
+  std::string line_;
+  bool in_escape_ = false;
+};
+
+}  // namespace autotune

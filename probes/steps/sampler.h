@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "probes/steps/protocol.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "search/domain/trial.h"
+
+namespace autotune {
+
+// Joins the ranks' reports of one optimizer step: all their samples, in the slowest one's time.
+class StepJoiner {
+ public:
+  // The whole step, once the last of `ranks` has reported it.
+  std::optional<protocol::Step> Add(const protocol::Step& step, size_t ranks);
+
+ private:
+  std::map<int64_t, std::vector<protocol::Step>> waiting_;
+};
+
+// Decides where warm-up ends and when enough steps have been seen. It has no clock: time is what
+// the steps say.
+class Sampler {
+ public:
+  // A user's command takes seconds to start, beside which a longer look costs little, and may warm
+  // up over any number of steps. So it is watched `patiently`.
+  explicit Sampler(const Trial& trial, bool patiently = false)
+      : trial_(trial), patient_(patiently) {}
+
+  // `seconds_covered` is the time since the last step, where that and not its own time says how
+  // much has been seen: in a soak, and for a figure that a command printed.
+  void Add(const protocol::Step& step, double seconds_covered = 0);
+
+  bool HasSample() const { return steps_.size() > 1; }
+  bool Done() const;
+
+  // Of the steps after warm-up. Needs HasSample().
+  Measurement Summary() const;
+  // What a full step held: samples_per_step and, as far as the steps tell, its factors.
+  Config Batches(size_t ranks) const;
+
+ private:
+  std::span<const protocol::Step> Warm() const;
+  std::span<const protocol::Step> Steady() const;
+  bool HasLost(std::span<const protocol::Step> steady) const;
+
+  Trial trial_;
+  bool patient_;
+  std::vector<protocol::Step> steps_;
+  double compile_seconds_ = 0;
+  double seconds_covered_ = 0;
+};
+
+}  // namespace autotune

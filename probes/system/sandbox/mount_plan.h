@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace autotune {
+
+// One thing in the sandbox's file system, at the same path as outside.
+struct Mount {
+  enum Kind : uint8_t {
+    kOverlay,  // What is written is thrown away.
+    kReadOnly,
+    kReal,
+    kFolder,  // An empty one, for the mounts that follow.
+    kLink,
+  };
+
+  Kind kind;
+  std::filesystem::path path;
+
+  std::vector<std::string> BubblewrapArguments() const;
+};
+
+// The whole file system, in the order of mounting. It is writable at the `places`, which must be
+// real folders, and wherever else an overlay can be had outside the system's own folders.
+std::vector<Mount> PlanMounts(const std::vector<std::filesystem::path>& places);
+
+}  // namespace autotune

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+
+#include "search/domain/config.h"
+
+namespace autotune {
+
+enum class Purpose : uint8_t {
+  kExplore,  // A quick look: the noise between processes makes a long one pointless.
+  kMeasure,  // A figure to quote.
+  kConfirm,  // As quick, for the same reason: time is better spent on more rounds.
+  kSoak,     // For a set time, to see what a short look cannot.
+};
+
+// A soak goes on for up to twice its time to see this many: a loss can take some 30 to overflow.
+inline constexpr size_t kSoakSteps = 40;
+
+// A probe that the search asks for.
+struct Trial {
+  Config config;
+  Purpose purpose = Purpose::kMeasure;
+  double seconds_allowed = std::numeric_limits<double>::infinity();
+  // What the budget can spare for one that is seen to be compiling, and so does not hang.
+  double seconds_to_spare = 0;
+  // In samples per second. A probe that is clearly slower may end early.
+  std::optional<double> rate_to_beat;
+  double soak_seconds = 0;
+};
+
+}  // namespace autotune

@@ -1,0 +1,73 @@
+#include "search/policy/confirmation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "search/policy/planner.h"
+
+namespace autotune {
+
+size_t BestOf(const std::vector<Measurement>& results) {
+  const double fastest =
+      std::ranges::max(results, {}, &Measurement::samples_per_second).samples_per_second;
+  const auto rank = [&](const Measurement& result) {
+    const std::string precision = Text(result.config, "precision");
+    const bool is_reduced = !precision.empty() && precision != "fp32";
+    return std::tuple(result.samples_per_second * (1 + kTie) < fastest, GlobalBatch(result.config),
+                      is_reduced, DevicesUsed(result.config), result.memory_bytes,
+                      -result.samples_per_second);
+  };
+  return std::ranges::min_element(results, {}, rank) - results.begin();
+}
+
+Confirmation::Confirmation(std::vector<Config> finalists, size_t rounds)
+    : finalists_(std::move(finalists)), rounds_(rounds), runs_(finalists_.size()) {}
+
+bool Confirmation::HasFailed(size_t finalist) const {
+  return !runs_[finalist].empty() && !runs_[finalist].back().ok();
+}
+
+size_t Confirmation::rounds_done() const {
+  size_t done = rounds_;
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    if (!HasFailed(i)) done = std::min(done, runs_[i].size());
+  }
+  return done;
+}
+
+std::optional<Config> Confirmation::Next() const {
+  const size_t round = rounds_done();
+  for (size_t turn = 0; turn < runs_.size() && round < rounds_; ++turn) {
+    // Every other round runs backwards, so that a drift of the host favours nobody.
+    const size_t i = round % 2 == 0 ? turn : runs_.size() - 1 - turn;
+    if (!HasFailed(i) && runs_[i].size() == round) return finalists_[i];
+  }
+  return std::nullopt;
+}
+
+void Confirmation::Tell(const Measurement& result) {
+  runs_.at(std::ranges::find(finalists_, result.config) - finalists_.begin()).push_back(result);
+}
+
+Measurement Confirmation::Result(size_t finalist) const {
+  if (HasFailed(finalist)) return runs_[finalist].back();
+  return Pool(std::span(runs_[finalist]).first(rounds_done()));
+}
+
+Speedup Confirmation::Compare(size_t finalist, size_t reference) const {
+  std::vector<double> log_ratios;
+  log_ratios.reserve(rounds_done());
+  for (size_t round = 0; round < rounds_done(); ++round) {
+    log_ratios.push_back(std::log(runs_[finalist][round].samples_per_second /
+                                  runs_[reference][round].samples_per_second));
+  }
+  const auto comparisons = static_cast<double>(finalists_.size() - 1);
+  const Interval logs = MeanInterval(log_ratios, 1 - 0.05 / comparisons);  // Bonferroni
+  return {std::exp(Mean(log_ratios)), Interval{std::exp(logs.low), std::exp(logs.high)}};
+}
+
+}  // namespace autotune

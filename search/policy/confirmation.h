@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "search/domain/statistics.h"
+
+namespace autotune {
+
+inline constexpr size_t kLeastRounds = 3;
+
+struct Speedup {
+  double ratio = 1;
+  std::optional<Interval> interval;  // 95%. A replay has none.
+
+  bool proven() const { return interval && interval->low > 1; }
+};
+
+// Of results whose rates are within a tie of the fastest, the position of the one with the smallest
+// global batch, then full precision, then the fewest devices, then the least memory.
+size_t BestOf(const std::vector<Measurement>& results);
+
+// Times a few configs again, in turns, for a number of rounds that is fixed beforehand. The probes
+// that chose them play no part: the best of many noisy probes is too good to be true.
+class Confirmation {
+ public:
+  Confirmation(std::vector<Config> finalists, size_t rounds);
+
+  // Nothing when all rounds are done. A finalist that has failed takes no more turns.
+  std::optional<Config> Next() const;
+  void Tell(const Measurement& result);
+
+  // Those that every finalist has finished.
+  size_t rounds_done() const;
+  const std::vector<Config>& finalists() const { return finalists_; }
+
+  // Its failure, or the pool of its runs in those rounds, of which there must be two.
+  Measurement Result(size_t finalist) const;
+
+  // From the paired ratios of two finalists that have not failed, with an interval that holds
+  // for all the finalists' comparisons with `reference` together.
+  Speedup Compare(size_t finalist, size_t reference) const;
+
+ private:
+  bool HasFailed(size_t finalist) const;
+
+  std::vector<Config> finalists_;
+  size_t rounds_;
+  std::vector<std::vector<Measurement>> runs_;
+};
+
+}  // namespace autotune

@@ -1,0 +1,31 @@
+#include "search/policy/cost_model.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace autotune {
+
+CostModel::CostModel(std::span<const Measurement> results) {
+  constexpr double kUsualSteps = 2;  // One to warm up, and one to count.
+  std::vector<double> startups;
+  for (const Measurement& result : results) {
+    if (!result.ok() || !result.wall_seconds) continue;
+    const double wall = *result.wall_seconds;
+    startups.push_back(std::max(wall - kUsualSteps * result.step_seconds, wall / 10));
+  }
+  if (startups.empty()) return;
+  startup_ = Median(startups);
+  steps_ = kUsualSteps;
+}
+
+double CostModel::Seconds(double step_seconds) const { return startup_ + steps_ * step_seconds; }
+
+double CostModel::SecondsToConfirm(double step_seconds) const {
+  return steps_ > 0 ? Seconds(step_seconds) + step_seconds : 0;
+}
+
+double SecondsToConfirm(const Measurement& result) {
+  return result.wall_seconds ? *result.wall_seconds + result.step_seconds : 0;
+}
+
+}  // namespace autotune

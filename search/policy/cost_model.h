@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "search/domain/measurement.h"
+
+namespace autotune {
+
+// What a probe costs: a start-up, and a few steps.
+class CostModel {
+ public:
+  explicit CostModel(std::span<const Measurement> results);
+
+  // 0 until a probe with a known cost has succeeded.
+  double Seconds(double step_seconds) const;
+
+  // A run of the confirmation takes a step more.
+  double SecondsToConfirm(double step_seconds) const;
+
+ private:
+  double startup_ = 0;
+  double steps_ = 0;
+};
+
+// The same for a config that has been probed, from what that cost.
+double SecondsToConfirm(const Measurement& result);
+
+}  // namespace autotune

@@ -1,0 +1,263 @@
+#include "search/policy/exploration.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace autotune {
+namespace {
+
+// The search has converged when no config is this likely to beat the best by more than a tie.
+constexpr double kUnlikely = 0.02;
+// Confirmation gets at least this share of the budget. If its least rounds would take more than the
+// second, the budget is better spent on searching, and the result is left unconfirmed.
+constexpr double kLeastConfirmingShare = 0.35;
+constexpr double kMostConfirmingShare = 0.8;
+constexpr size_t kWorthConfirming = 3;  // Probes.
+
+// Configs whose memory differs by less than this, in its logarithm, fit or fail together.
+constexpr double kSameMemory = 0.03;
+
+// With fewer, the priors would be calling the search over, not the probes.
+size_t LeastProbes(const Encoding& encoding) {
+  return 3 + std::ranges::count(encoding.axes(), true, &Axis::varies);
+}
+
+}  // namespace
+
+Exploration::Exploration(const Space& space, const SearchOptions& options, const ProbeLog& log)
+    : space_(space), options_(options), log_(log) {
+  for (size_t index = 0; options.min_efficiency && index < space.size(); ++index) {
+    least_charged_ = std::min(least_charged_, Charged(space.At(index), options.charge));
+  }
+}
+
+double Exploration::ReservedSeconds() const {
+  const std::vector<Measurement>& ranking = log_.Ranking();
+  if (!options_.confirm || !options_.budget_seconds || ranking.empty()) return 0;
+  const double budget = *options_.budget_seconds;
+  const double round = log_.RoundSeconds({ranking.front().config});
+  if (kLeastRounds * round > kMostConfirmingShare * budget) return 0;
+  const double least = static_cast<double>(options_.rounds.value_or(kLeastRounds)) * round;
+  return std::max(least, kLeastConfirmingShare * budget);
+}
+
+std::optional<Config> Exploration::NextBaselineCandidate() const {
+  if (!options_.baseline) return std::nullopt;
+  const std::vector<Config>& candidates = options_.baseline->candidates;
+  if (!log_.HasHostsFor(candidates.back())) return std::nullopt;
+  // What is left to try lies above the highest candidate that ran and below the lowest that did
+  // not.
+  size_t low = 0;
+  size_t high = candidates.size();
+  for (size_t i = 0; i < high; ++i) {
+    if (const Measurement* result = log_.Find(candidates[i]))
+      (log_.Fits(*result) ? low : high) = i + log_.Fits(*result);
+  }
+  if (low >= high) return std::nullopt;
+  // At a fixed global batch a lower candidate is no cheaper.
+  const bool same_cost = GlobalBatch(candidates.front()) == GlobalBatch(candidates.back());
+  const bool few_probes = options_.max_probes && *options_.max_probes <= 3;
+  if (high == candidates.size() && (same_cost || few_probes)) return candidates.back();
+  if (low == 0) return candidates.front();
+  for (size_t i = high; i-- > low;) {
+    const Expectation expected = log_.surrogates().Of(candidates[i]);
+    // One candidate cannot tell a fixed cost from a cost per sample, so assume the worse.
+    const Measurement& below = *log_.Find(candidates[low - 1]);
+    const double in_proportion = log_.surrogates().costs().Seconds(
+        static_cast<double>(GlobalBatch(candidates[i])) / below.samples_per_second);
+    const double seconds =
+        low == 1 ? in_proportion : std::min(in_proportion, expected.most_seconds);
+    const bool affordable = same_cost || seconds <= options_.PlannedBaselineSeconds();
+    if (affordable && expected.chance_ok > 0.3) return candidates[i];
+  }
+  return std::nullopt;
+}
+
+// While nothing fits, only a leaner config is worth a probe, unless a user's knob may be the cure.
+std::optional<double> Exploration::LogMemoryCeiling() const {
+  const auto is_unknown = [](const Axis& axis) { return axis.varies && !axis.has_formula; };
+  if (std::ranges::any_of(log_.encoding().axes(), is_unknown)) return std::nullopt;
+  std::optional<double> ceiling;
+  for (const Measurement& probe : log_.probes()) {
+    if (!log_.IsTooLarge(probe)) continue;
+    const double below = log_.surrogates().Of(probe.config).log_memory - kSameMemory;
+    ceiling = std::min(ceiling.value_or(below), below);
+  }
+  return ceiling;
+}
+
+std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
+  const std::vector<Measurement>& ranking = log_.Ranking();
+  const double left = options_.budget() - elapsed_seconds;
+  const double reserved = ReservedSeconds();
+  const double baseline_seconds = reserved > 0 ? log_.RoundSeconds({}) : 0;
+  PlanRequest request{.seed = options_.seed * 1'000'003 + log_.probes().size(),
+                      .is_open = [&](const Config& config) { return log_.IsOpen(config); }};
+  request.is_affordable = [&](const Expectation& expected) {
+    // A search that has seen next to nothing has nothing worth confirming.
+    if (reserved == 0 || log_.probes().size() < kWorthConfirming)
+      return expected.cost_seconds < left;
+    // Later, a config must leave time to be confirmed if it wins, and so is as fast as the leader.
+    const double behind = std::min(0.0, expected.log_rate - *request.log_rate_to_beat);
+    const double own =
+        log_.surrogates().costs().SecondsToConfirm(expected.step_seconds * std::exp(behind));
+    return expected.cost_seconds + std::max(reserved, kLeastRounds * (baseline_seconds + own)) <
+           left;
+  };
+  if (ranking.empty()) {
+    // A table's failures need not follow any physics.
+    if (options_.confirm) request.log_memory_ceiling = LogMemoryCeiling();
+  } else {
+    request.log_rate_to_beat = std::log(ranking.front().samples_per_second);
+    request.tail_widening = StudentQuantile(1 - 2 * kUnlikely, static_cast<int>(ranking.size())) /
+                            StudentQuantile(1 - 2 * kUnlikely, 1000);
+    for (size_t i = 0; i < std::min<size_t>(2, ranking.size()); ++i) {
+      request.leaders.push_back(ranking[i].config);
+    }
+    if (options_.min_efficiency) {
+      request.least_rate = [&, leanest =
+                                   LeanestResult(ranking, options_.charge)](const Config& config) {
+        return *options_.min_efficiency * IdealRate(config, *leanest, options_.charge);
+      };
+    }
+    // Time is no object where the probes will run out first.
+    const double typical = log_.surrogates().costs().Seconds(ranking.front().step_seconds);
+    request.weigh_cost =
+        !options_.max_probes ||
+        2 * typical * static_cast<double>(*options_.max_probes - log_.probes().size()) >
+            left - reserved;
+  }
+
+  const Plan plan = ChooseProbe(space_, log_.surrogates(), request);
+  if (!plan.any_open) {
+    stopped_ = Stopped::kExhausted;
+  } else if (!ranking.empty() && plan.chance_of_gain < kUnlikely &&
+             log_.probes().size() >= LeastProbes(log_.encoding())) {
+    stopped_ = Stopped::kConverged;
+  } else if (!plan.config) {
+    stopped_ = Stopped::kBudget;
+  }
+  return stopped_ ? std::nullopt : plan.config;
+}
+
+// The config of the subset that is expected to be fastest, unless that one has been probed.
+std::optional<Config> Exploration::BestUntried(const Subset& subset, double elapsed_seconds) const {
+  Space part;
+  for (size_t index = 0; index < space_.size(); ++index) {
+    const Config config = space_.At(index);
+    if (subset(config)) part.Add(config);
+  }
+  const double confirming =
+      options_.confirm && !log_.Ranking().empty() && log_.probes().size() >= kWorthConfirming
+          ? kLeastRounds * log_.RoundSeconds({log_.Ranking().front().config})
+          : 0;
+  const double left = options_.budget() - elapsed_seconds - confirming;
+  const auto is_open = [&](const Config& config) {
+    const Measurement* probe = log_.Find(config);
+    return probe != nullptr ? log_.MayWin(*probe) : log_.IsOpen(config);
+  };
+  const Plan plan = ChooseProbe(
+      part, log_.surrogates(),
+      {.is_open = is_open,
+       .is_affordable = [&](const Expectation& expected) { return expected.most_seconds < left; }});
+  return plan.config && log_.Find(*plan.config) == nullptr ? plan.config : std::nullopt;
+}
+
+std::set<Value> Exploration::NodeCounts() const {
+  const auto counts = std::ranges::find(space_.dimensions(), "nodes", &Dimension::name);
+  if (counts == space_.dimensions().end()) return {};
+  return {counts->levels.begin(), counts->levels.end()};
+}
+
+// Whether more devices pay is judged against the fewest, which a search for speed may never visit.
+// One probe goes to the fewest nodes, and under min_efficiency up to a third to the fewest devices.
+std::optional<Config> Exploration::NextScalingReference(double elapsed_seconds) const {
+  if (const std::set<Value> counts = NodeCounts(); options_.confirm && counts.size() > 1) {
+    const Subset on_fewest = [&](const Config& config) {
+      return config.at("nodes") == *counts.begin();
+    };
+    if (std::ranges::none_of(log_.probes(), on_fewest, &Measurement::config))
+      return BestUntried(on_fewest, elapsed_seconds);
+  }
+  if (!options_.min_efficiency) return std::nullopt;
+  const Subset is_lean = [&](const Config& config) {
+    return Charged(config, options_.charge) == least_charged_;
+  };
+  const auto lean =
+      static_cast<size_t>(std::ranges::count_if(log_.probes(), is_lean, &Measurement::config));
+  return 3 * lean <= log_.probes().size() ? BestUntried(is_lean, elapsed_seconds) : std::nullopt;
+}
+
+// What the result is to be shown beside gets a probe each: the best on each other count of nodes,
+// and the best that learns what the baseline does if the leader does not.
+void Exploration::PlanComparisons() {
+  if (!options_.confirm || log_.Ranking().empty()) return;
+  const Config& leader = log_.Ranking().front().config;
+  const Measurement* baseline = log_.BaselineResult();
+  if (baseline != nullptr && baseline->ok() && ChangesLearning(leader, baseline->config)) {
+    comparisons_.emplace_back([today = baseline->config](const Config& config) {
+      return !ChangesLearning(config, today);
+    });
+  }
+  for (const Value& count : NodeCounts()) {
+    if (count == leader.at("nodes")) continue;
+    comparisons_.emplace_back(
+        [count](const Config& config) { return config.at("nodes") == count; });
+  }
+}
+
+Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const {
+  Trial trial{.config = config, .purpose = Purpose::kExplore};
+  const std::vector<Measurement>& ranking = log_.Ranking();
+  if (!ranking.empty() && !log_.IsBaselineCandidate(config))
+    trial.rate_to_beat = ranking.front().samples_per_second;
+  if (!options_.budget_seconds) return trial;
+  trial.seconds_allowed = *options_.budget_seconds - elapsed_seconds;
+  if (ranking.empty()) return trial;
+  // One that hangs or crawls may take neither the confirmation's time nor most of the search's.
+  const double expected = log_.surrogates().Of(config).cost_seconds;
+  const double spare =
+      trial.seconds_allowed -
+      (ReservedSeconds() > 0 ? kLeastRounds * log_.RoundSeconds({ranking.front().config}) : 0);
+  trial.seconds_to_spare = spare;
+  trial.seconds_allowed = std::min(
+      {trial.seconds_allowed, std::max(spare, 1.5 * expected), options_.Patience(expected)});
+  if (log_.IsBaselineCandidate(config) &&
+      GlobalBatch(config) > GlobalBatch(options_.baseline->candidates.front())) {
+    trial.seconds_allowed = std::min(trial.seconds_allowed, options_.LongestBaselineSeconds());
+  }
+  return trial;
+}
+
+std::optional<Trial> Exploration::Next(double elapsed_seconds) {
+  const Measurement* baseline = log_.BaselineResult();
+  const bool out_of_probes = options_.max_probes && log_.probes().size() >= *options_.max_probes;
+  // Whatever makes the baseline crash is likely to spoil every probe. A table is known to vary.
+  if (options_.confirm && baseline != nullptr && baseline->status == Status::kFailed &&
+      log_.HasHostsFor(baseline->config)) {
+    stopped_ = stopped_.value_or(Stopped::kExhausted);
+  }
+  if (out_of_probes) {
+    stopped_ = stopped_.value_or(log_.CoversSpace() ? Stopped::kExhausted : Stopped::kMaxProbes);
+    return std::nullopt;
+  }
+  if (!log_.probes().empty() && elapsed_seconds >= options_.budget()) {
+    stopped_ = stopped_.value_or(Stopped::kBudget);
+    return std::nullopt;
+  }
+  std::optional<Config> config;
+  if (!stopped_) {
+    config = NextBaselineCandidate();
+    if (!config) config = NextScalingReference(elapsed_seconds);
+    if (!config) config = NextPromising(elapsed_seconds);
+    if (!config) PlanComparisons();
+  }
+  for (; !config && !comparisons_.empty(); comparisons_.pop_front()) {
+    config = BestUntried(comparisons_.front(), elapsed_seconds);
+  }
+  if (!config) return std::nullopt;
+  return MakeTrial(*config, elapsed_seconds);
+}
+
+}  // namespace autotune

@@ -1,0 +1,145 @@
+#include "search/policy/probe_log.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace autotune {
+namespace {
+
+// Whether `larger` differs only in having a batch at least as large.
+bool HasLargerBatch(const Config& larger, const Config& smaller) {
+  return Count(larger, "batch_size") >= Count(smaller, "batch_size") &&
+         std::ranges::all_of(smaller, [&](const auto& knob) {
+           return knob.first == "batch_size" || knob.first == "accumulation" ||
+                  larger.at(knob.first) == knob.second;
+         });
+}
+
+}  // namespace
+
+ProbeLog::ProbeLog(const Space& space, const SearchOptions& options)
+    : space_(space), options_(options), encoding_(space) {}
+
+void ProbeLog::LimitNodes(int64_t most) {
+  most_nodes_ = most;
+  ranking_.reset();
+}
+
+void ProbeLog::Tell(const Measurement& result) {
+  position_[result.config] = probes_.size();
+  probes_.push_back(result);
+  in_space_.push_back(space_.Find(result.config).has_value());
+  surrogates_.reset();
+  ranking_.reset();
+}
+
+void ProbeLog::Recall(const Measurement& result) {
+  // A baseline that crashed may have been mended since.
+  const bool bears = IsBaselineCandidate(result.config) ? result.status != Status::kFailed
+                                                        : space_.Find(result.config).has_value();
+  const size_t room = options_.max_probes.value_or(probes_.size() + 1);
+  if (bears && Find(result.config) == nullptr && probes_.size() < room) Tell(result);
+}
+
+const Surrogates& ProbeLog::surrogates() const {
+  if (!surrogates_)
+    surrogates_.emplace(encoding_, probes_, options_.usable_bytes, !options_.confirm);
+  return *surrogates_;
+}
+
+const Measurement* ProbeLog::Find(const Config& config) const {
+  const auto found = position_.find(config);
+  return found == position_.end() ? nullptr : &probes_[found->second];
+}
+
+bool ProbeLog::Fits(const Measurement& result) const {
+  return result.ok() &&
+         (!options_.usable_bytes || result.memory_bytes.value_or(0) <= *options_.usable_bytes);
+}
+
+bool ProbeLog::MayWin(const Measurement& result) const {
+  return Fits(result) && HasHostsFor(result.config) &&
+         (!result.observed.contains("global_batch") ||
+          options_.observed_limits.Allow(GlobalBatch(result)));
+}
+
+bool ProbeLog::ScalesWell(const Measurement& result, std::span<const Measurement> results) const {
+  if (!options_.min_efficiency) return true;
+  const Measurement& leanest = *LeanestResult(results, options_.charge);
+  return result.samples_per_second >=
+         *options_.min_efficiency * IdealRate(result.config, leanest, options_.charge);
+}
+
+bool ProbeLog::IsTooLarge(const Measurement& result) const {
+  return result.status == Status::kOutOfMemory || (result.ok() && !Fits(result));
+}
+
+bool ProbeLog::IsOpen(const Config& config) const {
+  return Find(config) == nullptr && HasHostsFor(config) &&
+         std::ranges::none_of(probes_, [&](const Measurement& probe) {
+           const bool too_slow =
+               probe.status == Status::kTimeout && GlobalBatch(config) > GlobalBatch(probe.config);
+           return (IsTooLarge(probe) || too_slow) && HasLargerBatch(config, probe.config);
+         });
+}
+
+bool ProbeLog::IsBaselineCandidate(const Config& config) const {
+  return options_.baseline && std::ranges::count(options_.baseline->candidates, config) > 0;
+}
+
+const Measurement* ProbeLog::BaselineResult() const {
+  if (!options_.baseline) return nullptr;
+  const Measurement* chosen = nullptr;
+  for (const Config& candidate : options_.baseline->candidates) {
+    const Measurement* result = Find(candidate);
+    if (result == nullptr) continue;
+    const bool affordable =
+        result->wall_seconds.value_or(0) <= options_.LongestBaselineSeconds() ||
+        (chosen != nullptr && GlobalBatch(chosen->config) == GlobalBatch(candidate));
+    if (chosen == nullptr || !Fits(*chosen) || (Fits(*result) && affordable)) chosen = result;
+  }
+  return chosen;
+}
+
+const std::vector<Measurement>& ProbeLog::Ranking() const {
+  if (!ranking_) ranking_ = Rank();
+  return *ranking_;
+}
+
+std::vector<Measurement> ProbeLog::Rank() const {
+  std::vector<Measurement> ranking;
+  std::vector<Config> configs;
+  for (size_t i = 0; i < probes_.size(); ++i) {
+    const bool allowed = in_space_[i] || (options_.baseline && options_.baseline->may_win);
+    if (!allowed || !MayWin(probes_[i])) continue;
+    ranking.push_back(probes_[i]);
+    configs.push_back(probes_[i].config);
+  }
+  if (options_.confirm && ranking.size() > 1) {
+    const std::vector<Expectation> expectations = surrogates().Of(configs);
+    for (size_t i = 0; i < ranking.size(); ++i) {
+      // Halfway, since the surrogate may be as wrong to call a probe lucky as the probe was.
+      double& rate = ranking[i].samples_per_second;
+      rate = std::sqrt(rate * std::exp(expectations[i].log_rate));
+    }
+  }
+  std::erase_if(ranking,
+                [&, all = ranking](const Measurement& probe) { return !ScalesWell(probe, all); });
+  std::ranges::stable_sort(ranking, std::greater(), &Measurement::samples_per_second);
+  return ranking;
+}
+
+double ProbeLog::RoundSeconds(const std::vector<Config>& finalists) const {
+  const Measurement* baseline = BaselineResult();
+  double seconds = baseline != nullptr && baseline->ok() ? SecondsToConfirm(*baseline) : 0;
+  for (const Config& finalist : finalists) {
+    if (Find(finalist) != baseline) seconds += SecondsToConfirm(*Find(finalist));
+  }
+  return seconds;
+}
+
+bool ProbeLog::CoversSpace() const {
+  return static_cast<size_t>(std::ranges::count(in_space_, true)) == space_.size();
+}
+
+}  // namespace autotune

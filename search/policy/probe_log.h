@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "search/policy/planner.h"
+#include "search/policy/search_options.h"
+#include "search/space/space.h"
+#include "search/surrogate/features.h"
+
+namespace autotune {
+
+// The probes of a search, and what follows from them: the surrogate, the baseline and the ranking.
+class ProbeLog {
+ public:
+  // Both must outlive it.
+  ProbeLog(const Space& space, const SearchOptions& options);
+
+  void Tell(const Measurement& result);
+  // Takes a result of an earlier run if it bears on this search.
+  void Recall(const Measurement& result);
+  // From now on, configs with more nodes are neither open nor ranked.
+  void LimitNodes(int64_t most);
+  bool HasHostsFor(const Config& config) const { return Count(config, "nodes") <= most_nodes_; }
+
+  const std::vector<Measurement>& probes() const { return probes_; }
+  const Encoding& encoding() const { return encoding_; }
+  const Surrogates& surrogates() const;
+
+  // Null if it has not been probed.
+  const Measurement* Find(const Config& config) const;
+  // The baseline's result: of an assumed one the largest candidate that is good, else the last
+  // probed.
+  const Measurement* BaselineResult() const;
+  bool Fits(const Measurement& result) const;
+  // It also kept to the batch limits, whatever its config says.
+  bool MayWin(const Measurement& result) const;
+  // Whether it reaches min_efficiency beside the leanest of these results.
+  bool ScalesWell(const Measurement& result, std::span<const Measurement> results) const;
+  // The probes that may win, best first. In a live search their rates are the surrogate's, which
+  // takes the luck out of them.
+  const std::vector<Measurement>& Ranking() const;
+  // What a round of confirmation costs for these and the baseline.
+  double RoundSeconds(const std::vector<Config>& finalists) const;
+  bool IsTooLarge(const Measurement& result) const;
+  // It has not been probed, and no probe rules it out.
+  bool IsOpen(const Config& config) const;
+  bool IsBaselineCandidate(const Config& config) const;
+  bool CoversSpace() const;
+
+ private:
+  std::vector<Measurement> Rank() const;
+
+  const Space& space_;
+  const SearchOptions& options_;
+  Encoding encoding_;
+  std::vector<Measurement> probes_;
+  std::map<Config, size_t> position_;
+  std::vector<bool> in_space_;
+  mutable std::optional<Surrogates> surrogates_;
+  mutable std::optional<std::vector<Measurement>> ranking_;
+  int64_t most_nodes_ = std::numeric_limits<int64_t>::max();
+};
+
+}  // namespace autotune

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "search/domain/measurement.h"
+#include "search/domain/trial.h"
+#include "search/policy/confirmation.h"
+#include "search/policy/exploration.h"
+#include "search/policy/probe_log.h"
+#include "search/policy/recommendation.h"
+#include "search/policy/search_options.h"
+#include "search/space/space.h"
+
+namespace autotune {
+
+// The whole search, confirmation included, as ask and tell. It does no I/O and has no clock, so a
+// live tune, a replay and a simulation all run the same code.
+//
+//   while (const auto trial = search.Ask(elapsed)) search.Tell(Measure(*trial));
+class Search {
+ public:
+  Search(Space space, SearchOptions options);
+  Search(const Search&) = delete;
+  Search& operator=(const Search&) = delete;
+
+  // Before the first Ask: results of earlier runs, and how this very search ended if it did. After
+  // a finished search only the confirmation is repeated. Returns how many it could use.
+  size_t Resume(const std::vector<Measurement>& results, std::optional<Stopped> finished);
+
+  // Nothing when the search is over. Each trial must be told before the next is asked for.
+  std::optional<Trial> Ask(double elapsed_seconds);
+  void Tell(const Measurement& result);
+
+  // Hosts have been lost. A confirmation that needed them starts again without.
+  void LimitNodes(int64_t most);
+
+  // Ends the exploring early.
+  void Stop(Stopped reason) { exploration_.Stop(reason); }
+
+  // Why exploring ended, once it has.
+  std::optional<Stopped> stopped() const { return exploration_.stopped(); }
+
+  // At any time. Before the search is over it is the best so far, unconfirmed.
+  Recommendation Recommend() const;
+
+ private:
+  void PlanConfirmation(double elapsed_seconds);
+  std::vector<Measurement> Candidates() const;
+  void Judge(const Confirmation& confirmation, Recommendation& result) const;
+
+  Space space_;
+  SearchOptions options_;
+  ProbeLog log_;
+  Exploration exploration_;
+  bool exploring_ = true;
+  bool over_ = false;
+  std::optional<Confirmation> confirmation_;
+  std::vector<Measurement> confirmation_runs_;
+  std::optional<double> seconds_left_;  // When the last run of the confirmation began.
+};
+
+}  // namespace autotune

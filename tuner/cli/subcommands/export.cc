@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/input_error.h"
+#include "base/json.h"
+#include "base/write_file.h"
+#include "probes/system/knob_environment.h"
+#include "search/domain/config.h"
+#include "search/space/rules.h"
+#include "tuner/cli/options.h"
+#include "tuner/cli/subcommands/outputs.h"
+#include "tuner/cli/subcommands/subcommands.h"
+#include "tuner/cli/subcommands/tuned_command.h"
+#include "tuner/formats/documents.h"
+#include "tuner/formats/tuned_file.h"
+#include "tuner/reporting/exports/exports.h"
+#include "tuner/reporting/terminal/terminal.h"
+
+namespace autotune {
+namespace {
+
+ExportSource SourceOf(const TunedFile& file, const std::filesystem::path& path) {
+  ExportSource source{.config = file.config,
+                      .workload = file.document["workload"],
+                      .device = file.document["hardware"].value("device", ""),
+                      .file = std::filesystem::absolute(path).lexically_normal(),
+                      .cpus = file.document["hardware"].value("cpus", CpusUsed(file.config, {})),
+                      .gpus = GpusNeeded(file),
+                      .host_memory_bytes = file.best.host_memory_bytes};
+  if (file.command) {
+    source.command = TunedCommand(file, {}, "autotune-run");
+    source.user_command = file.command;
+    return source;
+  }
+  if (file.config.contains("threads")) {
+    source.command.environment = ThreadEnvironment(Count(file.config, "threads"));
+  }
+  source.command.environment.merge(AllocatorEnvironment(Text(file.config, "allocator")));
+  return source;
+}
+
+}  // namespace
+
+int RunExport(const Options& options) {
+  std::vector<std::string> names;
+  for (const ExportTarget& target : ExportTargets()) names.push_back(target.name);
+  const auto name = options.OneOf("to", names);
+  if (!name) throw InputError(fmt::format("export needs --to {}", fmt::join(names, "|")));
+  const auto output = options.Text("output");
+  if (output) RequireOutput(*output, options);
+  const TunedFile file = OpenTunedFile(options);
+
+  const Export result = ExportTo(*name, SourceOf(file, options.Text("file").value_or("")));
+  for (const auto& [setting, advice] : result.not_expressed) {
+    Warn({"not_expressed", fmt::format("{} cannot express {}: {}.", *name, setting, advice)});
+  }
+  if (output) ReplaceFile(*output, result.text);
+  if (options.Flag("json")) {
+    Json document = {{"format", kFormat},
+                     {"to", *name},
+                     {"text", result.text},
+                     {"not_expressed", Json::array()}};
+    for (const auto& [setting, advice] : result.not_expressed) {
+      document["not_expressed"].push_back({{"setting", setting}, {"message", advice}});
+    }
+    Print(stdout, Dump(document, 2) + '\n');
+  } else if (!output) {
+    // It is for a program to read, so every byte stays as it is.
+    const std::string text = IsFancy(stdout) ? Printable(result.text) : result.text;
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+  }
+  return kExitDone;
+}
+
+}  // namespace autotune

@@ -1,0 +1,26 @@
+#include <cstdio>
+#include <filesystem>
+
+#include "base/write_file.h"
+#include "tuner/cli/options.h"
+#include "tuner/cli/subcommands/outputs.h"
+#include "tuner/cli/subcommands/subcommands.h"
+#include "tuner/cli/subcommands/tuned_command.h"
+#include "tuner/formats/tuned_file.h"
+#include "tuner/reporting/html/report.h"
+#include "tuner/reporting/terminal/terminal.h"
+
+namespace autotune {
+
+int RunReport(const Options& options) {
+  const TunedFile file = OpenTunedFile(options);
+  const std::filesystem::path path = options.Text("file").value_or("");
+  const std::filesystem::path output =
+      options.Text("output").value_or(path.filename().replace_extension("html"));
+  RequireOutput(output, options);
+  ReplaceFile(output, FormatReport(file, path));
+  Print(stderr, "Wrote " + output.string() + '\n');
+  return kExitDone;
+}
+
+}  // namespace autotune

@@ -1,0 +1,149 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/humanize.h"
+#include "base/input_error.h"
+#include "base/json.h"
+#include "base/stopwatch.h"
+#include "probes/ranks/cluster/host.h"
+#include "probes/ranks/local/worker_info.h"
+#include "probes/ranks/supervisor.h"
+#include "probes/steps/early_end.h"
+#include "probes/steps/protocol.h"
+#include "probes/system/hardware/gpus.h"
+#include "probes/system/process/interrupt.h"
+#include "probes/workloads/model/native_probe.h"
+#include "search/domain/config.h"
+#include "search/domain/trial.h"
+#include "tuner/cli/run_length.h"
+#include "tuner/job/cluster_options.h"
+#include "tuner/job/machine.h"
+#include "tuner/preflight/checks.h"
+#include "tuner/preflight/preflight.h"
+#include "tuner/reporting/terminal/terminal.h"
+
+namespace autotune {
+namespace {
+
+constexpr double kDefaultSoakSeconds = 20;
+
+void TimeAllReduce(Preflight& preflight) {
+  constexpr double kDeadlineSeconds = 30;
+  constexpr const char* kNoWorker = "it takes autotune's worker, which does not answer";
+  const Config real = preflight.RealConfig();
+  const int64_t replicas = Count(real, "replicas");
+  preflight.no_all_reduce = "there is one replica";
+  if (replicas == 1) return;
+  NativeWorkload workload{.settings = {{"task", "all_reduce"}},
+                          .gpus = preflight.machine.gpus,
+                          .cluster = preflight.cluster};
+  workload.gpus.resize(preflight.gpus_needed);
+  try {
+    const WorkerInfo& worker = DescribeWorker();
+    workload.worker = worker.program;
+    preflight.no_all_reduce = workload.gpus.empty() ? "" : CudaProblemOf(preflight.cluster, worker);
+    if (preflight.cluster && !ProblemOf(*preflight.cluster, &Host::worker_problem).empty())
+      preflight.no_all_reduce = kNoWorker;
+  } catch (const InputError&) {
+    preflight.no_all_reduce = kNoWorker;
+  }
+  if (!workload.gpus.empty() && std::ssize(workload.gpus) < PerNode(replicas, real))
+    preflight.no_all_reduce = "the ranks share GPUs";
+  if (replicas % Count(real, "nodes") != 0)
+    preflight.no_all_reduce = "the nodes have unequal shares of the ranks";
+  if (!preflight.no_all_reduce.empty()) return;
+
+  SupervisorOptions supervision = preflight.job->supervision();
+  supervision.limits.probe_seconds =
+      preflight.options.Seconds("probe_timeout").value_or(kDeadlineSeconds);
+  std::string backend = Text(real, "backend");
+  if (backend.empty()) backend = workload.gpus.empty() ? "gloo" : "nccl";
+  Print(stderr, fmt::format("all-reduce over {}\n", Plural(replicas, "rank")));
+  preflight.all_reduce =
+      NativeProbe(workload, supervision)
+          .Run({{{"replicas", replicas}, {"nodes", Count(real, "nodes")}, {"backend", backend}},
+                Purpose::kConfirm});
+}
+
+// Nothing where --probe-args may shorten the run, or steps are not counted one by one.
+std::optional<LeastWork> StatedWork(const Preflight& preflight) {
+  const Json& workload = preflight.job->workload;
+  if (workload.contains("probe_args") || workload.contains("metric")) return std::nullopt;
+  const RunLength run = ReadRunLength(preflight.options);
+  if (run.steps) {
+    return LeastWork{.steps = static_cast<double>(*run.steps),
+                     .source = fmt::format("--steps says {}", *run.steps)};
+  }
+  if (!run.samples) return std::nullopt;
+  // A loader with drop_last leaves out up to half of each epoch.
+  return LeastWork{
+      .samples = static_cast<double>(*run.samples) * static_cast<double>(run.epochs) / 2,
+      .source = fmt::format("--samples says {} an epoch", *run.samples)};
+}
+
+std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
+  constexpr double kBetweenHealthReadings = 1;
+  const Stopwatch clock;
+  Soak soak;
+  double next_reading = 0;
+  SupervisorOptions supervision = preflight.job->supervision();
+  supervision.least_work = StatedWork(preflight);
+  supervision.on_step = [&](const protocol::Step& step, double host_bytes) {
+    if (step.compile_seconds) return;
+    soak.steps.push_back({clock.Seconds(), step.step_seconds, static_cast<double>(step.samples),
+                          host_bytes, static_cast<double>(step.device_memory_bytes.value_or(0)),
+                          step.has_loss});
+    if (preflight.health.empty() || preflight.cluster || clock.Seconds() < next_reading) return;
+    next_reading = clock.Seconds() + kBetweenHealthReadings;
+    const std::vector<GpuHealth> now = ReadGpuHealth(preflight.gpus);
+    for (size_t i = 0; i < now.size(); ++i) {
+      preflight.health[i].throttled_by.insert(now[i].throttled_by.begin(),
+                                              now[i].throttled_by.end());
+      preflight.health[i].uncorrected_errors = now[i].uncorrected_errors;
+    }
+  };
+  const auto result =
+      preflight.job->make_probe(supervision)
+          ->Run({.config = preflight.config, .purpose = Purpose::kSoak, .soak_seconds = seconds});
+  if (!result) return std::nullopt;
+  soak.result = *result;
+  return soak;
+}
+
+}  // namespace
+
+bool Exercise(Preflight& preflight) {
+  const double seconds = preflight.options.Seconds("soak").value_or(kDefaultSoakSeconds);
+  if (!preflight.lack.empty() || CheckConfig(preflight).grade == Grade::kFail) {
+    preflight.no_all_reduce = preflight.no_soak =
+        preflight.lack.empty() ? "the config check failed" : kLacking;
+    return true;
+  }
+  TimeAllReduce(preflight);
+  if (preflight.all_reduce && !preflight.all_reduce->ok()) {
+    preflight.no_soak = "the ranks cannot talk to each other";
+    return true;
+  }
+  Print(stderr, fmt::format("training for {} with {}\n", FormatSeconds(seconds),
+                            preflight.config.empty() ? "the command as it is"
+                                                     : ToString(preflight.config)));
+  preflight.soak = RunSoak(preflight, seconds);
+  // A command may start ranks that its config knows nothing of.
+  if (preflight.good_soak() != nullptr && Count(preflight.config, "replicas") == 1)
+    TimeAllReduce(preflight);
+  if (preflight.good_soak() != nullptr && IsFarTooSlow(preflight, preflight.soak->result)) {
+    Print(stderr, "that was far below the tuned speed; once more in a fresh process\n");
+    if (const auto again = RunSoak(preflight, std::min(seconds, kDefaultSoakSeconds) / 2)) {
+      preflight.second_run = again->result;
+    }
+  }
+  return !Interrupted();
+}
+
+}  // namespace autotune

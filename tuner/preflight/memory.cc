@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/humanize.h"
+#include "probes/ranks/supervisor.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "search/domain/statistics.h"
+#include "tuner/job/job.h"
+#include "tuner/preflight/checks.h"
+#include "tuner/preflight/preflight.h"
+
+namespace autotune {
+namespace {
+
+constexpr size_t kStretches = 5;  // The first is warm-up.
+constexpr size_t kLeastSteps = 3 * kStretches;
+
+struct Growth {
+  double bytes_per_second = 0;
+  double share = 0;  // Of the memory held, over the stretches compared.
+};
+
+// A leak adds to every stretch of the soak. An allocator that settles adds less and less.
+std::optional<Growth> SteadyGrowth(std::span<const SoakStep> steps, double SoakStep::* bytes) {
+  std::vector<double> levels;
+  std::vector<double> times;
+  const size_t length = steps.size() / kStretches;
+  for (size_t stretch = 1; stretch < kStretches; ++stretch) {
+    std::vector<double> held;
+    for (const SoakStep& step : steps.subspan(stretch * length, length))
+      held.push_back(step.*bytes);
+    levels.push_back(Median(held));
+    times.push_back(steps[stretch * length + length / 2].at_seconds);
+  }
+  const double whole = levels.back() - levels.front();
+  const double least = std::max(0.4 * whole / (kStretches - 2), 0.002 * levels.back());
+  for (size_t i = 1; i < levels.size(); ++i) {
+    if (levels[i] - levels[i - 1] <= least) return std::nullopt;
+  }
+  return Growth{whole / (times.back() - times.front()), whole / levels.back()};
+}
+
+void CheckKind(const Preflight& preflight, const char* kind, double peak, double limit,
+               double SoakStep::* bytes, Check& check) {
+  constexpr double kLongRunSeconds = 24 * 3600;
+  constexpr double kClearGrowth = 0.02;
+  const double headroom = preflight.options.Fraction("headroom").value_or(kDefaultHeadroom);
+  const double left = 1 - peak / limit;
+  // The tune may have left just the headroom, and the peak differs a little from run to run.
+  const Grade room = left >= headroom         ? Grade::kPass
+                     : left >= 0.8 * headroom ? Grade::kWarn
+                                              : Grade::kFail;
+  check.Add(room, fmt::format("The peak is {} of {} {} memory.", FormatBytes(peak),
+                              FormatBytes(limit), kind));
+  if (room != Grade::kPass) {
+    check.Add(room, fmt::format("That leaves {:.0f}%, not the headroom of {:.0f}%: halve "
+                                "batch_size and double accumulation.",
+                                100 * left, 100 * headroom));
+  }
+  const std::vector<SoakStep>& steps = preflight.soak->steps;
+  const auto growth = steps.size() >= kLeastSteps ? SteadyGrowth(steps, bytes) : std::nullopt;
+  if (!growth) return;
+  const double until_full = (limit - peak) / growth->bytes_per_second;
+  const auto forecast = ForecastSeconds(preflight);
+  const bool runs_out = until_full < (forecast ? forecast->value : kLongRunSeconds);
+  check.Add(
+      runs_out && growth->share >= kClearGrowth ? Grade::kFail : Grade::kWarn,
+      fmt::format("It keeps growing by {} a minute, and would run out after {}. Look for tensors "
+                  "that are kept from step to step; a longer --soak tells a leak from a cache.",
+                  FormatBytes(60 * growth->bytes_per_second), FormatSeconds(until_full)));
+}
+
+std::string Coverage(const Preflight& preflight) {
+  if (!preflight.job->command) return "A built-in workload neither evaluates nor checkpoints.";
+  const Config& seen = preflight.soak->result.observed;
+  if (!seen.contains("torch")) return "Whether it evaluated or wrote a checkpoint cannot be seen.";
+  const auto said = [&](const char* fact) { return seen.contains(fact) ? "seen" : "not seen"; };
+  return fmt::format("Evaluation was {}, and checkpointing was {}{}.", said("evaluations"),
+                     said("checkpoints"),
+                     seen.contains("evaluations") && seen.contains("checkpoints")
+                         ? ""
+                         : "; --probe-args can bring them forward");
+}
+
+}  // namespace
+
+Check CheckMemory(const Preflight& preflight) {
+  if (preflight.soak && preflight.soak->result.status == Status::kOutOfMemory) {
+    return {Grade::kFail, fmt::format("It ran out after {}: {}. Halve batch_size and double "
+                                      "accumulation, or ask for more memory.",
+                                      Plural(preflight.soak->steps.size(), "step"),
+                                      preflight.soak->result.message)};
+  }
+  const Soak* soak = preflight.good_soak();
+  if (soak == nullptr) return Skipped(preflight.WhyNoGoodSoak());
+  const ProbeLimits& limits = preflight.job->limits;
+  Check check;
+  if (soak->steps.back().device_bytes > 0) {
+    CheckKind(preflight, "GPU", soak->steps.back().device_bytes,
+              preflight.job->memory_limit().value_or(0), &SoakStep::device_bytes, check);
+  } else if (limits.device_memory_bytes) {
+    check.Add(Grade::kWarn, "This command does not report its GPU memory.");
+  }
+  CheckKind(preflight, "host", soak->result.host_memory_bytes.value_or(0),
+            limits.host_memory_bytes.value_or(0), &SoakStep::host_bytes, check);
+  if (soak->steps.size() < kLeastSteps) {
+    check.Add(Grade::kWarn, fmt::format("{} cannot show whether it grows; give a longer --soak.",
+                                        Plural(soak->steps.size(), "step")));
+  }
+  return check.Add(Grade::kPass, Coverage(preflight));
+}
+
+}  // namespace autotune

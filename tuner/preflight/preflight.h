@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probes/ranks/cluster/cluster.h"
+#include "probes/system/hardware/gpus.h"
+#include "probes/system/hardware/hardware.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "tuner/cli/options.h"
+#include "tuner/formats/tuned_file.h"
+#include "tuner/job/job.h"
+
+namespace autotune {
+
+inline constexpr const char* kLacking = "the hardware is not there";
+
+// One step of a soak.
+struct SoakStep {
+  double at_seconds = 0;  // Since the start.
+  double step_seconds = 0;
+  double samples = 0;
+  double host_bytes = 0;    // Held just after it.
+  double device_bytes = 0;  // The peak so far.
+  bool has_loss = false;
+};
+
+struct Soak {
+  Measurement result;
+  std::vector<SoakStep> steps;
+};
+
+// What a pre-flight knows. It is filled in stages, and the checks only read it.
+struct Preflight {
+  const Options& options;
+
+  // What is to run.
+  std::optional<TunedFile> file;
+  std::optional<Measurement> tuned;  // The file's figures, if they are of this very config.
+  Config config;
+  size_t gpus_needed = 0;  // On each node.
+
+  // Where.
+  std::shared_ptr<Cluster> cluster;
+  Hardware machine;  // Of a cluster, what all its hosts have.
+  std::optional<double> idle_cpus;
+  std::string lack;        // Why the hosts or GPUs that it needs cannot be had, and the remedy.
+  std::string violation;   // Why the config cannot run.
+  std::optional<Job> job;  // None if there is a lack.
+  std::vector<Gpu> gpus;   // Those in use, on all hosts.
+  std::vector<GpuHealth>
+      health;  // Of each: from before the soak, with this host's throttling during it.
+
+  // What running it showed.
+  std::optional<Measurement> all_reduce;
+  std::string no_all_reduce;  // Why there is none.
+  std::optional<Soak> soak;
+  std::string no_soak;
+  std::optional<Measurement> second_run;  // After a soak that was far too slow.
+
+  // The soak, if its steps ran to the end.
+  const Soak* good_soak() const { return soak && soak->result.ok() ? &*soak : nullptr; }
+  // Why a check that needs a good soak has none.
+  std::string WhyNoGoodSoak() const { return soak ? "the training did not run through" : no_soak; }
+  // The config, with the knobs that are none of its own as the command was seen to set them.
+  Config RealConfig() const;
+  // A fact of the soak, or else of the tuned file's run. 0 if neither has it.
+  int64_t Seen(const std::string& fact) const;
+};
+
+// From the tuned file, or from the flags. Runs nothing. Throws InputError.
+Preflight PlanPreflight(const Options& options);
+
+// The all-reduce, the soak and, if need be, a second run. False if the user interrupted.
+bool Exercise(Preflight& preflight);
+
+}  // namespace autotune

@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+#include "base/humanize.h"
+#include "base/input_error.h"
+#include "base/names.h"
+#include "base/shell_words.h"
+#include "probes/ranks/cluster/launcher.h"
+#include "probes/system/installation.h"
+#include "search/domain/config.h"
+#include "tuner/reporting/exports/exports.h"
+
+namespace autotune {
+
+std::string ExportSbatch(Settings& settings) {
+  const ExportSource& source = settings.source;
+  if (source.device == "replay")
+    throw InputError("this file was tuned on a table, so there is no job to submit");
+  const int64_t nodes = settings.TakeCount("nodes").value_or(1);
+  const int64_t replicas = settings.TakeCount("replicas").value_or(1);
+  // Under srun each rank is a task. Any other command starts a node's ranks itself.
+  const bool ranks_are_tasks = !source.user_command || IsSrun(source.command.arguments);
+  const bool has_torchrun = std::ranges::count(source.command.arguments, "torchrun") > 0;
+  const int64_t tasks = ranks_are_tasks && !has_torchrun ? PerNode(replicas, source.config) : 1;
+
+  std::string text = fmt::format(
+      "#!/bin/sh\n#SBATCH --job-name={}\n#SBATCH --nodes={}\n#SBATCH --ntasks-per-node={}\n"
+      "#SBATCH --cpus-per-task={}\n",
+      "tuned-" + Slug(source.file.stem().stem().string()), nodes, tasks,
+      std::max<int64_t>(1, source.cpus / tasks));
+  if (source.gpus > 0) text += fmt::format("#SBATCH --gpus-per-node={}\n", source.gpus);
+  text += "# Add your site's --partition, --account and --time";
+  text += source.host_memory_bytes
+              ? fmt::format(", and a --mem well above the {} that a node used.\n",
+                            FormatBytes(*source.host_memory_bytes))
+              : ".\n";
+  text += "set -e\n" + ShellWords({OwnProgram(), "check", source.file}) + '\n';
+
+  if (source.user_command) {
+    settings.TakeCommand(/*arguments=*/true);
+    return text + "exec " + ShellWords({OwnProgram(), "run", source.file, "--"}) + " \"$@\"\n";
+  }
+  settings.Lacks("the training of a built-in model",
+                 "give sbatch your own command after the script's name");
+  return text + ExportEnv(settings) + "[ $# -eq 0 ] || exec srun \"$@\"\n";
+}
+
+}  // namespace autotune

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/json.h"
+#include "search/analysis/curve.h"
+#include "search/policy/recommendation.h"
+
+namespace autotune {
+
+// Each is HTML: a chart, or a sentence on why there is none.
+
+std::string ThroughputChart(const Recommendation& result, const std::optional<Curve>& curve);
+std::string MemoryChart(const Recommendation& result, const std::optional<Curve>& curve,
+                        std::optional<double> limit_bytes);
+// From a document's `scaling`.
+std::string ScalingChart(const Json& scaling);
+std::string PhasesChart(const Recommendation& result);
+
+}  // namespace autotune

@@ -1,0 +1,172 @@
+#include "tuner/reporting/html/report.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <optional>
+#include <vector>
+
+#include "base/humanize.h"
+#include "base/shell_words.h"
+#include "search/analysis/curve.h"
+#include "tuner/reporting/html/charts.h"
+#include "tuner/reporting/html/html.h"
+#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/reporting/terminal/tune_summary.h"
+
+namespace autotune {
+namespace {
+
+constexpr const char* kStyleSheet =
+#include "report_style.inc"
+    ;
+
+std::string Section(const char* id, const char* title, const std::string& content) {
+  return Element("section", Element("h2", title) + '\n' + content, fmt::format(R"(id="{}")", id)) +
+         '\n';
+}
+
+std::string CommandBox(const std::string& purpose, const std::string& command) {
+  return Paragraph(purpose, R"(class="note")") +
+         Element("pre", Escape(command), R"(class="command")") + '\n';
+}
+
+std::string Commands(const TunedFile& file, const std::filesystem::path& path) {
+  if (!file.command) {
+    return CommandBox("The settings", ToString(file.config)) +
+           CommandBox(
+               "To use them in your training (also torchrun, transformers, lightning, deepspeed, "
+               "sbatch)",
+               ShellWords({"autotune", "export", path, "--to", "env"}));
+  }
+  return CommandBox("To check and then train", ShellWords({"autotune", "check", path}) + " && " +
+                                                   ShellWords({"autotune", "run", path})) +
+         CommandBox("Which starts", ShellLine(Instantiate(*file.command, file.config, {},
+                                                          {"SCRATCH", /*is_probe=*/false})));
+}
+
+std::string HeaderSection(const TunedFile& file, const Recommendation& result,
+                          const std::filesystem::path& path) {
+  const Json& document = file.document;
+  std::string html = Paragraph(DescribeWorkload(document["workload"]), R"(class="note")") +
+                     Element("h1", Escape(Headline(result))) + '\n' +
+                     Paragraph(DescribeHardware(document["hardware"]), R"(class="note")");
+  for (const Finding& warning : file.warnings)
+    html += Paragraph(warning.message, R"(class="warning")");
+  html += Paragraph(document.value("reason", "")) + Commands(file, path);
+  return Element("header", html, R"(id="verdict")") + '\n';
+}
+
+std::string ComparisonTable(const TunedFile& file, const Recommendation& result) {
+  const Json& baseline = file.document.value("baseline", Json());
+  const size_t assumed = baseline.contains("assumed") ? baseline["assumed"].size() : 0;
+  std::vector<HtmlRow> rows;
+  for (const std::vector<std::string>& cells :
+       SideBySide(result, assumed < result.best->config.size())) {
+    if (cells.front().starts_with(' ')) continue;  // The phases have a chart.
+    rows.push_back(
+        {cells, result.best->config.contains(cells.front()) && cells[1] != cells.back()});
+  }
+  return HtmlTable(rows);
+}
+
+std::string FindingList(const Json& findings) {
+  std::string list;
+  for (const Json& finding : findings) {
+    list += Element("dt", Escape(finding.at("kind").get<std::string>())) +
+            Element("dd", Escape(finding.at("message").get<std::string>())) + '\n';
+  }
+  return list.empty() ? Paragraph("None.") : Element("dl", list);
+}
+
+std::string RunTable(const std::vector<Measurement>& runs, const Config& best) {
+  Space space;
+  for (const Measurement& run : runs) space.Add(run.config);
+  const std::vector<std::string> knobs = VaryingKnobs(space);
+  std::vector<HtmlRow> rows{{{"#", "samples/s", "step", "memory"}}};
+  rows[0].cells.insert(rows[0].cells.end(), knobs.begin(), knobs.end());
+  std::string failures;
+  for (const Measurement& run : runs) {
+    HtmlRow row{{std::to_string(rows.size()),
+                 run.ok() ? WithInterval(run.samples_per_second, run.interval, FormatNumber)
+                          : std::string(ToString(run.status)),
+                 run.ok() ? FormatSeconds(run.step_seconds) : "",
+                 run.memory_bytes ? FormatBytes(*run.memory_bytes) : ""},
+                run.config == best};
+    for (const std::string& knob : knobs) row.cells.push_back(Text(run.config, knob));
+    if (!run.ok())
+      failures += Element("dt", "#" + row.cells.front()) + Element("dd", Escape(run.message));
+    rows.push_back(row);
+  }
+  return HtmlTable(rows) + (failures.empty() ? "" : Element("dl", failures));
+}
+
+std::string AllRuns(const Json& document, const Recommendation& result) {
+  std::string html =
+      Paragraph(
+          fmt::format("{} in {}; stopped: {}.", Plural(result.probes.size(), "config"),
+                      FormatSeconds(document.value("wall_seconds", 0.0)), ToString(result.stopped)),
+          R"(class="note")") +
+      RunTable(result.probes, result.best->config);
+  if (result.confirmation_runs.empty()) return html;
+  return html + Element("h3", "Timed again, in turns") +
+         RunTable(result.confirmation_runs, result.best->config);
+}
+
+std::string HostCell(const std::string& key, const Json& value) {
+  if (key.ends_with("_bytes") && value.is_number()) return FormatBytes(value);
+  if (value.is_string()) return value;
+  if (!value.is_structured()) return Dump(value);
+  std::vector<std::string> parts;
+  for (const auto& [name, part] : value.items()) {
+    parts.push_back((value.is_object() ? name.substr(0, name.find("_bytes")) + " " : "") +
+                    HostCell(name, part));
+  }
+  return parts.empty() ? "none"
+                       : fmt::format("{}", fmt::join(parts, value.is_object() ? ", " : "\n"));
+}
+
+std::string HostList(const Json& hardware) {
+  std::string list;
+  for (const auto& [key, value] : hardware.items()) {
+    list += Element("dt", Escape(key.substr(0, key.find("_bytes")))) +
+            Element("dd", Escape(HostCell(key, value))) + '\n';
+  }
+  return Element("dl", list);
+}
+
+std::string Body(const TunedFile& file, const std::filesystem::path& path) {
+  const Json& document = file.document;
+  const Recommendation result = RecommendationOf(file);
+  const std::optional<Curve> curve = CurveThrough(result.best->config, result.Figures());
+  const Json& limit = document.value("memory_limit_bytes", Json());
+  const std::string charts =
+      Section("throughput", "Throughput", ThroughputChart(result, curve)) +
+      Section("memory", "Memory",
+              MemoryChart(result, curve,
+                          limit > 0 ? std::optional(limit.get<double>()) : std::nullopt)) +
+      Section("scaling", "Scaling", ScalingChart(document.value("scaling", Json::object()))) +
+      Section("phases", "Where the time goes", PhasesChart(result));
+  return HeaderSection(file, result, path) + Element("div", charts, R"(class="charts")") +
+         Section("comparison", "What changes", ComparisonTable(file, result)) +
+         Section("findings", "Findings", FindingList(document.value("findings", Json::array()))) +
+         Section("probes", "Every probe", AllRuns(document, result)) +
+         Section("host", "Host", HostList(document["hardware"]));
+}
+
+}  // namespace
+
+std::string FormatReport(const TunedFile& file, const std::filesystem::path& path) {
+  const std::string head =
+      R"(<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+)" + Element("title", Escape("autotune: " + path.filename().string())) +
+      Element("style", kStyleSheet);
+  const std::string body = WithFileName(path, [&] { return Body(file, path); });
+  return "<!DOCTYPE html>\n" +
+         Element("html", Element("head", head) + '\n' + Element("body", body), R"(lang="en")") +
+         '\n';
+}
+
+}  // namespace autotune

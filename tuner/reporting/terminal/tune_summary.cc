@@ -1,0 +1,148 @@
+#include "tuner/reporting/terminal/tune_summary.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <optional>
+
+#include "base/humanize.h"
+#include "tuner/reporting/terminal/scaling_text.h"
+#include "tuner/reporting/terminal/sketches.h"
+#include "tuner/reporting/terminal/terminal.h"
+
+namespace autotune {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::string Gain(const Recommendation& result, const Measurement& best) {
+  if (!result.baseline || !result.baseline->ok()) return "";
+  const Config& baseline = result.baseline->config;
+  if (baseline == best.config) return ", the baseline itself";
+  if (!result.speedup) return "";
+  const auto& [ratio, interval] = *result.speedup;
+  std::string text = fmt::format(", {:.2f}x the baseline", ratio);
+  if (interval && interval->low <= 1 && interval->high >= 1) text = ", a tie with the baseline";
+  if (interval) text += fmt::format(" (95%: {:.2f}x to {:.2f}x)", interval->low, interval->high);
+  if (GlobalBatch(*result.baseline) != GlobalBatch(best)) {
+    text += fmt::format(", at global batch {} instead of {}", GlobalBatch(best),
+                        GlobalBatch(*result.baseline));
+  }
+  if (Text(baseline, "precision") != Text(best.config, "precision")) {
+    text += ", in " + Text(best.config, "precision");
+  }
+  return text;
+}
+
+}  // namespace
+
+Rows SideBySide(const Recommendation& result, bool baseline_given) {
+  const Measurement& best = *result.best;
+  Rows rows{{"", "best"}};
+  std::vector<const Measurement*> columns{&best};
+  const bool has_baseline = result.baseline && result.baseline->ok();
+  if (result.best_unchanged && has_baseline &&
+      result.best_unchanged->config != result.baseline->config) {
+    rows[0].emplace_back(result.best_unchanged_confirmed
+                             ? "same batch and precision"
+                             : "same batch and precision (unconfirmed)");
+    columns.push_back(&*result.best_unchanged);
+  }
+  if (has_baseline && result.baseline->config != best.config) {
+    rows[0].emplace_back(baseline_given ? "baseline" : "baseline (assumed)");
+    columns.push_back(&*result.baseline);
+  }
+  const auto add = [&](const std::string& label, const auto& cell) {
+    std::vector<std::string> row{label};
+    for (const Measurement* column : columns) row.push_back(cell(*column));
+    if (!row[1].empty()) rows.push_back(row);
+  };
+  for (const std::string& knob : KnobsInOrder(best.config)) {
+    add(knob, [&](const Measurement& m) { return Text(m.config, knob); });
+  }
+  add("global batch", [](const Measurement& m) { return std::to_string(GlobalBatch(m)); });
+  add("samples/s", [](const Measurement& m) {
+    return WithInterval(m.samples_per_second, m.interval, FormatNumber);
+  });
+  add("step", [](const Measurement& m) { return FormatSeconds(m.step_seconds); });
+  for (const MeasurementField& phase : kPhaseFields) {
+    add("  " + phase.stem(), [&](const Measurement& m) {
+      const std::optional<double>& seconds = m.*phase.member;
+      return seconds ? fmt::format("{:.0f}%", 100 * *seconds / m.step_seconds) : "";
+    });
+  }
+  add("peak memory",
+      [](const Measurement& m) { return m.memory_bytes ? FormatBytes(*m.memory_bytes) : ""; });
+  return rows;
+}
+
+std::string Headline(const Recommendation& result) {
+  if (!result.best) return "No config can be recommended.";
+  return fmt::format("Best{}: {} samples/s{}",
+                     result.stopped == Stopped::kInterrupted ? " so far" : "",
+                     FormatNumber(result.best->samples_per_second), Gain(result, *result.best));
+}
+
+std::string Reason(const Recommendation& result) {
+  if (!result.best) return "";
+  const bool gains = result.speedup && result.speedup->ratio > 1 &&
+                     (result.speedup->proven() || !result.speedup->interval);
+  std::vector<std::string> causes;
+  for (const Effect& effect : result.effects) {
+    if (gains && effect.ratio > 1 + kTie) {
+      causes.push_back(fmt::format("{} (about {:.2f}x)", ToString(effect.change), effect.ratio));
+    }
+  }
+  if (!causes.empty()) {
+    return fmt::format("By the surrogate's estimate the gain comes from {}.",
+                       fmt::join(causes, "; "));
+  }
+  return fmt::format("Of {} probed, no other that fits was shown to be faster.",
+                     Plural(result.probes.size(), "config"));
+}
+
+std::string DescribeComparisons(const Evidence& evidence) {
+  const Measurement* own = evidence.subject();
+  std::string text;
+  for (const auto& [key, label, result] : evidence.comparisons) {
+    text += Wrap(result.ok()
+                     ? fmt::format("The same config {} gives {} samples/s in one run, beside {}.",
+                                   label, FormatNumber(result.samples_per_second),
+                                   FormatNumber(own->samples_per_second))
+                     : fmt::format("The same config {} did not run: {}", label, result.message),
+                 0);
+  }
+  if (const Measurement* run = evidence.FastestAcrossNodes()) {
+    text += Wrap(
+        fmt::format("On {} nodes the slowest rank is {}, on {}, with {} times the others' compute.",
+                    Text(run->observed, "nodes"), Text(run->observed, "slowest_rank"),
+                    Text(run->observed, "slowest_host"), Text(run->observed, "slowest_rank_ratio")),
+        0);
+  }
+  return text + DescribeScaling(evidence.scaling);
+}
+
+std::string DescribeTune(const Job& job, const Recommendation& result, double wall_seconds) {
+  std::string text = DescribeHardware(job.hardware) + "\n\n";
+  if (result.best) {
+    const Rows rows = SideBySide(result, job.baseline && job.baseline->given);
+    text += Columns(rows, rows[0].size()) + '\n' + SketchCurve(result) + SketchPhases(result) +
+            Wrap(Reason(result), 0) + DescribeCounting(*result.best);
+    if (result.baseline && job.baseline && job.baseline->given && !job.baseline->assumed.empty()) {
+      text += Wrap(
+          fmt::format("Assumed for the baseline: {}.", fmt::join(job.baseline->assumed, ", ")), 0);
+    }
+  }
+  std::string course = fmt::format(
+      "{} of {} probed{}; stopped: {}; {}.", result.probes.size(),
+      Plural(job.space.size(), "config"),
+      wall_seconds > 0 ? " in " + FormatSeconds(wall_seconds) : "", ToString(result.stopped),
+      result.confirmed ? fmt::format("confirmed in {} rounds", result.rounds) : "unconfirmed");
+  if (result.leave_one_out_error) {
+    course += fmt::format(" The surrogate's leave-one-out error is {:.0f}%.",
+                          100 * *result.leave_one_out_error);
+  }
+  return text + Wrap(course, 0);
+}
+
+}  // namespace autotune
