@@ -1,6 +1,8 @@
 add_library(autotune_search STATIC
   analysis/curve.cc analysis/forecast.cc analysis/scaling.cc
-  domain/config.cc domain/efficiency.cc domain/knobs.cc domain/measurement.cc domain/statistics.cc
+  domain/choices.cc domain/config.cc domain/efficiency.cc domain/knob_table.cc domain/knobs.cc
+  domain/measurement.cc domain/observed.cc domain/parallelism.cc domain/searched_values.cc
+  domain/statistics.cc domain/value.cc
   policy/confirmation.cc policy/cost_model.cc policy/exploration.cc policy/planner.cc
   policy/probe_log.cc policy/recommendation.cc policy/search.cc
   space/baseline.cc space/rules.cc space/space.cc space/space_builder.cc

@@ -64,7 +64,7 @@ class Supervision {
       return std::make_unique<LocalRanks>(children_.spec({scratch_.path(), children_.gpus}),
                                           scratch_.path());
     }
-    return std::make_unique<RemoteRanks>(*children_.cluster, Count(trial_.config, "nodes"),
+    return std::make_unique<RemoteRanks>(*children_.cluster, Count(trial_.config, knob::kNodes),
                                          children_.users_launcher, children_.spec, scratch_.path());
   }
 
@@ -207,16 +207,15 @@ class Supervision {
     if (end.status == Status::kFailed || (is_command() && end.status == Status::kTimeout)) {
       result.message += Evidence();
     }
-    result.observed = feed_.observed();
-    for (auto& [name, value] : result.observed) {
-      if (auto* text = std::get_if<std::string>(&value)) *text = secrets_.Hide(*text);
+    for (const auto& [name, value] : feed_.observed().Facts()) {
+      const auto* text = std::get_if<std::string>(&value);
+      result.observed.Set(name, text != nullptr ? secrets_.Hide(*text) : value);
     }
     if (result.ok() && (is_command() || children_.cluster || trial_.purpose == Purpose::kSoak))
-      result.observed.merge(feed_.SlowestRank());
-    if (is_command() && result.ok()) result.observed.merge(sampler_.Batches(feed_.ranks()));
+      feed_.ObserveSlowestRank(result.observed);
+    if (is_command() && result.ok()) sampler_.ObserveBatches(feed_.ranks(), result.observed);
     if (result.ok()) result.steps_seen = steps_;
-    if (result.ok() && !sampler_.Done() && status_.all_ended)
-      result.observed["ended_by_itself"] = 1;
+    if (result.ok() && !sampler_.Done() && status_.all_ended) result.observed.ended_by_itself = 1;
     if (peak_bytes_ > 0) result.host_memory_bytes = peak_bytes_;
     if (device_bytes_) {
       result.memory_bytes = static_cast<double>(*device_bytes_);
@@ -275,7 +274,7 @@ std::optional<Measurement> Supervise(const Trial& trial, const Children& childre
   if (!children.cluster) return SuperviseOnce(trial, children, options);
   Cluster& cluster = *children.cluster;
   const auto has_hosts = [&] {
-    return Count(trial.config, "nodes") <= std::ssize(cluster.hosts());
+    return Count(trial.config, knob::kNodes) <= std::ssize(cluster.hosts());
   };
   if (!has_hosts()) {
     return Measurement{

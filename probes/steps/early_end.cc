@@ -8,11 +8,11 @@ namespace autotune {
 
 LeastWork LeastWorkShownBy(const Measurement& run) {
   const int64_t steps = run.steps_seen.value_or(0);
-  const bool ended = run.observed.contains("ended_by_itself");
+  const bool ended = run.observed.ended_by_itself.has_value();
   // A larger batch with drop_last leaves out up to half of each epoch.
   const double share = ended ? 0.5 : 1;
   return {.steps = static_cast<double>(steps),
-          .samples = share * static_cast<double>(steps * Count(run.observed, "samples_per_step")),
+          .samples = share * static_cast<double>(steps * run.observed.samples_per_step.value_or(1)),
           .is_longer = !ended,
           .source = "today's config ran for " + Plural(steps, "step") + (ended ? "" : " and more")};
 }

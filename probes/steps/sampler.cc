@@ -176,18 +176,19 @@ Measurement Sampler::Summary() const {
   return result;
 }
 
-Config Sampler::Batches(size_t ranks) const {
+void Sampler::ObserveBatches(size_t ranks, Observed& observed) const {
   // The upper quartile passes over an epoch's short last batch, and a rare step with extra ones.
   std::vector<Step> steps(steps_.begin() + 1, steps_.end());
   const auto full = steps.begin() + std::ssize(steps) * 3 / 4;
   std::ranges::nth_element(steps, full, {}, &Step::samples);
   const auto replicas = static_cast<int64_t>(ranks);
-  Config batches{{"samples_per_step", full->samples}, {"replicas", replicas}};
+  if (!observed.samples_per_step) observed.samples_per_step = full->samples;
+  observed.knobs.try_emplace(knob::kReplicas, replicas);
   if (full->micro_steps > 0) {
-    batches["accumulation"] = *full->micro_steps;
-    batches["batch_size"] = std::max<int64_t>(1, full->samples / replicas / *full->micro_steps);
+    observed.knobs.try_emplace(knob::kAccumulation, *full->micro_steps);
+    observed.knobs.try_emplace(knob::kBatchSize,
+                               std::max<int64_t>(1, full->samples / replicas / *full->micro_steps));
   }
-  return batches;
 }
 
 }  // namespace autotune

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "probes/steps/protocol.h"
-#include "search/domain/config.h"
 #include "search/domain/measurement.h"
+#include "search/domain/observed.h"
 #include "search/domain/trial.h"
 
 namespace autotune {
@@ -41,8 +41,8 @@ class Sampler {
 
   // Of the steps after warm-up. Needs HasSample().
   Measurement Summary() const;
-  // What a full step held: samples_per_step and, as far as the steps tell, its factors.
-  Config Batches(size_t ranks) const;
+  // Adds what a full step held: its samples and, as far as the steps tell, their factors.
+  void ObserveBatches(size_t ranks, Observed& observed) const;
 
  private:
   std::span<const protocol::Step> Warm() const;

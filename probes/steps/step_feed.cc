@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/strings.h"
 
@@ -50,7 +51,7 @@ void StepFeed::Handle(const nlohmann::json& event, std::vector<protocol::Step>& 
   const std::string name = event.at("event");
   if (event.contains("host")) {
     host_names_.insert(hosts_[event.value("rank", 0)] = event.at("host"));
-    observed_["nodes"] = std::ssize(host_names_);
+    observed_.knobs[knob::kNodes] = std::ssize(host_names_);
   }
   if (name == "ready" || name == "step") {
     ready_ = true;
@@ -90,17 +91,17 @@ void StepFeed::Handle(const nlohmann::json& event, std::vector<protocol::Step>& 
 void StepFeed::NoteFacts(const nlohmann::json& event) {
   const nlohmann::json& facts = event.at("observed");
   for (const auto& [key, value] : facts.items()) {
-    observed_[key] = value.is_string() ? value.get<std::string>() : ParseValue(value.dump());
+    observed_.Set(key, value.is_string() ? value.get<std::string>() : ParseValue(value.dump()));
   }
   if (!facts.contains("torch") || !event.contains("host")) return;
-  torch_.emplace(Text(observed_, "torch"), event.at("host"));
+  torch_.emplace(observed_.torch, event.at("host"));
   if (torch_.size() == 1) return;
   std::vector<std::string> versions;
   versions.reserve(torch_.size());
   for (const auto& [version, host] : torch_)
     versions.push_back(fmt::format("{} on {}", version, host));
-  observed_["torch_by_host"] = fmt::format("{}", fmt::join(versions, ", "));
-  observed_["torch"] = torch_.begin()->first;  // Whichever rank speaks last.
+  observed_.torch_by_host = fmt::format("{}", fmt::join(versions, ", "));
+  observed_.torch = torch_.begin()->first;  // Whichever rank speaks last.
 }
 
 bool StepFeed::HasCrashed() const {
@@ -119,19 +120,18 @@ std::vector<int64_t> StepFeed::RanksBehind() const {
   return ranks;
 }
 
-Config StepFeed::SlowestRank() const {
-  if (compute_seconds_.size() < 2) return {};
+void StepFeed::ObserveSlowestRank(Observed& observed) const {
+  if (compute_seconds_.size() < 2) return;
   std::vector<std::pair<double, int64_t>> ranks;
   ranks.reserve(compute_seconds_.size());
   for (const auto& [rank, seconds] : compute_seconds_) ranks.emplace_back(Median(seconds), rank);
   std::ranges::sort(ranks);
   const double usual = ranks[(ranks.size() - 1) / 2].first;
-  if (usual <= 0) return {};
+  if (usual <= 0) return;
   const auto& [seconds, rank] = ranks.back();
-  Config slowest{{"slowest_rank", rank},
-                 {"slowest_rank_ratio", ParseValue(fmt::format("{:.2f}", seconds / usual))}};
-  if (hosts_.contains(rank)) slowest["slowest_host"] = hosts_.at(rank);
-  return slowest;
+  observed.slowest_rank = rank;
+  observed.slowest_rank_ratio = std::round(100 * seconds / usual) / 100;
+  if (hosts_.contains(rank)) observed.slowest_host = hosts_.at(rank);
 }
 
 // The first failure stands, except that running out of memory explains the others.

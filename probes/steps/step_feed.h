@@ -14,8 +14,8 @@
 #include "probes/steps/metric.h"
 #include "probes/steps/protocol.h"
 #include "probes/steps/sampler.h"
-#include "search/domain/config.h"
 #include "search/domain/measurement.h"
+#include "search/domain/observed.h"
 
 namespace autotune {
 
@@ -41,7 +41,7 @@ class StepFeed {
   bool ready() const { return ready_; }
   bool compiling() const { return compiling_; }
   size_t ranks() const { return ranks_; }
-  const Config& observed() const { return observed_; }
+  const Observed& observed() const { return observed_; }
   const std::optional<TrialEnd>& failure() const { return failure_; }
 
   // True if a rank reported that it ended with an error, or vanished without the promised report.
@@ -50,9 +50,9 @@ class StepFeed {
 
   // The ranks that have said less than the one that is furthest.
   std::vector<int64_t> RanksBehind() const;
-  // slowest_rank, slowest_host, and slowest_rank_ratio for its compute over the others' median.
-  // Empty unless several ranks tell their compute from their waiting.
-  Config SlowestRank() const;
+  // Adds which rank computes longest, and by what factor over the others' median. It adds nothing
+  // unless several ranks tell their compute from their waiting.
+  void ObserveSlowestRank(Observed& observed) const;
 
  private:
   void Handle(const nlohmann::json& event, std::vector<protocol::Step>& steps);
@@ -72,7 +72,7 @@ class StepFeed {
   size_t reported_ends_ = 0;
   size_t clean_ends_ = 0;
   bool reported_crash_ = false;
-  Config observed_;
+  Observed observed_;
   std::map<int64_t, size_t> progress_;
   std::map<int64_t, std::vector<double>> compute_seconds_;
   std::optional<TrialEnd> failure_;

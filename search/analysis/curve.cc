@@ -5,7 +5,6 @@
 #include <set>
 
 #include "search/domain/knobs.h"
-#include "search/space/rules.h"
 
 namespace autotune {
 namespace {
@@ -32,7 +31,7 @@ std::optional<Curve> CurveThrough(const Config& config, const std::vector<Measur
   const std::vector<std::string> knobs = KnobsInOrder(config);
   const auto varied = std::ranges::find_if(knobs, [&](const std::string& knob) {
     // The others divide the work, and cannot change alone.
-    const bool free = knob != "replicas" && knob != "nodes" && HasEffect(knob, config);
+    const bool free = knob != knob::kReplicas && knob != knob::kNodes && HasEffect(knob, config);
     return free && CountsIn(good, knob).size() > 1;
   });
   if (varied == knobs.end()) return std::nullopt;
@@ -44,7 +43,7 @@ std::optional<Curve> CurveThrough(const Config& config, const std::vector<Measur
   };
   // All but the baseline, which need not keep to the limits.
   curve.holds_global_batch =
-      curve.knob == "batch_size" && config.contains("accumulation") &&
+      curve.knob == knob::kBatchSize && config.contains(knob::kAccumulation) &&
       std::ranges::count_if(good, keeps_total) >= std::max<int64_t>(2, std::ssize(good) - 1);
   std::set<int64_t> counts = CountsIn(good, curve.knob);
   for (const Value& doubling : RangeOf(*counts.begin(), *counts.rbegin()).values)
@@ -55,9 +54,9 @@ std::optional<Curve> CurveThrough(const Config& config, const std::vector<Measur
     Config point = config;
     point[curve.knob] = count;
     if (curve.holds_global_batch) {
-      const int64_t micro_batch = count * Count(config, "replicas");
+      const int64_t micro_batch = count * Count(config, knob::kReplicas);
       if (total % micro_batch != 0) continue;
-      point["accumulation"] = total / micro_batch;
+      point[knob::kAccumulation] = total / micro_batch;
     }
     configs.push_back(point);
   }

@@ -8,14 +8,15 @@
 #include <utility>
 
 #include "base/input_error.h"
-#include "search/space/rules.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
 
 Config WithOnes(Config config) {
-  for (const char* knob : {"accumulation", "replicas", "nodes"})
-    config.try_emplace(knob, int64_t{1});
+  for (const Knob& knob : KnobTable()) {
+    if (knob.IsOneIfAbsent()) config.try_emplace(knob.name, 1);
+  }
   return config;
 }
 
@@ -64,14 +65,15 @@ Config Forecaster::Complete(const Config& config, const Config& like) const {
   Config complete = config;
   for (const auto& [knob, value] : like) complete.try_emplace(knob, value);
   // More replicas than the data ever had on a node need more nodes.
-  const auto on_several = [](const Measurement& r) { return Count(r.config, "nodes") > 1; };
-  if (!config.contains("nodes") && std::ranges::any_of(results_, on_several)) {
+  const auto on_several = [](const Measurement& r) { return Count(r.config, knob::kNodes) > 1; };
+  if (!config.contains(knob::kNodes) && std::ranges::any_of(results_, on_several)) {
     int64_t per_node = 1;
     for (const Measurement& result : results_) {
-      per_node = std::max(per_node, DevicesUsed(result.config) / Count(result.config, "nodes"));
+      per_node =
+          std::max(per_node, DevicesUsed(result.config) / Count(result.config, knob::kNodes));
     }
     const bool layout_kept = DevicesUsed(complete) == DevicesUsed(like);
-    if (!layout_kept) complete["nodes"] = (DevicesUsed(complete) + per_node - 1) / per_node;
+    if (!layout_kept) complete[knob::kNodes] = (DevicesUsed(complete) + per_node - 1) / per_node;
   }
   return complete;
 }
@@ -93,15 +95,15 @@ void Forecaster::Qualify(Prediction& prediction) const {
 
     const bool only_one = dimension.levels.size() == 1;
     const bool only_single = only_one && dimension.levels.front() == Value(int64_t{1});
-    if (knob == "replicas" && only_single) {
+    if (knob == knob::kReplicas && only_single) {
       prediction.unanswerable.emplace_back(
           "no run had several replicas, so the data say nothing about gradient sync");
-    } else if (knob == "nodes" && only_single) {
+    } else if (knob == knob::kNodes && only_single) {
       prediction.unanswerable.emplace_back(
           "no run had several nodes, so the data say nothing about sync over the network");
     } else if (!number) {
       prediction.unanswerable.push_back(fmt::format("no run had {}={}", knob, ToString(value)));
-    } else if (only_one && knob != "accumulation") {
+    } else if (only_one && knob != knob::kAccumulation) {
       prediction.unanswerable.push_back(
           fmt::format("every run had {}={}, so the data say nothing about its effect", knob,
                       ToString(dimension.levels.front())));
@@ -153,28 +155,28 @@ Terms Forecaster::Describe() const {
   constexpr int64_t kOne = 1;
   Terms terms{.at = fastest_};
   Config alone = fastest_;
-  alone["replicas"] = alone["nodes"] = kOne;
+  alone[knob::kReplicas] = alone[knob::kNodes] = kOne;
   const Measurement& shared = std::ranges::max(results_, {}, [](const Measurement& result) {
-    return Count(result.config, "replicas") > 1 ? result.samples_per_second : -1;
+    return Count(result.config, knob::kReplicas) > 1 ? result.samples_per_second : -1;
   });
-  if (shared.ok() && Count(shared.config, "replicas") > 1) {
+  if (shared.ok() && Count(shared.config, knob::kReplicas) > 1) {
     const Point point = encoding_.Encode(shared.config);
     const double timed = steps_.At({&point, 1}, false).front().sync_seconds;
     const double lost = StepSeconds(shared.config, {}) -
-                        StepSeconds(shared.config, {{"replicas", kOne}, {"nodes", kOne}});
-    const auto replicas = std::ranges::find(ran_.dimensions(), "replicas", &Dimension::name);
+                        StepSeconds(shared.config, {{knob::kReplicas, kOne}, {knob::kNodes, kOne}});
+    const Dimension* replicas = ran_.FindDimension(knob::kReplicas);
     if (timed > 0 || replicas->levels.size() > 1) {
       terms.sync_seconds = timed > 0 ? timed : std::max(0.0, lost);
-      terms.sync_replicas = Count(shared.config, "replicas");
+      terms.sync_replicas = Count(shared.config, knob::kReplicas);
     }
   }
 
-  const auto batches = std::ranges::find(ran_.dimensions(), "batch_size", &Dimension::name);
-  if (batches == ran_.dimensions().end() || batches->levels.size() < 2) return terms;
+  const Dimension* batches = ran_.FindDimension(knob::kBatchSize);
+  if (batches == nullptr || batches->levels.size() < 2) return terms;
   const int64_t smallest = std::get<int64_t>(std::ranges::min(batches->levels));
   const int64_t largest = std::get<int64_t>(std::ranges::max(batches->levels));
   const auto seconds = [&](int64_t batch) {
-    return StepSeconds(alone, {{"batch_size", batch}, {"accumulation", kOne}});
+    return StepSeconds(alone, {{knob::kBatchSize, batch}, {knob::kAccumulation, kOne}});
   };
   const int64_t half = std::max(smallest, largest / 2);
   const double slope =

@@ -6,15 +6,16 @@
 #include <tuple>
 
 #include "search/analysis/forecast.h"
-#include "search/space/rules.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
 
 Config OnOneReplica(Config config, bool strong) {
-  if (strong) config["batch_size"] = Count(config, "batch_size") * Count(config, "replicas");
-  config["replicas"] = 1;
-  if (config.contains("nodes")) config["nodes"] = 1;
+  if (strong)
+    config[knob::kBatchSize] = Count(config, knob::kBatchSize) * Count(config, knob::kReplicas);
+  config[knob::kReplicas] = 1;
+  if (config.contains(knob::kNodes)) config[knob::kNodes] = 1;
   return config;
 }
 
@@ -26,13 +27,13 @@ std::map<int64_t, ScalingRow> MeasuredRows(const std::vector<Measurement>& resul
     Config others = Difference(config, reference);
     std::erase_if(others, [&](const auto& entry) {
       const std::string& knob = entry.first;
-      return knob == "replicas" || knob == "nodes" || !HasEffect(knob, config) ||
-             (strong && (knob == "batch_size" || knob == "accumulation"));
+      return knob == knob::kReplicas || knob == knob::kNodes || !HasEffect(knob, config) ||
+             (strong && (knob == knob::kBatchSize || knob == knob::kAccumulation));
     });
     if (!result.ok() || !others.empty() ||
         (strong && GlobalBatch(config) != GlobalBatch(reference)))
       continue;
-    ScalingRow& row = rows[Count(config, "replicas")];
+    ScalingRow& row = rows[Count(config, knob::kReplicas)];
     if (result.samples_per_second > row.samples_per_second)
       row = {config, result.samples_per_second};
   }
@@ -41,7 +42,7 @@ std::map<int64_t, ScalingRow> MeasuredRows(const std::vector<Measurement>& resul
 
 std::vector<ScalingRow> ScalingTable(const std::vector<Measurement>& results,
                                      const Config& reference, bool strong) {
-  if (strong && !reference.contains("batch_size")) return {};
+  if (strong && !reference.contains(knob::kBatchSize)) return {};
   std::map<int64_t, ScalingRow> rows = MeasuredRows(results, reference, strong);
   if (!rows.contains(1)) {
     const Config single = OnOneReplica(reference, strong);
@@ -61,11 +62,13 @@ std::vector<ScalingRow> ScalingTable(const std::vector<Measurement>& results,
 
 std::optional<Config> ScalingReference(const std::vector<Measurement>& results,
                                        const Measurement* preferred) {
-  if (preferred != nullptr && Count(preferred->config, "replicas") > 1) return preferred->config;
+  if (preferred != nullptr && Count(preferred->config, knob::kReplicas) > 1)
+    return preferred->config;
   const auto most = std::ranges::max_element(results, {}, [](const Measurement& result) {
-    return std::tuple(result.ok(), Count(result.config, "replicas"), result.samples_per_second);
+    return std::tuple(result.ok(), Count(result.config, knob::kReplicas),
+                      result.samples_per_second);
   });
-  if (most == results.end() || !most->ok() || Count(most->config, "replicas") == 1)
+  if (most == results.end() || !most->ok() || Count(most->config, knob::kReplicas) == 1)
     return std::nullopt;
   return most->config;
 }

@@ -6,6 +6,7 @@
 
 #include "search/domain/config.h"
 #include "search/domain/efficiency.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
 
 namespace autotune {
@@ -16,7 +17,7 @@ struct ScalingRow {
   bool measured = true;  // Otherwise it is the surrogate's estimate.
   double speedup = 1;
 
-  int64_t replicas() const { return Count(config, "replicas"); }
+  int64_t replicas() const { return Count(config, knob::kReplicas); }
   double efficiency() const { return speedup / static_cast<double>(replicas()); }
 };
 

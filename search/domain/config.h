@@ -2,39 +2,51 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
-#include <string_view>
-#include <variant>
-#include <vector>
+#include <utility>
+
+#include "search/domain/knob_names.h"
+#include "search/domain/value.h"
 
 namespace autotune {
 
-using Value = std::variant<int64_t, double, std::string>;
+// A map whose keys are knobs. It takes a KnobName wherever std::map takes a key, so a string
+// literal in a knob's place does not compile.
+template <typename T>
+class ByKnob : public std::map<std::string, T, std::less<>> {
+  using Map = std::map<std::string, T, std::less<>>;
 
-// A value for each knob, by name.
-using Config = std::map<std::string, Value, std::less<>>;
+ public:
+  ByKnob() = default;
+  ByKnob(std::initializer_list<std::pair<KnobName, T>> entries) {
+    for (const auto& [knob, value] : entries) try_emplace(knob, value);
+  }
 
-// A whole number, another number, or else the text itself.
-Value ParseValue(std::string_view text);
-std::string ToString(const Value& value);
-std::optional<double> ToNumber(const Value& value);
+  bool contains(KnobName knob) const { return Map::contains(knob.view()); }
+  size_t count(KnobName knob) const { return Map::count(knob.view()); }
+  auto find(KnobName knob) const { return Map::find(knob.view()); }
+  const T& at(KnobName knob) const { return Map::at(knob.str()); }
+  T& operator[](KnobName knob) { return Map::operator[](knob.str()); }
+  auto try_emplace(KnobName knob, T value) {
+    return Map::try_emplace(knob.str(), std::move(value));
+  }
+  auto emplace(KnobName knob, T value) = delete;
+  size_t erase(KnobName knob) { return Map::erase(knob.str()); }
+};
 
-int64_t Count(const Config& config, std::string_view knob, int64_t if_absent = 1);
-std::string Text(const Config& config, std::string_view knob);  // "" if absent.
-int64_t GlobalBatch(const Config& config);
-// A replica spans several devices under tensor_parallel or pipeline_parallel.
-int64_t DevicesUsed(const Config& config);
-// The fullest node's share of so many replicas or devices.
-int64_t PerNode(int64_t count, const Config& config);
+// A value for each knob.
+using Config = ByKnob<Value>;
 
-// Built-in knobs in their customary order, then the user's own.
-std::vector<std::string> KnobsInOrder(const Config& config);
+// The knob's value if that is a whole number, and else `if_absent`.
+int64_t Count(const Config& config, KnobName knob, int64_t if_absent = 1);
 
-// "batch_size=32 threads=2"
-std::string ToString(const Config& config);
+// The knob's value as text; "" if the config lacks the knob.
+std::string Text(const Config& config, KnobName knob);
 
 // The entries of `config` that `other` lacks or has another value for.
 Config Difference(const Config& config, const Config& other);
+
+// `config` with every entry of `changes`.
+Config With(Config config, const Config& changes);
 
 }  // namespace autotune

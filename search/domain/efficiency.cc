@@ -7,7 +7,7 @@
 namespace autotune {
 
 int64_t Charged(const Config& config, Charge charge) {
-  return charge == Charge::kNodes ? Count(config, "nodes") : DevicesUsed(config);
+  return charge == Charge::kNodes ? Count(config, knob::kNodes) : DevicesUsed(config);
 }
 
 const Measurement* LeanestResult(std::span<const Measurement> results, Charge charge) {
@@ -28,11 +28,11 @@ std::vector<NodeCost> CostsByNodes(const std::vector<Measurement>& results, cons
   std::map<int64_t, const Measurement*> fastest;
   for (const Measurement& result : results) {
     if (!result.ok()) continue;
-    const Measurement*& known = fastest[Count(result.config, "nodes")];
+    const Measurement*& known = fastest[Count(result.config, knob::kNodes)];
     if (known == nullptr || result.samples_per_second > known->samples_per_second) known = &result;
   }
   if (fastest.size() < 2) return {};
-  if (best != nullptr) fastest[Count(best->config, "nodes")] = best;
+  if (best != nullptr) fastest[Count(best->config, knob::kNodes)] = best;
   std::vector<Measurement> standing = results;
   // A rival that a tie or the confirmation has put behind the best is no yardstick for it.
   std::erase_if(standing, [&](const Measurement& result) {

@@ -28,7 +28,7 @@ struct NodeCost {
   double efficiency = 1;    // The share of the ideal rate.
   double device_hours = 0;  // For a million samples.
 
-  int64_t nodes() const { return Count(config, "nodes"); }
+  int64_t nodes() const { return Count(config, knob::kNodes); }
 };
 
 // A row for each count, rising; empty unless there are several. `best` stands for its own count.

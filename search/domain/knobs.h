@@ -1,45 +1,48 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "search/domain/choices.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knob_table.h"
+#include "search/domain/value.h"
 
 namespace autotune {
 
-struct Knob {
-  std::string name;
-  std::string help;
-  std::vector<std::string> choices;  // Empty for a count.
-  int64_t least = 1;
-  int64_t most = 4096;
-  bool needs_peers = false;  // Has no effect on a single replica.
-};
+// Looking knobs up in the knob table, and reading their values.
 
-const std::vector<Knob>& BuiltInKnobs();
-std::vector<std::string> BuiltInKnobNames();
+// Null unless the table has a row of that name.
+const Knob* FindKnob(KnobName name);
 
-// Null for a knob that the user defined.
-const Knob* FindKnob(std::string_view name);
+// Null for a name that users may give a meaning of their own.
+const Knob* FindReservedKnob(KnobName name);
+std::vector<std::string> ReservedKnobNames();
 
-// Throws InputError where a built-in knob cannot have this value.
-Value ParseKnobValue(std::string_view knob, std::string_view text);
+// The reserved knobs in the table's order, and then the others by name.
+std::vector<std::string> KnobsInOrder(const Config& config);
 
-// What may be tried for one knob.
-struct Choices {
-  std::vector<Value> values;
-  // The sizes of a range between its doublings. They are tried only where they promise a gain.
-  std::vector<Value> in_between;
-  bool is_range = false;  // Then every whole number from the first value to the last is allowed.
+// "batch_size=32 threads=2"
+std::string ToString(const Config& config);
 
-  bool Allows(const Value& value) const;
-};
+// Whether the knob changes anything in this config. Configs that differ only in others are one.
+bool HasEffect(KnobName knob, const Config& config);
 
-Choices RangeOf(int64_t low, int64_t high);
+// Whether the knob is a factor of the global batch.
+bool SplitsBatch(KnobName knob);
 
-// "32", "32,64" or "8..512". Throws InputError.
-Choices ParseChoices(std::string_view knob, std::string_view text);
+// Whether training with the one config would learn something else than with the other.
+bool ChangesLearning(const Config& config, const Config& reference);
+
+// Throws InputError unless the text names a value in the knob's domain.
+Value ParseInDomain(const Knob& knob, std::string_view text);
+
+// The same for a reserved knob. Any other may have any value that is not empty.
+Value ParseKnobValue(KnobName knob, std::string_view text);
+
+// Reads "32", "32,64" or "8..512". Throws InputError.
+Choices ParseChoices(KnobName knob, std::string_view text);
 
 }  // namespace autotune

@@ -8,6 +8,8 @@
 #include <string_view>
 
 #include "search/domain/config.h"
+#include "search/domain/observed.h"
+#include "search/domain/parallelism.h"
 #include "search/domain/statistics.h"
 
 namespace autotune {
@@ -39,16 +41,14 @@ struct Measurement {
   std::optional<double> compile_seconds;  // In all, and no part of the step.
   std::optional<double> wall_seconds;     // What the probe cost.
   std::optional<int64_t> steps_seen;      // Warm-up included.
-  // Of a user's command: its knobs as they took effect, and what else was seen. docs/formats.md
-  // lists the names.
-  Config observed;
+  Observed observed;
 
   bool ok() const { return status == Status::kOk; }
 };
 
 // The one that was observed, where there is one: a command need not do as its config says.
 inline int64_t GlobalBatch(const Measurement& result) {
-  return Count(result.observed, "global_batch", GlobalBatch(result.config));
+  return result.observed.global_batch.value_or(GlobalBatch(result.config));
 }
 
 // The optional numbers, under the one name that each has in JSON, YAML and CSV.

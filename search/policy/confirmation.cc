@@ -15,7 +15,7 @@ size_t BestOf(const std::vector<Measurement>& results) {
   const double fastest =
       std::ranges::max(results, {}, &Measurement::samples_per_second).samples_per_second;
   const auto rank = [&](const Measurement& result) {
-    const std::string precision = Text(result.config, "precision");
+    const std::string precision = Text(result.config, knob::kPrecision);
     const bool is_reduced = !precision.empty() && precision != "fp32";
     return std::tuple(result.samples_per_second * (1 + kTie) < fastest, GlobalBatch(result.config),
                       is_reduced, DevicesUsed(result.config), result.memory_bytes,

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "search/domain/knobs.h"
+
 namespace autotune {
 namespace {
 
@@ -165,8 +167,8 @@ std::optional<Config> Exploration::BestUntried(const Subset& subset, double elap
 }
 
 std::set<Value> Exploration::NodeCounts() const {
-  const auto counts = std::ranges::find(space_.dimensions(), "nodes", &Dimension::name);
-  if (counts == space_.dimensions().end()) return {};
+  const Dimension* counts = space_.FindDimension(knob::kNodes);
+  if (counts == nullptr) return {};
   return {counts->levels.begin(), counts->levels.end()};
 }
 
@@ -175,7 +177,7 @@ std::set<Value> Exploration::NodeCounts() const {
 std::optional<Config> Exploration::NextScalingReference(double elapsed_seconds) const {
   if (const std::set<Value> counts = NodeCounts(); options_.confirm && counts.size() > 1) {
     const Subset on_fewest = [&](const Config& config) {
-      return config.at("nodes") == *counts.begin();
+      return config.at(knob::kNodes) == *counts.begin();
     };
     if (std::ranges::none_of(log_.probes(), on_fewest, &Measurement::config))
       return BestUntried(on_fewest, elapsed_seconds);
@@ -201,9 +203,9 @@ void Exploration::PlanComparisons() {
     });
   }
   for (const Value& count : NodeCounts()) {
-    if (count == leader.at("nodes")) continue;
+    if (count == leader.at(knob::kNodes)) continue;
     comparisons_.emplace_back(
-        [count](const Config& config) { return config.at("nodes") == count; });
+        [count](const Config& config) { return config.at(knob::kNodes) == count; });
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "search/domain/config.h"
 #include "search/domain/trial.h"
+#include "search/domain/value.h"
 #include "search/policy/probe_log.h"
 #include "search/policy/recommendation.h"
 #include "search/policy/search_options.h"

@@ -8,9 +8,9 @@ namespace {
 
 // Whether `larger` differs only in having a batch at least as large.
 bool HasLargerBatch(const Config& larger, const Config& smaller) {
-  return Count(larger, "batch_size") >= Count(smaller, "batch_size") &&
+  return Count(larger, knob::kBatchSize) >= Count(smaller, knob::kBatchSize) &&
          std::ranges::all_of(smaller, [&](const auto& knob) {
-           return knob.first == "batch_size" || knob.first == "accumulation" ||
+           return knob.first == knob::kBatchSize || knob.first == knob::kAccumulation ||
                   larger.at(knob.first) == knob.second;
          });
 }
@@ -59,7 +59,7 @@ bool ProbeLog::Fits(const Measurement& result) const {
 
 bool ProbeLog::MayWin(const Measurement& result) const {
   return Fits(result) && HasHostsFor(result.config) &&
-         (!result.observed.contains("global_batch") ||
+         (!result.observed.global_batch.has_value() ||
           options_.observed_limits.Allow(GlobalBatch(result)));
 }
 

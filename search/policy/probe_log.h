@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
 #include "search/policy/planner.h"
 #include "search/policy/search_options.h"
@@ -27,7 +28,9 @@ class ProbeLog {
   void Recall(const Measurement& result);
   // From now on, configs with more nodes are neither open nor ranked.
   void LimitNodes(int64_t most);
-  bool HasHostsFor(const Config& config) const { return Count(config, "nodes") <= most_nodes_; }
+  bool HasHostsFor(const Config& config) const {
+    return Count(config, knob::kNodes) <= most_nodes_;
+  }
 
   const std::vector<Measurement>& probes() const { return probes_; }
   const Encoding& encoding() const { return encoding_; }

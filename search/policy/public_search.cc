@@ -9,6 +9,7 @@
 #include "search/domain/config.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
 #include "search/domain/trial.h"
 #include "search/policy/recommendation.h"
 #include "search/policy/search.h"
@@ -22,7 +23,7 @@ namespace {
 SpaceRequest RequestFor(const TunerOptions& options) {
   // What the hardware allows is the caller's to say, through its knobs and its failures.
   constexpr int64_t kPlenty = int64_t{1} << 40;
-  SpaceRequest request{.resources = {.cpus = kPlenty, .gpus = kPlenty, .nodes = kPlenty},
+  SpaceRequest request{.machine = {.cpus = kPlenty, .gpus = kPlenty, .nodes = kPlenty},
                        .limits = {options.global_batch, options.max_global_batch}};
   for (const auto& [knob, values] : options.knobs)
     request.choices[knob] = ParseChoices(knob, values);

@@ -16,13 +16,13 @@ constexpr std::array<std::string_view, 5> kStoppedNames{"converged", "budget", "
 
 // The knobs that divide the batch and the CPUs can seldom change alone.
 std::string GroupOf(const std::string& knob, const Config& changes) {
-  if (knob == "batch_size" || knob == "accumulation") {
-    return changes.contains("replicas") ? "replicas" : "batch_size";
+  if (knob == knob::kBatchSize || knob == knob::kAccumulation) {
+    return changes.contains(knob::kReplicas) ? knob::kReplicas : knob::kBatchSize;
   }
   const Knob* built_in = FindKnob(knob);
-  const bool follows_replicas =
-      knob == "threads" || knob == "nodes" || (built_in != nullptr && built_in->needs_peers);
-  return follows_replicas && changes.contains("replicas") ? "replicas" : knob;
+  const bool follows_replicas = knob == knob::kThreads || knob == knob::kNodes ||
+                                (built_in != nullptr && built_in->needs_peers);
+  return follows_replicas && changes.contains(knob::kReplicas) ? knob::kReplicas.str() : knob;
 }
 
 }  // namespace
@@ -47,11 +47,6 @@ std::vector<Measurement> Recommendation::Figures() const {
     }
   }
   return figures;
-}
-
-bool ChangesLearning(const Config& config, const Config& reference) {
-  return GlobalBatch(config) != GlobalBatch(reference) ||
-         Text(config, "precision") != Text(reference, "precision");
 }
 
 std::vector<Effect> ExplainGain(const Config& baseline, const Config& best,

@@ -52,9 +52,6 @@ struct Recommendation {
   std::vector<Measurement> Figures() const;
 };
 
-// Whether training with the one would learn something else than with the other.
-bool ChangesLearning(const Config& config, const Config& reference);
-
 // Goes from the baseline to the best a group of related knobs at a time.
 std::vector<Effect> ExplainGain(const Config& baseline, const Config& best,
                                 const Surrogates& surrogates);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "search/domain/knobs.h"
+
 namespace autotune {
 namespace {
 

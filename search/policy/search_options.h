@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "search/domain/efficiency.h"
+#include "search/domain/parallelism.h"
 #include "search/policy/confirmation.h"
 #include "search/space/baseline.h"
-#include "search/space/rules.h"
 
 namespace autotune {
 

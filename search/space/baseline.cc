@@ -4,6 +4,9 @@
 #include <map>
 #include <utility>
 
+#include "search/domain/knob_table.h"
+#include "search/domain/knobs.h"
+
 namespace autotune {
 namespace {
 
@@ -17,20 +20,21 @@ double Miss(int64_t value, int64_t target) {
 std::vector<double> DistanceFromDefaults(const Space& space, size_t index,
                                          const BaselineDefaults& defaults) {
   const Config config = space.At(index);
-  const int64_t replicas = Count(config, "replicas");
-  std::vector<double> misses{Miss(Count(config, "nodes"), defaults.nodes),
-                             Miss(replicas, defaults.replicas * Count(config, "nodes")),
-                             Miss(Count(config, "threads"),
+  const int64_t replicas = Count(config, knob::kReplicas);
+  std::vector<double> misses{Miss(Count(config, knob::kNodes), defaults.nodes),
+                             Miss(replicas, defaults.replicas * Count(config, knob::kNodes)),
+                             Miss(Count(config, knob::kThreads),
                                   std::max<int64_t>(1, defaults.cores / PerNode(replicas, config))),
-                             Miss(Count(config, "batch_size"), defaults.batch_size),
-                             static_cast<double>(Count(config, "accumulation")),
-                             Miss(Count(config, "workers", 0) + 1, defaults.workers + 1)};
+                             Miss(Count(config, knob::kBatchSize), defaults.batch_size),
+                             static_cast<double>(Count(config, knob::kAccumulation)),
+                             Miss(Count(config, knob::kWorkers, 0) + 1, defaults.workers + 1)};
   for (size_t d = 0; d < space.dimensions().size(); ++d) {
     const std::string& name = space.dimensions()[d].name;
     const Knob* knob = FindKnob(name);
-    const bool plainest = knob != nullptr && name != "backend" && name != "parameter_device" &&
-                          !knob->choices.empty() && Text(config, name) == knob->choices.front();
-    misses.push_back(plainest ? -1.0 : space.levels(index)[d]);
+    // Where the default depends on the device, the first of the choices is the one that suits it.
+    const bool is_default =
+        knob != nullptr && !knob->default_on_gpus && knob->default_value == config.at(name);
+    misses.push_back(is_default ? -1.0 : space.levels(index)[d]);
   }
   return misses;
 }
@@ -50,8 +54,8 @@ Space SpaceAround(SpaceRequest request, const Config& given) {
   } catch (const InputError&) {
     // Today's run need not keep to the limits that the tuned one must.
     request.limits = {};
-    if (!given.contains("accumulation") && request.choices.contains("accumulation")) {
-      request.choices["accumulation"] = {{int64_t{1}}};
+    if (!given.contains(knob::kAccumulation) && request.choices.contains(knob::kAccumulation)) {
+      request.choices[knob::kAccumulation] = {{int64_t{1}}};
     }
     return BuildSpace(request).space;
   }
@@ -83,12 +87,12 @@ Baseline MakeBaseline(const SpaceRequest& request, const Config& given,
   const Space around = SpaceAround(request, given);
   const Config wanted = FillWithDefaults(around, {}, defaults).front();
   Baseline baseline{.given = !given.empty(), .assumed = KnobsNotIn(wanted, given)};
-  for (const Config& candidate : FillWithDefaults(around, {"batch_size"}, defaults)) {
-    if (Count(candidate, "batch_size") < Count(wanted, "batch_size"))
+  for (const Config& candidate : FillWithDefaults(around, {knob::kBatchSize}, defaults)) {
+    if (Count(candidate, knob::kBatchSize) < Count(wanted, knob::kBatchSize))
       baseline.candidates.push_back(candidate);
   }
   std::ranges::sort(baseline.candidates, {},
-                    [](const Config& c) { return Count(c, "batch_size"); });
+                    [](const Config& c) { return Count(c, knob::kBatchSize); });
   baseline.candidates.push_back(wanted);
   baseline.may_win = request.limits.Allow(GlobalBatch(wanted));
   return baseline;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "search/domain/knobs.h"
+
 namespace autotune {
 
 Space::Space(const std::vector<Config>& configs) {
@@ -21,6 +23,11 @@ void Space::Add(const Config& config, bool in_between) {
     levels_.push_back(level->second);
   }
   in_between_.push_back(in_between);
+}
+
+const Dimension* Space::FindDimension(KnobName knob) const {
+  const auto found = std::ranges::find(dimensions_, knob.view(), &Dimension::name);
+  return found != dimensions_.end() ? &*found : nullptr;
 }
 
 std::span<const uint32_t> Space::levels(size_t index) const {

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/value.h"
 
 namespace autotune {
 
@@ -27,6 +29,8 @@ class Space {
 
   size_t size() const { return in_between_.size(); }
   const std::vector<Dimension>& dimensions() const { return dimensions_; }
+  // Null if the configs lack the knob.
+  const Dimension* FindDimension(KnobName knob) const;
   bool in_between(size_t index) const { return in_between_[index]; }
   std::span<const uint32_t> levels(size_t index) const;
 

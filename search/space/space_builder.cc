@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "base/humanize.h"
+#include "search/domain/knobs.h"
+#include "search/space/rules.h"
 
 namespace autotune {
 namespace {
@@ -17,10 +19,6 @@ struct KnobValues {
   std::vector<Value> values;
   size_t doublings = 0;  // The values after these lie in between.
 };
-
-bool SplitsBatch(const std::string& knob) {
-  return knob == "batch_size" || knob == "accumulation" || knob == "replicas";
-}
 
 std::vector<KnobValues> MakeAxes(const SpaceRequest& request) {
   Config names;
@@ -49,7 +47,7 @@ class Enumeration {
     constexpr double kMostLayouts = 10 * kMaxConfigs;
     double layouts = 1;
     for (const KnobValues& axis : axes_) {
-      const bool lays_out = SplitsBatch(axis.knob) || axis.knob == "nodes";
+      const bool lays_out = SplitsBatch(axis.knob) || axis.knob == knob::kNodes;
       (lays_out ? layouts : mixes_of_layout_) *= static_cast<double>(axis.values.size());
       layout_axes_ += lays_out;
     }
@@ -66,7 +64,7 @@ class Enumeration {
     if (valid_.size() == 0 && crowded_.size() > 0) return {std::move(crowded_), left_out_};
     if (valid_.size() == 0) Refuse();
     if (crowded_.size() > 0) {
-      left_out_.insert("they need more than " + Plural(request_.resources.cpus, "CPU"));
+      left_out_.insert("they need more than " + Plural(request_.machine.cpus, "CPU"));
     }
     return {std::move(valid_), left_out_};
   }
@@ -103,7 +101,7 @@ class Enumeration {
   }
 
   bool IsValid(const Config& config) {
-    const auto reason = Violation(config, request_.resources);
+    const auto reason = Violation(config, request_.machine, request_.traits);
     if (!reason) return true;
     left_out_.insert(*reason);
     // A mix with a valid layout is the nearer miss.
@@ -115,14 +113,15 @@ class Enumeration {
     Config effective = config;
     std::erase_if(effective, [&](const auto& entry) { return !HasEffect(entry.first, config); });
     if (effective.size() < config.size() && !seen_.insert(ToString(effective)).second) return;
-    const bool crowded = !request_.oversubscribe && Oversubscribes(config, request_.resources);
+    const bool crowded =
+        !request_.oversubscribe && Oversubscribes(config, request_.machine, request_.traits);
     (crowded ? crowded_ : valid_).Add(config, in_between);
   }
 
   [[noreturn]] void Refuse() const {
     if (std::optional<Config> invalid = first_invalid_) {
       for (const KnobValues& axis : axes_) invalid->try_emplace(axis.knob, axis.values.front());
-      RequireValid(*invalid, request_.resources);
+      RequireValid(*invalid, request_.machine, request_.traits);
     }
     Config smallest;
     for (const KnobValues& axis : axes_) smallest[axis.knob] = std::ranges::min(axis.values);
@@ -187,11 +186,12 @@ BuiltSpace BuildSpace(const SpaceRequest& request) {
   return BuildSpace(doublings);
 }
 
-void RequireValid(const Config& config, const Resources& resources) {
-  const auto reason = Violation(config, resources);
+void RequireValid(const Config& config, const Machine& machine, const WorkloadTraits& traits) {
+  const auto reason = Violation(config, machine, traits);
   if (!reason) return;
   std::vector<std::string> mixes;
-  for (const Config& change : NearestValid(config, resources)) mixes.push_back(ToString(change));
+  for (const Config& change : NearestValid(config, machine, traits))
+    mixes.push_back(ToString(change));
   if (mixes.empty()) throw InvalidMix(*reason);
   throw InvalidMix(fmt::format("{}. It is valid with {}", *reason, fmt::join(mixes, ", or with ")));
 }

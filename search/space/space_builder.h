@@ -1,15 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "base/input_error.h"
+#include "search/domain/choices.h"
 #include "search/domain/config.h"
-#include "search/domain/knobs.h"
-#include "search/space/rules.h"
+#include "search/domain/machine.h"
+#include "search/domain/parallelism.h"
+#include "search/domain/workload_traits.h"
 #include "search/space/space.h"
 
 namespace autotune {
@@ -23,9 +24,10 @@ class InvalidMix : public InputError {
 };
 
 struct SpaceRequest {
-  std::map<std::string, Choices> choices;
-  Resources resources;
+  ChoicesByKnob choices;
+  Machine machine;
   BatchLimits limits;
+  WorkloadTraits traits;
   bool in_between = true;      // False keeps to the doublings of ranges.
   bool oversubscribe = false;  // True keeps the mixes that need more CPUs than there are.
 };
@@ -41,7 +43,7 @@ struct BuiltSpace {
 BuiltSpace BuildSpace(const SpaceRequest& request);
 
 // Throws the same error for a single config.
-void RequireValid(const Config& config, const Resources& resources);
+void RequireValid(const Config& config, const Machine& machine, const WorkloadTraits& traits);
 
 std::vector<int64_t> Divisors(int64_t number);
 

@@ -2,73 +2,33 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <cstdint>
 #include <set>
-#include <string_view>
-#include <utility>
-#include <variant>
 
-#include "search/space/rules.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
 
-struct KnobPrior {
-  bool has_formula;
-  PerQuantity effect;
-};
+// A knob of the user's own may do anything.
+constexpr PerQuantity kUnknownEffect{0.3, 0.3, 0.2, 0.2, 0.3};
 
-// A knob that is not listed is the user's own, and may do anything.
-KnobPrior PriorOf(const std::string& knob) {
-  static const std::map<std::string, KnobPrior> kPriors = {
-      // clang-format off
-      //                           work  sync  update input memory
-      {"batch_size",        {true, {0.08, 0.10, 0.10, 0.10, 0.03}}},
-      {"accumulation",      {true, {0.02, 0.05, 0.05, 0.05, 0.02}}},
-      {"replicas",          {true, {0.04, 0.15, 0.15, 0.20, 0.05}}},
-      {"nodes",             {true, {0.03, 0.20, 0.03, 0.10, 0.02}}},
-      {"threads",           {true, {0.08, 0.10, 0.20, 0.20, 0.03}}},
-      {"workers",           {true, {0.08, 0.05, 0.05, 0.30, 0.15}}},
-      {"tensor_parallel",   {true, {0.15, 0.20, 0.20, 0.05, 0.10}}},
-      {"pipeline_parallel", {true, {0.15, 0.20, 0.20, 0.05, 0.10}}},
-      {"zero_stage",        {true, {0.10, 0.30, 0.20, 0.05, 0.05}}},
-      {"strategy",          {true, {0.03, 0.40, 0.30, 0.02, 0.08}}},
-      {"parameter_device",  {true, {0.02, 0.50, 1.00, 0.02, 0.05}}},
-      {"backend",           {true, {0.02, 0.60, 0.05, 0.02, 0.02}}},
-      {"bucket_mb",         {true, {0.02, 0.20, 0.02, 0.02, 0.02}}},
-      {"interop_threads",   {true, {0.03, 0.03, 0.03, 0.03, 0.02}}},
-      {"prefetch",          {true, {0.02, 0.02, 0.02, 0.20, 0.10}}},
-      {"precision",         {true, {0.35, 0.15, 0.15, 0.05, 0.20}}},
-      {"layout",            {true, {0.20, 0.05, 0.10, 0.05, 0.05}}},
-      {"allocator",         {true, {0.12, 0.15, 0.40, 0.10, 0.15}}},
-      // clang-format on
+// Null for a knob of the user's own, which may share its name with a row that is not reserved.
+const Knob* RowOf(const Dimension& dimension) {
+  const Knob* knob = FindKnob(dimension.name);
+  if (knob == nullptr || knob->is_reserved || knob->choices.empty()) return knob;
+  const auto is_in_domain = [&](const Value& level) {
+    return std::ranges::count(knob->choices, ToString(level)) > 0;
   };
-  const auto found = kPriors.find(knob);
-  return found != kPriors.end() ? found->second : KnobPrior{false, {0.3, 0.3, 0.2, 0.2, 0.3}};
+  return std::ranges::all_of(dimension.levels, is_in_domain) ? knob : nullptr;
 }
 
-// The direction in which a value usually works, and a cautious size.
-PerQuantity ExpectedOf(const std::string& knob, const std::string& value) {
-  static const std::map<std::pair<std::string, std::string>, PerQuantity> kExpected = {
-      // Tensor cores, and half the bytes for activations.
-      {{"precision", "tf32"}, {-0.2, 0, 0, 0, 0}},
-      {{"precision", "bf16"}, {-0.5, 0, 0, 0, -0.3}},
-      {{"precision", "fp16"}, {-0.5, 0, 0.2, 0, -0.3}},
-      // The order that convolution kernels work in, so no reordering around each of them.
-      {{"layout", "channels_last"}, {-0.1, 0, 0, 0, 0}},
-      // Memory that is kept need not be faulted in again.
-      {{"allocator", "retain"}, {-0.1, 0, -0.3, 0, 0.15}},
-      {{"allocator", "tcmalloc"}, {-0.1, 0, -0.3, 0, 0.1}},
-      {{"allocator", "jemalloc"}, {-0.05, 0, -0.1, 0, 0.1}},
-      // Through the host instead of from GPU to GPU.
-      {{"backend", "gloo"}, {0, 1.5, 0, 0, 0}},
-      {{"parameter_device", "cpu"}, {0, 0.5, 1.5, 0, 0}},
-  };
-  const auto found = kExpected.find({knob, value});
-  return found != kExpected.end() ? found->second : PerQuantity{};
+PerQuantity ExpectedOf(const Knob& knob, const Value& value) {
+  const auto found = knob.expected.find(ToString(value));
+  return found != knob.expected.end() ? found->second : PerQuantity{};
 }
 
-double Amount(const Config& config, std::string_view knob, int64_t least = 1) {
+double Amount(const Config& config, KnobName knob, int64_t least = 1) {
   return static_cast<double>(std::max(least, Count(config, knob, least)));
 }
 
@@ -85,29 +45,29 @@ double Encoding::Ruler::Stretch(double number) const {
 Encoding::Encoding(const Space& space) {
   constexpr double kDoublings = 2;  // Hardware effects change over about two doublings of a count.
   for (const Dimension& dimension : space.dimensions()) {
-    const KnobPrior prior = PriorOf(dimension.name);
+    const Knob* row = RowOf(dimension);
     std::vector<double> numbers;
     for (const Value& level : dimension.levels) {
       if (const auto number = ToNumber(level)) numbers.push_back(*number);
     }
     const bool numeric = numbers.size() == dimension.levels.size();
-    axes_.push_back(
-        {dimension.name, numeric, dimension.levels.size() > 1, prior.has_formula, prior.effect});
-    Ruler ruler{dimension.levels};
+    axes_.push_back({dimension.name, numeric, dimension.levels.size() > 1, row != nullptr,
+                     row != nullptr ? row->effect : kUnknownEffect});
+    Ruler ruler{dimension.levels, row};
     if (numeric) {
       const auto [least, most] = std::ranges::minmax(numbers);
       ruler.logarithmic = least >= 0;
-      ruler.shift = least == 0 || dimension.name == "workers" ? 1 : 0;
+      ruler.shift = least == 0 || dimension.name == knob::kWorkers ? 1 : 0;
       const double span = ruler.Stretch(most) - ruler.Stretch(least);
       ruler.centre = ruler.Stretch(least) + span / 2;
       // The user's own knob was given the range over which it matters.
-      const bool by_range = span > 0 && (!prior.has_formula || dimension.name == "zero_stage");
+      const bool by_range = span > 0 && (row == nullptr || dimension.name == knob::kZeroStage);
       ruler.length = !by_range ? kDoublings
                                : (ruler.logarithmic ? std::min(span / 1.5, kDoublings) : span / 2);
     }
     rulers_.push_back(ruler);
-    scales_.on_cpu |= dimension.name == "threads" && axes_.back().varies;
-    scales_.has_workers |= dimension.name == "workers";
+    scales_.on_cpu |= dimension.name == knob::kThreads && axes_.back().varies;
+    scales_.has_workers |= dimension.name == knob::kWorkers;
   }
 
   const size_t stride = space.size() / 1000 + 1;
@@ -115,7 +75,7 @@ Encoding::Encoding(const Space& space) {
   std::set<int64_t> totals;
   for (size_t index = 0; index < space.size(); index += stride) {
     const Config config = space.At(index);
-    const double batch = Amount(config, "batch_size") / Amount(config, "tensor_parallel");
+    const double batch = Amount(config, knob::kBatchSize) / Amount(config, knob::kTensorParallel);
     totals.insert(GlobalBatch(config));
     log_batches.push_back(std::log(batch));
     scales_.largest_batch = std::max(scales_.largest_batch, batch);
@@ -134,16 +94,16 @@ double Encoding::Coordinate(size_t axis, const Value& value) const {
 }
 
 Point Encoding::Encode(const Config& config) const {
-  const std::string strategy = Text(config, "strategy");
-  Point point{.batch = Amount(config, "batch_size"),
-              .accumulation = Amount(config, "accumulation"),
-              .replicas = Amount(config, "replicas"),
-              .nodes = Amount(config, "nodes"),
-              .threads = Amount(config, "threads"),
-              .workers = Amount(config, "workers", 0),
-              .tensor_parallel = Amount(config, "tensor_parallel"),
-              .pipeline_parallel = Amount(config, "pipeline_parallel"),
-              .zero_stage = Amount(config, "zero_stage", strategy == "sharded" ? 1 : 0),
+  const std::string strategy = Text(config, knob::kStrategy);
+  Point point{.batch = Amount(config, knob::kBatchSize),
+              .accumulation = Amount(config, knob::kAccumulation),
+              .replicas = Amount(config, knob::kReplicas),
+              .nodes = Amount(config, knob::kNodes),
+              .threads = Amount(config, knob::kThreads),
+              .workers = Amount(config, knob::kWorkers, 0),
+              .tensor_parallel = Amount(config, knob::kTensorParallel),
+              .pipeline_parallel = Amount(config, knob::kPipelineParallel),
+              .zero_stage = Amount(config, knob::kZeroStage, strategy == "sharded" ? 1 : 0),
               .overlaps_sync = strategy != "sharded" && strategy != "parameter_server",
               .has_server = strategy == "parameter_server"};
   point.coordinates.reserve(axes_.size());
@@ -153,10 +113,10 @@ Point Encoding::Encode(const Config& config) const {
     const bool counts = entry != config.end() && HasEffect(knob, config);
     const Value& value = counts ? entry->second : rulers_[axis].levels.front();
     point.coordinates.push_back(Coordinate(axis, value));
-    if (const auto* word = std::get_if<std::string>(&value)) {
+    if (const Knob* row = rulers_[axis].row; row != nullptr && !row->expected.empty()) {
       // Relative to the first level, so that a knob with a single value shifts nothing.
-      const PerQuantity own = ExpectedOf(knob, *word);
-      const PerQuantity first = ExpectedOf(knob, ToString(rulers_[axis].levels.front()));
+      const PerQuantity own = ExpectedOf(*row, value);
+      const PerQuantity first = ExpectedOf(*row, rulers_[axis].levels.front());
       for (size_t q = 0; q < kQuantities; ++q) point.expected[q] += own[q] - first[q];
     }
   }

@@ -1,22 +1,17 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "search/domain/config.h"
+#include "search/domain/knob_table.h"
 #include "search/domain/measurement.h"
+#include "search/domain/quantity.h"
+#include "search/domain/value.h"
 #include "search/space/space.h"
 
 namespace autotune {
-
-// What is fitted. The first four add up to a step.
-enum Quantity : uint8_t { kWork, kSync, kUpdate, kInput, kMemory, kQuantities };
-
-// A number for each quantity, on the scale of its logarithm.
-using PerQuantity = std::array<double, kQuantities>;
 
 // A config as the formulas and the kernel see it.
 struct Point {
@@ -70,6 +65,7 @@ class Encoding {
  private:
   struct Ruler {
     std::vector<Value> levels;
+    const Knob* row = nullptr;
     bool logarithmic = false;
     double shift = 0;
     double centre = 0;

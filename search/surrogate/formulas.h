@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "search/domain/quantity.h"
 #include "search/surrogate/features.h"
 
 // The physics of a training step. A formula's coefficients are functions of parameters whose priors

@@ -28,7 +28,7 @@ Factors FactorsOf(const Axis& axis, Quantity quantity, const ArrayXd& rows, doub
   const ArrayXd squared = axis.numeric ? ArrayXd((rows - value).square()) : differs;
   // A knob that hardly matters by itself hardly matters in interactions.
   const double weight = std::min(1.0, std::pow(axis.effect[quantity] / 0.1, 2));
-  const bool is_layout = axis.name != "batch_size" && axis.name != "accumulation";
+  const bool is_layout = axis.name != knob::kBatchSize && axis.name != knob::kAccumulation;
   Factors factors{1 - differs, (-0.5 * weight * squared).exp(),
                   (-2 * (is_layout ? weight : 0) * differs).exp()};
   if (axis.numeric) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "search/domain/quantity.h"
 #include "search/surrogate/features.h"
 
 namespace autotune {

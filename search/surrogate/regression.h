@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "search/domain/quantity.h"
 #include "search/surrogate/features.h"
 #include "search/surrogate/formulas.h"
 #include "search/surrogate/residual_process.h"

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "search/domain/quantity.h"
 #include "search/surrogate/features.h"
 #include "search/surrogate/kernel.h"
 

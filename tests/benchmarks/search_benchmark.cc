@@ -12,19 +12,19 @@ namespace {
 // Fitting all surrogates to 100 measurements with phases and memory, and choosing the next probe.
 double SecondsToPlan(const Space& space) {
   std::mt19937 random(0);
-  const Machine law = [](const Config& config) {
-    const double bytes = 1e9 + 2e7 * Knob(config, "batch_size");
+  const Simulator law = [](const Config& config) {
+    const double bytes = 1e9 + 2e7 * Amount(config, knob::kBatchSize);
     if (bytes > 8e9) return Failed(config, Status::kOutOfMemory);
-    const double sync = 0.05 * std::log(Knob(config, "replicas"));
-    Measurement result = Timed(
-        config,
-        sync + 0.01 + (8 + Knob(config, "batch_size")) / 500 / std::pow(Knob(config, "a"), 0.1));
+    const double sync = 0.05 * std::log(Amount(config, knob::kReplicas));
+    Measurement result = Timed(config, sync + 0.01 +
+                                           (8 + Amount(config, knob::kBatchSize)) / 500 /
+                                               std::pow(Amount(config, std::string("a")), 0.1));
     result.sync_seconds = sync;
     result.update_seconds = 0.01;
     result.memory_bytes = bytes;
     return result;
   };
-  const Machine machine = Noisy(law, random, 0.05, 0.05);
+  const Simulator machine = Noisy(law, random, 0.05, 0.05);
   Search search(space, {.usable_bytes = 7.2e9});
   std::vector<Measurement> results;
   results.reserve(200);
@@ -38,7 +38,7 @@ double SecondsToPlan(const Space& space) {
 void Planning() {
   const std::string ten = "1,2,4,8,16,32,64,128,256,512";
   std::map<std::string, std::string> knobs{
-      {"batch_size", ten}, {"replicas", ten}, {"a", ten}, {"b", ten}};
+      {knob::kBatchSize, ten}, {knob::kReplicas, ten}, {"a", ten}, {"b", ten}};
   std::vector<Space> spaces;
   for (const char* further : {"c", "d", ""}) {
     spaces.push_back(BuildSpace(RequestOf(knobs)).space);

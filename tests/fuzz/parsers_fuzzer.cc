@@ -18,6 +18,7 @@
 #include "probes/workloads/command/user_command.h"
 #include "probes/workloads/table/table.h"
 #include "search/domain/knobs.h"
+#include "search/domain/observed.h"
 #include "tuner/cli/job_file.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/tf_cnn_flags.h"
@@ -69,7 +70,9 @@ void FuzzEvents(const std::string& text) {
   StepFeed feed(1, {});
   feed.Take(status);
   feed.RanksBehind();
-  feed.SlowestRank();
+  Observed observed = feed.observed();
+  feed.ObserveSlowestRank(observed);
+  observed.Facts();
 }
 
 }  // namespace
@@ -78,11 +81,16 @@ void FuzzEvents(const std::string& text) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace autotune;
   static const std::map<char, std::function<void(const std::string&)>> kParsers{
-      {'t', FuzzTable},        {'j', FuzzJobFile},
-      {'y', FuzzTunedFile},    {'w', FuzzWords},
-      {'p', FuzzPlaceholders}, {'e', FuzzEvents},
-      {'s', ParseSeconds},     {'b', ParseBytes},
-      {'i', ParseInputSpec},   {'k', [](const std::string& text) { ParseChoices("tile", text); }}};
+      {'t', FuzzTable},
+      {'j', FuzzJobFile},
+      {'y', FuzzTunedFile},
+      {'w', FuzzWords},
+      {'p', FuzzPlaceholders},
+      {'e', FuzzEvents},
+      {'s', ParseSeconds},
+      {'b', ParseBytes},
+      {'i', ParseInputSpec},
+      {'k', [](const std::string& text) { ParseChoices(std::string("tile"), text); }}};
   const std::string input(data, data + size);
   if (input.empty() || !kParsers.contains(input.front())) return -1;
   try {

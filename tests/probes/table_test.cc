@@ -6,6 +6,7 @@
 #include "probes/workloads/table/csv.h"
 #include "probes/workloads/table/table.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
 #include "tests/support/child.h"
 
@@ -41,7 +42,7 @@ TEST(Table, IsReadAsPeopleSaveIt) {
                                   "| batch_size | step_seconds |\n|---|--:|\n| 32 | 0.5 |\n"s}) {
     const std::vector<Measurement> rows = Parsed(text);
     ASSERT_EQ(rows.size(), 1) << text;
-    EXPECT_EQ(rows[0].config, (Config{{"batch_size", 32}}));
+    EXPECT_EQ(rows[0].config, (Config{{knob::kBatchSize, 32}}));
     EXPECT_EQ(rows[0].step_seconds, 0.5);
   }
 }
@@ -68,7 +69,7 @@ TEST(Table, AnyMessageSurvivesWritingAndReading) {
     for (size_t n = random() % 12; n > 0; --n) message += letters[random() % letters.size()];
     message += 'z';
     const Measurement row{
-        .config = {{"batch_size", 8}}, .status = Status::kFailed, .message = message};
+        .config = {{knob::kBatchSize, 8}}, .status = Status::kFailed, .message = message};
     EXPECT_EQ(Parsed(FormatTable({row}))[0].message, message);
   }
 }

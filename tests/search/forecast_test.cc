@@ -9,20 +9,22 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 inline Config At(int64_t batch, int64_t replicas, int64_t accumulation = 1) {
-  return {{"batch_size", batch}, {"replicas", replicas}, {"accumulation", accumulation}};
+  return {
+      {knob::kBatchSize, batch}, {knob::kReplicas, replicas}, {knob::kAccumulation, accumulation}};
 }
 
 inline Measurement KnownLaw(const Config& config) {
-  const double sync = 0.2 * (1 - 1 / Knob(config, "replicas"));
-  Measurement result = Timed(
-      config, Knob(config, "accumulation") * (0.03 + 0.002 * Knob(config, "batch_size")) + sync);
+  const double sync = 0.2 * (1 - 1 / Amount(config, knob::kReplicas));
+  Measurement result = Timed(config, Amount(config, knob::kAccumulation) *
+                                             (0.03 + 0.002 * Amount(config, knob::kBatchSize)) +
+                                         sync);
   result.sync_seconds = sync;
   result.update_seconds = 0;
-  result.memory_bytes = 1e9 + 3e7 * Knob(config, "batch_size");
+  result.memory_bytes = 1e9 + 3e7 * Amount(config, knob::kBatchSize);
   return result;
 }
 
-inline std::vector<Measurement> Grid(const Machine& machine) {
+inline std::vector<Measurement> Grid(const Simulator& machine) {
   std::vector<Measurement> results;
   for (const int64_t batch : {8, 32, 128, 256}) {
     for (const int64_t replicas : {1, 2, 4}) results.push_back(machine(At(batch, replicas)));
@@ -43,17 +45,18 @@ TEST(Forecast, PhasesComposeToAccumulationAndMemoryToTwiceTheBatch) {
   const std::vector<Prediction> predictions = Forecaster(Grid(KnownLaw)).Predict(configs);
   EXPECT_NEAR(predictions[0].step_seconds.value / KnownLaw(configs[0]).step_seconds, 1, 0.05);
   EXPECT_NEAR(predictions[1].memory_bytes->value / *KnownLaw(configs[1]).memory_bytes, 1, 0.05);
-  EXPECT_THAT(predictions[1].extrapolated, ElementsAre("batch_size"));
+  EXPECT_THAT(predictions[1].extrapolated, ElementsAre(knob::kBatchSize));
 }
 
 TEST(Forecast, WhatASlowLinkTakesFromTheBackwardPassIsPaidOnceAStep) {
   const auto slow_link = [](int64_t batch, int64_t nodes, int64_t accumulation) {
     Config config = At(batch, nodes, accumulation);
-    config["nodes"] = nodes;
-    config["threads"] = 1;
+    config[knob::kNodes] = nodes;
+    config[knob::kThreads] = 1;
     const double exchange = nodes > 1 ? 4 : 0;
-    Measurement result =
-        Timed(config, 0.01 * Knob(config, "accumulation") * Knob(config, "batch_size") + exchange);
+    Measurement result = Timed(
+        config,
+        0.01 * Amount(config, knob::kAccumulation) * Amount(config, knob::kBatchSize) + exchange);
     result.sync_seconds = 0.7 * exchange;
     return result;
   };
@@ -66,8 +69,8 @@ TEST(Forecast, WhatASlowLinkTakesFromTheBackwardPassIsPaidOnceAStep) {
 
 TEST(Forecast, IntervalsCoverNoisyMeasurementsAboutAsOftenAsTheySay) {
   std::mt19937 random(11);
-  const Machine untimed = [](const Config& c) { return Timed(c, KnownLaw(c).step_seconds); };
-  const Machine machine = Noisy(untimed, random, 0.08, 0);
+  const Simulator untimed = [](const Config& c) { return Timed(c, KnownLaw(c).step_seconds); };
+  const Simulator machine = Noisy(untimed, random, 0.08, 0);
   int covered = 0;
   for (int i = 0; i < 100; ++i) {
     for (const Prediction& p :
@@ -115,9 +118,9 @@ TEST(Forecast, ManyFailuresPlaceTheEdgeWithoutCondemningWhatRan) {
 }
 
 TEST(Forecast, TheUnitOfTimeChangesNothingButTheUnit) {
-  const Machine slow = [](const Config& c) { return Timed(c, 1000 * KnownLaw(c).step_seconds); };
-  const Machine fast = [](const Config& c) { return Timed(c, KnownLaw(c).step_seconds / 1000); };
-  const auto guess = [](const Machine& machine) {
+  const Simulator slow = [](const Config& c) { return Timed(c, 1000 * KnownLaw(c).step_seconds); };
+  const Simulator fast = [](const Config& c) { return Timed(c, KnownLaw(c).step_seconds / 1000); };
+  const auto guess = [](const Simulator& machine) {
     return Forecaster(Grid(machine)).Predict({At(64, 8)}).front().step_seconds.value;
   };
   EXPECT_NEAR(guess(slow) / guess(fast) / 1e6, 1, 1e-3);

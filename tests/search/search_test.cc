@@ -11,26 +11,26 @@ inline size_t Failures(const Recommendation& result) {
 }
 
 // A cluster with coefficients drawn at random, and a law unlike the surrogate's own.
-inline Machine RandomCluster(std::mt19937& random) {
+inline Simulator RandomCluster(std::mt19937& random) {
   const auto draw = [&](double low, double high) {
     return low * std::pow(high / low, std::uniform_real_distribution<double>()(random));
   };
   return [fixed = draw(0.003, 0.1), sample = draw(3e-4, 1e-2), sync = draw(0.003, 0.3),
           growth = draw(0.3, 1.2)](const Config& config) {
-    const double compute = std::max(fixed, sample * Knob(config, "batch_size")) + fixed / 2;
-    return Timed(config, compute + sync * std::pow(Knob(config, "replicas") - 1, growth));
+    const double compute = std::max(fixed, sample * Amount(config, knob::kBatchSize)) + fixed / 2;
+    return Timed(config, compute + sync * std::pow(Amount(config, knob::kReplicas) - 1, growth));
   };
 }
 
 TEST(Search, FindsNearlyTheBestOfRandomClustersInEightProbes) {
-  const Space space =
-      BuildSpace(RequestOf({{"batch_size", "4,8,16,32,64,128,256"}, {"replicas", "1,2,4,8,16,32"}},
-                           {.max_global_batch = 512}))
-          .space;
+  const Space space = BuildSpace(RequestOf({{knob::kBatchSize, "4,8,16,32,64,128,256"},
+                                            {knob::kReplicas, "1,2,4,8,16,32"}},
+                                           {.max_global_batch = 512}))
+                          .space;
   std::mt19937 random(3);
   std::vector<double> shares;
   for (int i = 0; i < 20; ++i) {
-    const Machine machine = RandomCluster(random);
+    const Simulator machine = RandomCluster(random);
     double best = 0;
     for (size_t index = 0; index < space.size(); ++index) {
       best = std::max(best, machine(space.At(index)).samples_per_second);
@@ -47,10 +47,10 @@ TEST(Search, LearnsKnobsThatItHasNoFormulaFor) {
                                             {"kernel", "a,b,c"},
                                             {"shift", "-2,-1,0,1,2"}}))
                           .space;
-  const Machine machine = [](const Config& config) {
-    const double off = std::pow(std::log2(Knob(config, "tile")) - 4, 2) / 10 +
-                       std::pow(Knob(config, "shift") - 1, 2) / 20;
-    return Timed(config, std::exp(off) * (Text(config, "kernel") == "b" ? 1 : 1.4));
+  const Simulator machine = [](const Config& config) {
+    const double off = std::pow(std::log2(Amount(config, std::string("tile"))) - 4, 2) / 10 +
+                       std::pow(Amount(config, std::string("shift")) - 1, 2) / 20;
+    return Timed(config, std::exp(off) * (Text(config, std::string("kernel")) == "b" ? 1 : 1.4));
   };
   const auto result = Simulate(space, {.max_probes = 20, .confirm = false}, machine);
   EXPECT_GT(result.best->samples_per_second, 0.94);
@@ -58,11 +58,12 @@ TEST(Search, LearnsKnobsThatItHasNoFormulaFor) {
 
 TEST(Search, AvoidsAValueThatAlwaysCrashes) {
   const Space space =
-      BuildSpace(RequestOf({{"batch_size", "1..256"}, {"kernel", "a,b,c"}, {"tile", "1,2,4"}}))
+      BuildSpace(RequestOf({{knob::kBatchSize, "1..256"}, {"kernel", "a,b,c"}, {"tile", "1,2,4"}}))
           .space;
-  const Machine machine = [](const Config& config) {
-    if (Text(config, "kernel") == "b") return Failed(config, Status::kFailed);
-    return Timed(config, 0.1 + 0.01 * Knob(config, "batch_size") / Knob(config, "tile"));
+  const Simulator machine = [](const Config& config) {
+    if (Text(config, std::string("kernel")) == "b") return Failed(config, Status::kFailed);
+    return Timed(config, 0.1 + 0.01 * Amount(config, knob::kBatchSize) /
+                                   Amount(config, std::string("tile")));
   };
   const auto result = Simulate(space, {.max_probes = 16, .confirm = false}, machine);
   EXPECT_LE(Failures(result), 4);
@@ -70,11 +71,11 @@ TEST(Search, AvoidsAValueThatAlwaysCrashes) {
 }
 
 TEST(Search, ProbesCloseToTheMemoryEdgeWithoutFallingOff) {
-  const SpaceRequest request = RequestOf({{"batch_size", "1..4096"}});
-  const Machine machine = [](const Config& config) {
-    const double bytes = 2e9 + 6e7 * Knob(config, "batch_size");  // 16e9 holds 233.
+  const SpaceRequest request = RequestOf({{knob::kBatchSize, "1..4096"}});
+  const Simulator machine = [](const Config& config) {
+    const double bytes = 2e9 + 6e7 * Amount(config, knob::kBatchSize);  // 16e9 holds 233.
     if (bytes > 16e9) return Failed(config, Status::kOutOfMemory);
-    Measurement result = Timed(config, 0.5 + 0.001 * Knob(config, "batch_size"));
+    Measurement result = Timed(config, 0.5 + 0.001 * Amount(config, knob::kBatchSize));
     result.memory_bytes = bytes;
     return result;
   };
@@ -82,44 +83,44 @@ TEST(Search, ProbesCloseToTheMemoryEdgeWithoutFallingOff) {
       BuildSpace(request).space,
       {.usable_bytes = 0.9 * 16e9, .baseline = MakeBaseline(request, {}, {.batch_size = 16})},
       machine);
-  EXPECT_EQ(Count(result.best->config, "batch_size"), 192);
+  EXPECT_EQ(Count(result.best->config, knob::kBatchSize), 192);
   EXPECT_LE(Failures(result), 1);
 }
 
 TEST(Search, TheWinnerReallyRanWhereMemoryTurnsSteep) {
-  const Machine machine = [](const Config& config) {
+  const Simulator machine = [](const Config& config) {
     Measurement result = Timed(config, 1);
-    result.memory_bytes = 1e9 + 1e9 * std::max(0.0, Knob(config, "batch_size") - 16);
+    result.memory_bytes = 1e9 + 1e9 * std::max(0.0, Amount(config, knob::kBatchSize) - 16);
     return result.memory_bytes > 8e9 ? Failed(config, Status::kOutOfMemory) : result;
   };
-  const auto result = Simulate(BuildSpace(RequestOf({{"batch_size", "1..512"}})).space,
+  const auto result = Simulate(BuildSpace(RequestOf({{knob::kBatchSize, "1..512"}})).space,
                                {.usable_bytes = 7.2e9}, machine);
   EXPECT_TRUE(result.confirmed);
-  EXPECT_THAT(Count(result.best->config, "batch_size"), ::testing::AnyOf(16, 20));
+  EXPECT_THAT(Count(result.best->config, knob::kBatchSize), ::testing::AnyOf(16, 20));
 }
 
 TEST(Search, StopsAtThePlateauAndTakesTheKnee) {
-  const SpaceRequest request = RequestOf({{"batch_size", "1..65536"}});
-  const Machine machine = [](const Config& config) {
-    return Timed(config, 1e-4 * std::max(64.0, Knob(config, "batch_size")));
+  const SpaceRequest request = RequestOf({{knob::kBatchSize, "1..65536"}});
+  const Simulator machine = [](const Config& config) {
+    return Timed(config, 1e-4 * std::max(64.0, Amount(config, knob::kBatchSize)));
   };
   const auto result = Simulate(
       BuildSpace(request).space,
       {.budget_seconds = 3000, .baseline = MakeBaseline(request, {}, {.batch_size = 32})}, machine);
   EXPECT_EQ(result.stopped, Stopped::kConverged);
-  EXPECT_LE(Count(result.best->config, "batch_size"), 256);
+  EXPECT_LE(Count(result.best->config, knob::kBatchSize), 256);
   EXPECT_NEAR(result.speedup->ratio, 2, 0.01);
 }
 
 TEST(Search, KeepsToAnyBudgetAndStillConfirms) {
   SpaceRequest request =
-      RequestOf({{"batch_size", "1..2048"}, {"threads", "1,2"}, {"replicas", "1,2"}});
-  request.resources.cpus = 2;
+      RequestOf({{knob::kBatchSize, "1..2048"}, {knob::kThreads, "1,2"}, {knob::kReplicas, "1,2"}});
+  request.machine.cpus = 2;
   std::mt19937 random(5);
   for (const double sample_seconds : {0.001, 0.03, 0.3, 1.3}) {
-    const Machine machine = [&](const Config& config) {
-      return Timed(config,
-                   sample_seconds * (0.5 + Knob(config, "batch_size")) / Knob(config, "threads"));
+    const Simulator machine = [&](const Config& config) {
+      return Timed(config, sample_seconds * (0.5 + Amount(config, knob::kBatchSize)) /
+                               Amount(config, knob::kThreads));
     };
     const auto result =
         Simulate(BuildSpace(request).space,
@@ -132,27 +133,29 @@ TEST(Search, KeepsToAnyBudgetAndStillConfirms) {
 }
 
 TEST(Search, ASlowBaselineLeavesRoomToFindAndConfirmAFasterConfig) {
-  const SpaceRequest request = RequestOf(
-      {{"batch_size", "1..64"}, {"accumulation", "1..64"}, {"allocator", "default,retain"}},
-      {.global_batch = 64});
-  const Machine machine = [](const Config& config) {
-    return Timed(config, Text(config, "allocator") == "retain" ? 1.2 : 3.8);
+  const SpaceRequest request = RequestOf({{knob::kBatchSize, "1..64"},
+                                          {knob::kAccumulation, "1..64"},
+                                          {knob::kAllocator, "default,retain"}},
+                                         {.global_batch = 64});
+  const Simulator machine = [](const Config& config) {
+    return Timed(config, Text(config, knob::kAllocator) == "retain" ? 1.2 : 3.8);
   };
-  const auto result =
-      Simulate(BuildSpace(request).space,
-               {.budget_seconds = 120, .baseline = MakeBaseline(request, {{"batch_size", 64}}, {})},
-               machine);
+  const auto result = Simulate(
+      BuildSpace(request).space,
+      {.budget_seconds = 120, .baseline = MakeBaseline(request, {{knob::kBatchSize, 64}}, {})},
+      machine);
   EXPECT_TRUE(result.confirmed);
   EXPECT_NEAR(result.speedup.value_or(Speedup()).ratio, 3.8 / 1.2, 1e-6);
 }
 
 TEST(Search, KeepsAGivenBaselineThatNothingBeats) {
-  const SpaceRequest request = RequestOf({{"replicas", "1,2"}, {"precision", "fp32,bf16"}});
-  const Machine machine = [](const Config& config) {
-    return Timed(config, std::pow(Knob(config, "replicas"), 2) *
-                             (Text(config, "precision") == "bf16" ? 9 : 1));
+  const SpaceRequest request =
+      RequestOf({{knob::kReplicas, "1,2"}, {knob::kPrecision, "fp32,bf16"}});
+  const Simulator machine = [](const Config& config) {
+    return Timed(config, std::pow(Amount(config, knob::kReplicas), 2) *
+                             (Text(config, knob::kPrecision) == "bf16" ? 9 : 1));
   };
-  const Config today{{"replicas", 1}, {"precision", "fp32"}};
+  const Config today{{knob::kReplicas, 1}, {knob::kPrecision, "fp32"}};
   const auto result =
       Simulate(BuildSpace(request).space, {.baseline = MakeBaseline(request, today, {})}, machine);
   EXPECT_EQ(result.best->config, today);
@@ -161,25 +164,25 @@ TEST(Search, KeepsAGivenBaselineThatNothingBeats) {
 }
 
 TEST(Search, AFinalistThatFailsWhenRunAgainIsNotRecommended) {
-  const SpaceRequest request = RequestOf({{"threads", "1,2"}});
+  const SpaceRequest request = RequestOf({{knob::kThreads, "1,2"}});
   int runs = 0;
-  const Machine machine = [&](const Config& config) {
-    if (Count(config, "threads") == 2 && ++runs > 2) return Failed(config, Status::kNonFinite);
-    return Timed(config, 1 / Knob(config, "threads"));
+  const Simulator machine = [&](const Config& config) {
+    if (Count(config, knob::kThreads) == 2 && ++runs > 2) return Failed(config, Status::kNonFinite);
+    return Timed(config, 1 / Amount(config, knob::kThreads));
   };
   const auto result =
       Simulate(BuildSpace(request).space, {.baseline = MakeBaseline(request, {}, {})}, machine);
   EXPECT_EQ(runs, 3);
-  EXPECT_EQ(Count(result.best->config, "threads"), 1);
+  EXPECT_EQ(Count(result.best->config, knob::kThreads), 1);
 }
 
 TEST(Search, ARunThatTheBudgetCutsShortCostsOneRoundAndNotTheFinalist) {
-  const SpaceRequest request = RequestOf({{"threads", "1,2"}});
+  const SpaceRequest request = RequestOf({{knob::kThreads, "1,2"}});
   Search search(BuildSpace(request).space,
                 {.budget_seconds = 100, .baseline = MakeBaseline(request, {}, {}), .rounds = 8});
   int runs = 0;
   while (const auto trial = search.Ask(runs < 9 ? runs : 100)) {
-    Measurement result = Timed(trial->config, 1 / Knob(trial->config, "threads"));
+    Measurement result = Timed(trial->config, 1 / Amount(trial->config, knob::kThreads));
     if (++runs == 10) {
       result = Failed(trial->config, Status::kTimeout);
       result.wall_seconds = trial->seconds_allowed;
@@ -202,8 +205,10 @@ TEST(Search, ALargeSpaceIsClimbedNotSwept) {
                                             {"d", "1,2,4,8,16,32"},
                                             {"e", "1,2,4,8,16,32"}}))
                           .space;
-  const Machine machine = [](const Config& c) {
-    return Timed(c, std::pow(Knob(c, "a") * Knob(c, "b") / Knob(c, "c") / Knob(c, "d"), 0.1));
+  const Simulator machine = [](const Config& c) {
+    return Timed(c, std::pow(Amount(c, std::string("a")) * Amount(c, std::string("b")) /
+                                 Amount(c, std::string("c")) / Amount(c, std::string("d")),
+                             0.1));
   };
   const auto result = Simulate(space, {.max_probes = 20, .confirm = false}, machine);
   EXPECT_GT(result.best->samples_per_second, 1.86);  // The best of 7776 has 2.

@@ -24,14 +24,14 @@ TEST(Statistics, IntervalOfThreeValuesCoversTheMeanAsOftenAsItSays) {
 }
 
 TEST(Confirmation, TakesTurnsAndPairsAwayADriftOfTheHost) {
-  const Config slow{{"threads", int64_t{1}}};
-  const Config fast{{"threads", int64_t{2}}};
+  const Config slow{{knob::kThreads, int64_t{1}}};
+  const Config fast{{knob::kThreads, int64_t{2}}};
   Confirmation confirmation({slow, fast}, 4);
   std::string order;
   while (const auto config = confirmation.Next()) {
     const double host = order.size() < 4 ? 1 : 1.3;
-    order += Text(*config, "threads");
-    confirmation.Tell(Timed(*config, host / Knob(*config, "threads")));
+    order += Text(*config, knob::kThreads);
+    confirmation.Tell(Timed(*config, host / Amount(*config, knob::kThreads)));
   }
   EXPECT_EQ(order, "12211221");
   const Speedup speedup = confirmation.Compare(1, 0);
@@ -42,11 +42,11 @@ TEST(Confirmation, TakesTurnsAndPairsAwayADriftOfTheHost) {
 TEST(Confirmation, MoreFinalistsWidenTheInterval) {
   const auto width = [](int64_t contestants) {
     std::vector<Config> configs(contestants);
-    for (int64_t i = 0; i < contestants; ++i) configs[i]["id"] = i;
+    for (int64_t i = 0; i < contestants; ++i) configs[i][knob::kThreads] = i;
     Confirmation confirmation(configs, 5);
     while (const auto config = confirmation.Next()) {
       const auto round = static_cast<double>(confirmation.rounds_done());
-      confirmation.Tell(Timed(*config, Count(*config, "id") == 1 ? 1 + 0.1 * round : 1));
+      confirmation.Tell(Timed(*config, Count(*config, knob::kThreads) == 1 ? 1 + 0.1 * round : 1));
     }
     const Interval interval = *confirmation.Compare(1, 0).interval;
     return std::log(interval.high / interval.low);
@@ -56,7 +56,7 @@ TEST(Confirmation, MoreFinalistsWidenTheInterval) {
 
 TEST(Confirmation, ATieGoesToTheSmallerBatchThenFewerDevicesThenLessMemory) {
   const auto result = [](int64_t batch, int64_t replicas, double rate, double bytes) {
-    return Measurement{.config = {{"batch_size", batch}, {"replicas", replicas}},
+    return Measurement{.config = {{knob::kBatchSize, batch}, {knob::kReplicas, replicas}},
                        .samples_per_second = rate,
                        .memory_bytes = bytes};
   };
@@ -65,8 +65,8 @@ TEST(Confirmation, ATieGoesToTheSmallerBatchThenFewerDevicesThenLessMemory) {
   EXPECT_EQ(BestOf({result(16, 2, 101, 1), result(32, 1, 100, 9)}), 1);
   EXPECT_EQ(BestOf({result(32, 1, 101, 9), result(32, 1, 100, 1)}), 1);
   std::vector<Measurement> precisions{result(32, 1, 101, 1), result(32, 1, 100, 9)};
-  precisions[0].config["precision"] = "bf16";
-  precisions[1].config["precision"] = "fp32";
+  precisions[0].config[knob::kPrecision] = "bf16";
+  precisions[1].config[knob::kPrecision] = "fp32";
   EXPECT_EQ(BestOf(precisions), 1);
 }
 

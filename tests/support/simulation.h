@@ -5,22 +5,23 @@
 #include <random>
 
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
 #include "search/policy/recommendation.h"
 #include "search/policy/search.h"
 #include "search/policy/search_options.h"
 #include "search/space/baseline.h"
-#include "search/space/rules.h"
 #include "search/space/space.h"
 #include "search/space/space_builder.h"
 
 // Invented machines, for running the search with no processes and no clock.
 namespace autotune::testing {
 
-using Machine = std::function<Measurement(const Config&)>;
+using Simulator = std::function<Measurement(const Config&)>;
 
-inline double Knob(const Config& config, const char* name) {
+inline double Amount(const Config& config, KnobName name) {
   return static_cast<double>(Count(config, name));
 }
 
@@ -36,7 +37,8 @@ inline Measurement Failed(const Config& config, Status status) {
 }
 
 // Each process is off by a factor of its own, and each of its three steps by another.
-inline Machine Noisy(const Machine& machine, std::mt19937& random, double process, double step) {
+inline Simulator Noisy(const Simulator& machine, std::mt19937& random, double process,
+                       double step) {
   return [=, &random](const Config& config) {
     std::normal_distribution<double> normal;
     Measurement result = machine(config);
@@ -51,7 +53,7 @@ inline Machine Noisy(const Machine& machine, std::mt19937& random, double proces
 
 inline SpaceRequest RequestOf(const std::map<std::string, std::string>& knobs,
                               const BatchLimits& limits = {}) {
-  SpaceRequest request{.resources = {.cpus = 1024}, .limits = limits};
+  SpaceRequest request{.machine = {.cpus = 1024}, .limits = limits};
   for (const auto& [knob, values] : knobs) request.choices[knob] = ParseChoices(knob, values);
   return request;
 }
@@ -61,7 +63,7 @@ struct Simulated : Recommendation {
 };
 
 inline Simulated Simulate(const Space& space, const SearchOptions& options,
-                          const Machine& machine) {
+                          const Simulator& machine) {
   Search search(space, options);
   double seconds = 0;
   while (const auto trial = search.Ask(seconds)) {
@@ -78,22 +80,22 @@ inline Simulated Simulate(const Space& space, const SearchOptions& options,
 
 // Of tunes in which every config is as fast as every other, the number that claim a gain.
 inline int FalseGains(int tunes, double process_noise, double step_noise, double drift) {
-  const SpaceRequest request = RequestOf({{"batch_size", "8..64"},
-                                          {"accumulation", "1..8"},
-                                          {"threads", "1,2"},
-                                          {"layout", "contiguous,channels_last"}},
+  const SpaceRequest request = RequestOf({{knob::kBatchSize, "8..64"},
+                                          {knob::kAccumulation, "1..8"},
+                                          {knob::kThreads, "1,2"},
+                                          {knob::kLayout, "contiguous,channels_last"}},
                                          {.global_batch = 64});
   const Space space = BuildSpace(request).space;
   int claims = 0;
   for (int tune = 0; tune < tunes; ++tune) {
     std::mt19937 random(tune);
     // Half of the baselines are given and half assumed, and the budgets allow 3 to 8 rounds.
-    const Config given = tune % 2 == 0 ? Config{{"batch_size", int64_t{64}}} : Config{};
+    const Config given = tune % 2 == 0 ? Config{{knob::kBatchSize, int64_t{64}}} : Config{};
     const SearchOptions options{.budget_seconds = 30.0 * (1 + tune % 5),
                                 .baseline = MakeBaseline(request, given, {.batch_size = 64})};
     int probes = 0;
     const int change = static_cast<int>(random() % 40);
-    const Machine equal = [&](const Config& config) {
+    const Simulator equal = [&](const Config& config) {
       return Timed(config, ++probes > change ? 0.3 * (1 + drift) : 0.3);
     };
     const Simulated result =

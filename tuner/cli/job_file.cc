@@ -8,6 +8,7 @@
 
 #include "base/names.h"
 #include "base/shell_words.h"
+#include "search/domain/knobs.h"
 #include "tuner/cli/option_table.h"
 #include "tuner/formats/yaml.h"
 

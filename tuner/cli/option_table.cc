@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "search/domain/knobs.h"
+#include "search/domain/knob_table.h"
 
 namespace autotune {
 namespace {
@@ -108,7 +108,8 @@ std::vector<OptionSpec> MakeOptionTable() {
        "Limits",
        {"tune", "check"}},
   };
-  for (const Knob& knob : BuiltInKnobs()) {
+  for (const Knob& knob : KnobTable()) {
+    if (knob.searched == nullptr) continue;
     const std::string choices = fmt::format(": {}", fmt::join(knob.choices, ", "));
     table.push_back({knob.name, "VALUES", knob.help + (knob.choices.empty() ? "" : choices),
                      "Knobs (32 pins, 32,64 lists, 8..512 is a range)", with_knobs});

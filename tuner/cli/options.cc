@@ -9,6 +9,7 @@
 #include "base/names.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
@@ -160,8 +161,8 @@ std::optional<Choices> Options::Knob(const std::string& name) const {
   return choices;
 }
 
-std::map<std::string, Choices> Options::Knobs(const std::vector<std::string>& known) const {
-  std::map<std::string, Choices> knobs;
+ChoicesByKnob Options::Knobs(const std::vector<std::string>& known) const {
+  ChoicesByKnob knobs;
   for (const auto& entry : knobs_) {
     WithOrigin(entry.second,
                [&](const std::string& /*text*/) { RequireKnown(entry.first, known); });

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/input_error.h"
+#include "search/domain/choices.h"
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
-#include "search/domain/knobs.h"
 
 namespace autotune {
 
@@ -79,7 +79,7 @@ class Options {
 
   std::optional<Choices> Knob(const std::string& name) const;
   // Both refuse a knob that is not among `known`.
-  std::map<std::string, Choices> Knobs(const std::vector<std::string>& known) const;
+  ChoicesByKnob Knobs(const std::vector<std::string>& known) const;
   Config BaselineKnobs(const std::vector<std::string>& known) const;
 
   // Throws if any of these options is set.

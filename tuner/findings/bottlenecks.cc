@@ -7,7 +7,11 @@
 
 #include "base/humanize.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
+#include "search/domain/machine.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
 #include "search/space/rules.h"
 #include "search/space/space_builder.h"
 #include "tuner/findings/findings.h"
@@ -37,10 +41,10 @@ std::vector<Measurement> BatchCurve(const Evidence& evidence, const Config& conf
   std::vector<Measurement> curve = evidence.probes;
   std::erase_if(curve, [&](const Measurement& probe) {
     const Config others = Difference(probe.config, config);
-    return others.size() > others.count("batch_size");
+    return others.size() > others.count(knob::kBatchSize);
   });
   std::ranges::sort(curve, {},
-                    [](const Measurement& probe) { return Count(probe.config, "batch_size"); });
+                    [](const Measurement& probe) { return Count(probe.config, knob::kBatchSize); });
   return curve;
 }
 
@@ -54,9 +58,9 @@ void FindPlateau(const Evidence& evidence, Findings& findings) {
   for (size_t i = curve.size(); i-- > 0;)
     most_from[i] = std::max(most_from[i + 1], curve[i].samples_per_second);
   for (auto knee = curve.begin(); knee != curve.end(); ++knee) {
-    const int64_t batch = Count(knee->config, "batch_size");
+    const int64_t batch = Count(knee->config, knob::kBatchSize);
     // A tune has confirmed its winner against the smaller ones.
-    if (evidence.best() != nullptr && batch < Count(subject->config, "batch_size")) continue;
+    if (evidence.best() != nullptr && batch < Count(subject->config, knob::kBatchSize)) continue;
     const Measurement& largest = curve.back();
     const double most = most_from[knee - curve.begin()];
     if (GlobalBatch(largest) < 2 * GlobalBatch(*knee) || most > kNoGain * knee->samples_per_second)
@@ -65,7 +69,7 @@ void FindPlateau(const Evidence& evidence, Findings& findings) {
         {"plateau",
          fmt::format("Nothing is gained past batch_size={}: {} gave {} samples/s against {}. "
                      "The device is already full, so a larger batch only costs memory.",
-                     batch, Count(largest.config, "batch_size"),
+                     batch, Count(largest.config, knob::kBatchSize),
                      FormatNumber(largest.samples_per_second),
                      FormatNumber(knee->samples_per_second))});
     return;
@@ -75,10 +79,10 @@ void FindPlateau(const Evidence& evidence, Findings& findings) {
 void FindMemoryBound(const Evidence& evidence, Findings& findings) {
   const Measurement* subject = evidence.subject();
   if (subject == nullptr || evidence.job.batch_limits.global_batch) return;
-  const int64_t batch = Count(subject->config, "batch_size");
+  const int64_t batch = Count(subject->config, knob::kBatchSize);
   const auto limit = evidence.job.memory_limit();
   for (const Measurement& probe : BatchCurve(evidence, subject->config)) {
-    const int64_t size = Count(probe.config, "batch_size");
+    const int64_t size = Count(probe.config, knob::kBatchSize);
     if (size <= batch) continue;
     const bool too_large = probe.status == Status::kOutOfMemory ||
                            (limit && probe.memory_bytes > *limit * (1 - evidence.headroom));
@@ -94,17 +98,17 @@ void FindMemoryBound(const Evidence& evidence, Findings& findings) {
 }
 
 void FindOversubscribed(const Evidence& evidence, Findings& findings) {
-  const std::optional<Resources>& resources = evidence.job.resources;
-  if (!resources) return;
+  const std::optional<Machine>& machine = evidence.job.machine;
+  if (!machine) return;
   for (const Measurement& probe : evidence.probes) {
-    if (!Oversubscribes(probe.config, *resources)) continue;
+    if (!Oversubscribes(probe.config, *machine, evidence.job.traits)) continue;
     findings.push_back(
         {"oversubscribed",
          fmt::format(
              "{} keeps {} threads busy on {}, so they wait for each other. "
              "Unless workers mostly wait for storage, use fewer replicas, threads or workers.",
-             ToString(probe.config), CpusUsed(probe.config, *resources),
-             Plural(resources->cpus, "CPU"))});
+             ToString(probe.config), CpusUsed(probe.config, evidence.job.traits),
+             Plural(machine->cpus, "CPU"))});
     return;
   }
 }

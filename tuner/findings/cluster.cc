@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "base/humanize.h"
-#include "base/strings.h"
 #include "probes/ranks/cluster/cluster.h"
 #include "search/domain/config.h"
 #include "search/domain/efficiency.h"
 #include "search/domain/finding.h"
+#include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
 #include "tuner/findings/findings.h"
 #include "tuner/job/cluster_options.h"
@@ -31,23 +31,22 @@ void FindAccidents(const Cluster& cluster, Findings& findings) {
 
 void FindUnevenHosts(const Evidence& evidence, Findings& findings) {
   constexpr double kUneven = 1.3;
-  const auto having = [&](const char* fact) {
-    return std::ranges::find_if(
-        evidence.probes, [&](const Measurement& probe) { return probe.observed.contains(fact); });
-  };
-  if (const auto mixed = having("torch_by_host"); mixed != evidence.probes.end()) {
+  const auto mixed = std::ranges::find_if(evidence.probes, [](const Measurement& probe) {
+    return !probe.observed.torch_by_host.empty();
+  });
+  if (mixed != evidence.probes.end()) {
     findings.push_back(
         {"hosts_differ", fmt::format("The command's PyTorch differs: {}. Install the same on each.",
-                                     Text(mixed->observed, "torch_by_host"))});
+                                     mixed->observed.torch_by_host)});
   }
   const Measurement* run = evidence.FastestAcrossNodes();
-  if (run == nullptr || ParseNumber(Text(run->observed, "slowest_rank_ratio")) < kUneven) return;
+  if (run == nullptr || run->observed.slowest_rank_ratio < kUneven) return;
   findings.push_back(
       {"slow_rank",
        fmt::format("Rank {} on {} computes {} times as long as the others, which wait for it. Look "
                    "at what else runs there, or ask for another host.",
-                   Text(run->observed, "slowest_rank"), Text(run->observed, "slowest_host"),
-                   Text(run->observed, "slowest_rank_ratio"))});
+                   run->observed.slowest_rank.value_or(0), run->observed.slowest_host,
+                   run->observed.slowest_rank_ratio.value_or(0))});
 }
 
 void FindWhetherNodesPay(const Evidence& evidence, Findings& findings) {

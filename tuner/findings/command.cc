@@ -2,35 +2,40 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
-#include "search/space/rules.h"
+#include "search/domain/observed.h"
+#include "search/domain/parallelism.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
 namespace {
 
 std::string MismatchCause(const Measurement& probe, const std::vector<Measurement>& probes) {
-  const int64_t replicas = Count(probe.observed, "replicas");
-  const auto is_divided = [&](const char* knob) {
-    return replicas > 1 && Count(probe.observed, knob, 0) * replicas == Count(probe.config, knob);
+  const int64_t replicas = Count(probe.observed.knobs, knob::kReplicas);
+  const auto is_divided = [&](KnobName knob) {
+    return replicas > 1 &&
+           Count(probe.observed.knobs, knob, 0) * replicas == Count(probe.config, knob);
   };
-  if (is_divided("batch_size")) {
+  if (is_divided(knob::kBatchSize)) {
     return "It divides the batch size among the ranks: give it {batch_size*replicas}.";
   }
-  if (is_divided("accumulation")) {
+  if (is_divided(knob::kAccumulation)) {
     return "It divides the accumulation count among the ranks: give it {accumulation*replicas}.";
   }
-  for (const char* knob : {"batch_size", "accumulation", "replicas"}) {
+  for (const KnobName knob : {knob::kBatchSize, knob::kAccumulation, knob::kReplicas}) {
     const auto shows_ignored = [&](const Measurement& other) {
       return other.ok() && Count(other.config, knob) != Count(probe.config, knob) &&
-             Count(other.observed, knob, 0) == Count(probe.observed, knob, -1);
+             Count(other.observed.knobs, knob, 0) == Count(probe.observed.knobs, knob, -1);
     };
     if (std::ranges::any_of(probes, shows_ignored)) {
-      return fmt::format("It ignores {{{}}}: check the flag that carries it.", knob);
+      return fmt::format("It ignores {{{}}}: check the flag that carries it.", knob.view());
     }
   }
   return "Check what its flags mean; if the count is wrong, give --samples-per-step.";
@@ -40,12 +45,14 @@ void FindBatchMismatch(const Evidence& evidence, Findings& findings) {
   for (const Measurement& probe : evidence.probes) {
     // Without a survey, the factors that are no knobs are known only from the run itself.
     Config asked = probe.config;
-    for (const char* knob : {"batch_size", "accumulation", "replicas"}) {
-      if (probe.observed.contains(knob)) asked.emplace(knob, probe.observed.at(knob));
+    for (const KnobName knob : {knob::kBatchSize, knob::kAccumulation, knob::kReplicas}) {
+      if (probe.observed.knobs.contains(knob))
+        asked.try_emplace(knob, probe.observed.knobs.at(knob));
     }
-    if (!probe.observed.contains("global_batch") || !probe.observed.contains("batch_size") ||
+    if (!probe.observed.global_batch.has_value() ||
+        !probe.observed.knobs.contains(knob::kBatchSize) ||
         GlobalBatch(probe) == GlobalBatch(asked) ||
-        GlobalBatch(asked) > Count(probe.observed, "dataset_size", GlobalBatch(asked))) {
+        GlobalBatch(asked) > probe.observed.dataset_size.value_or(GlobalBatch(asked))) {
       continue;
     }
     findings.push_back(
@@ -62,31 +69,33 @@ void FindBatchMismatch(const Evidence& evidence, Findings& findings) {
 }
 
 void FindIneffectiveKnobs(const Evidence& evidence, Findings& findings) {
-  for (const char* knob :
-       {"threads", "allocator", "workers", "prefetch", "precision", "replicas", "nodes"}) {
+  for (const std::string& knob : ReservedKnobNames()) {
+    // Scripts divide these two among their ranks, which FindBatchMismatch explains.
+    if (knob == knob::kBatchSize || knob == knob::kAccumulation) continue;
     const auto differs = std::ranges::find_if(evidence.probes, [&](const Measurement& probe) {
-      return probe.ok() && probe.config.contains(knob) && probe.observed.contains(knob) &&
-             HasEffect(knob, probe.config) && probe.config.at(knob) != probe.observed.at(knob);
+      return probe.ok() && probe.config.contains(knob) && probe.observed.knobs.contains(knob) &&
+             HasEffect(knob, probe.config) &&
+             probe.config.at(knob) != probe.observed.knobs.at(knob);
     });
     if (differs == evidence.probes.end()) continue;
     findings.push_back(
         {"no_effect",
          fmt::format("{0}={1} had no effect: the command ran with {0}={2}. It ignores "
                      "the value, or sets its own.",
-                     knob, Text(differs->config, knob), Text(differs->observed, knob))});
+                     knob, Text(differs->config, knob), Text(differs->observed.knobs, knob))});
   }
 }
 
 void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& findings) {
-  const Config& seen = run.observed;
-  if (Text(seen, "counted_by") == "assumed") {
+  const Observed& seen = run.observed;
+  if (seen.counted_by == "assumed") {
     findings.push_back(
         {"samples_assumed",
          fmt::format("Samples could not be counted, so {} a step is assumed, from the knobs. If "
                      "that is wrong, give --samples-per-step.",
-                     Text(seen, "samples_per_step"))});
+                     seen.samples_per_step.value_or(0))});
   }
-  if (Text(seen, "dataset") == "FakeData") {
+  if (seen.dataset == "FakeData") {
     findings.push_back({"synthetic_data",
                         "The command trained on torchvision's FakeData, so real "
                         "input was not measured."});
@@ -97,22 +106,22 @@ void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& find
          "No DataLoader was seen, so any wait for input is within the step and was not measured "
          "apart. If the command has a switch for synthetic data, name it with --synthetic-args."});
   }
-  const auto most = [&](const char* fact) {
+  const auto most = [&](std::optional<int64_t> Observed::* fact) {
     int64_t count = 0;
     for (const Measurement& probe : evidence.probes) {
-      if (probe.config == run.config) count = std::max(count, Count(probe.observed, fact, 0));
+      if (probe.config == run.config) count = std::max(count, (probe.observed.*fact).value_or(0));
     }
-    return std::max(count, Count(seen, fact, 0));
+    return std::max(count, (seen.*fact).value_or(0));
   };
-  if (most("shapes") > 1) {
+  if (most(&Observed::shapes) > 1) {
     findings.push_back(
         {"varying_shapes",
          fmt::format("The batches had {} different shapes, so the largest may not have been seen, "
                      "and may need more memory. Pad to the longest in --probe-args, or raise "
                      "--headroom.",
-                     most("shapes"))});
+                     most(&Observed::shapes))});
   }
-  if (most("evaluations") == 0) {
+  if (most(&Observed::evaluations) == 0) {
     findings.push_back({"evaluation_not_seen",
                         "The probes ended before any evaluation was seen, so its memory is not in "
                         "the peak. --probe-args can bring one forward."});

@@ -8,6 +8,8 @@
 #include "base/humanize.h"
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
 #include "search/domain/statistics.h"
 #include "search/policy/confirmation.h"
@@ -105,8 +107,8 @@ void FindSmallerBaseline(const Evidence& evidence, Findings& findings) {
       {"baseline_reduced",
        fmt::format("The assumed baseline has batch_size={}: the customary {} would not fit, or "
                    "would take too long for the budget. Give yours with --baseline batch_size=N.",
-                   Count(baseline->config, "batch_size"),
-                   Count(planned->candidates.back(), "batch_size"))});
+                   Count(baseline->config, knob::kBatchSize),
+                   Count(planned->candidates.back(), knob::kBatchSize))});
 }
 
 void FindNoise(const Evidence& evidence, Findings& findings) {
@@ -136,7 +138,7 @@ void FindDoubts(const Evidence& evidence, Findings& findings) {
   }
   FindNoise(evidence, findings);
   const auto broken = std::ranges::find_if(evidence.probes, [&](const Measurement& probe) {
-    const std::string file = Text(probe.observed, "broken_file");
+    const std::string file = probe.observed.broken_file;
     return !file.empty() &&
            std::ranges::none_of(evidence.job.warnings, [&](const Finding& warning) {
              return warning.message.find(file.substr(0, file.rfind(" ("))) != std::string::npos;
@@ -145,8 +147,8 @@ void FindDoubts(const Evidence& evidence, Findings& findings) {
   if (broken != evidence.probes.end()) {
     findings.push_back(
         {"skipped_files", fmt::format("A probe skipped {} that could not be decoded, such as {}.",
-                                      Plural(Count(broken->observed, "broken_files"), "file"),
-                                      Text(broken->observed, "broken_file"))});
+                                      Plural(broken->observed.broken_files.value_or(1), "file"),
+                                      broken->observed.broken_file)});
   }
   if (evidence.job.synthetic_data && std::ranges::any_of(evidence.probes, &Measurement::ok)) {
     findings.push_back({"synthetic_data",

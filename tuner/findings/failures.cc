@@ -8,7 +8,10 @@
 
 #include "base/humanize.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
 #include "search/policy/recommendation.h"
 #include "tuner/findings/findings.h"
 
@@ -23,7 +26,7 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
   const std::vector<Measurement>& probes = evidence.probes;
   const Measurement* smallest = nullptr;
   const auto size = [](const Measurement& probe) {
-    return std::tuple(!probe.ok(), Count(probe.config, "batch_size"), probe.memory_bytes);
+    return std::tuple(!probe.ok(), Count(probe.config, knob::kBatchSize), probe.memory_bytes);
   };
   for (const Measurement& probe : probes) {
     if (IsTooLarge(probe) && (smallest == nullptr || size(probe) < size(*smallest)))

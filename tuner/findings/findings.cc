@@ -24,7 +24,8 @@ const Measurement* Evidence::subject() const {
 const Measurement* Evidence::FastestAcrossNodes() const {
   const Measurement* fastest = nullptr;
   for (const Measurement& probe : probes) {
-    if (Count(probe.observed, "nodes") == 1 || !probe.observed.contains("slowest_host")) continue;
+    if (Count(probe.observed.knobs, knob::kNodes) == 1 || probe.observed.slowest_host.empty())
+      continue;
     if (fastest == nullptr || probe.samples_per_second > fastest->samples_per_second)
       fastest = &probe;
   }

@@ -6,7 +6,9 @@
 #include <string>
 
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -26,18 +28,19 @@ void FindGlobalBatch(const Measurement& best, const Measurement& baseline, Findi
 }
 
 void FindPrecision(const Config& best, const Config& baseline, Findings& findings) {
-  const std::string from = Text(baseline, "precision");
-  if (from == Text(best, "precision")) return;
+  const std::string from = Text(baseline, knob::kPrecision);
+  if (from == Text(best, knob::kPrecision)) return;
   findings.push_back({"precision_changed",
                       fmt::format("The precision goes from {} to {}. A few steps cannot show that "
                                   "the model trains as well in it; --precision {} keeps yours.",
-                                  from, Text(best, "precision"), from)});
+                                  from, Text(best, knob::kPrecision), from)});
 }
 
 void FindBatchNorm(const Config& best, const Measurement* baseline, Findings& findings) {
-  const int64_t batch = Count(best, "batch_size");
-  const bool shrank = baseline != nullptr && batch < Count(baseline->config, "batch_size");
-  if (Count(best, "accumulation") == 1 && !(shrank && Count(best, "replicas") > 1)) return;
+  const int64_t batch = Count(best, knob::kBatchSize);
+  const bool shrank = baseline != nullptr && batch < Count(baseline->config, knob::kBatchSize);
+  if (Count(best, knob::kAccumulation) == 1 && !(shrank && Count(best, knob::kReplicas) > 1))
+    return;
   findings.push_back(
       {"batchnorm_accumulation",
        fmt::format(
@@ -57,7 +60,7 @@ void FindChangesToLearning(const Evidence& evidence, Findings& findings) {
   }
   const Measurement* run = evidence.subject();
   if (run != nullptr &&
-      (evidence.job.batch_norm || Count(run->observed, "batch_norm_layers", 0) > 0))
+      (evidence.job.batch_norm || run->observed.batch_norm_layers.value_or(0) > 0))
     FindBatchNorm(run->config, evidence.baseline(), findings);
 }
 

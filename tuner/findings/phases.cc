@@ -6,8 +6,8 @@
 #include <string>
 
 #include "base/humanize.h"
-#include "base/strings.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
 #include "tuner/findings/findings.h"
 
@@ -21,15 +21,16 @@ std::string InputRemedy(const Measurement& run, const Evidence& evidence) {
   constexpr double kMostlyWaiting = 0.5;
   bool waits = false;
   for (const Measurement& probe : evidence.probes) {
-    waits |= ParseNumber(Text(probe.observed, "input_cpu_share")).value_or(1) < kMostlyWaiting;
+    waits |= probe.observed.input_cpu_share.value_or(1) < kMostlyWaiting;
   }
-  const bool tunable = !evidence.job.command || evidence.job.command->command.Mentions("workers");
+  const bool tunable =
+      !evidence.job.command || evidence.job.command->command.Mentions(knob::kWorkers);
   if (!tunable) return "Put {workers} where the command takes its number of loader workers.";
   if (waits) {
     return fmt::format(
         "Loading mostly waits, as for a disk or a network, so more workers than CPUs "
         "can help: try --workers 0..{}.",
-        std::max<int64_t>(8, 4 * Count(run.config, "workers", 0)));
+        std::max<int64_t>(8, 4 * Count(run.config, knob::kWorkers, 0)));
   }
   return "Loading cannot keep up: give it more workers and CPUs, or decode and augment less.";
 }

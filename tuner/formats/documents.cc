@@ -10,6 +10,7 @@
 
 #include "base/input_error.h"
 #include "base/names.h"
+#include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
 
 namespace autotune {
@@ -52,7 +53,8 @@ Json ToJson(const Measurement& measurement) {
       json[std::string(field.name)] = Number(*number);
   }
   if (measurement.steps_seen) json["steps_seen"] = *measurement.steps_seen;
-  if (!measurement.observed.empty()) json["observed"] = ToJson(measurement.observed);
+  for (const auto& [name, value] : measurement.observed.Facts())
+    json["observed"][name] = ToJson(value);
   return json;
 }
 
@@ -68,13 +70,13 @@ Config ConfigFromJson(const Json& json) {
   for (const auto& [key, value] : json.items()) {
     const std::string name = CanonicalName(key);
     const std::string text = AsTyped(value);
-    const Knob* knob = FindKnob(name);
+    const Knob* knob = FindReservedKnob(name);
     if (value.is_structured() || value.is_null()) throw InputError(name + " needs one value");
     // Other tools' tables have other strategies and precisions.
     const bool is_ours =
         knob != nullptr && !text.empty() &&
         (knob->choices.empty() || std::ranges::count(knob->choices, CanonicalName(text)) > 0);
-    if (!config.emplace(name, is_ours ? ParseKnobValue(name, text) : ParseValue(text)).second) {
+    if (!config.try_emplace(name, is_ours ? ParseKnobValue(name, text) : ParseValue(text)).second) {
       throw InputError(name + " is given twice");
     }
   }
@@ -104,8 +106,8 @@ Measurement MeasurementFromJson(const Json& json) {
   if (json.contains("steps_seen")) measurement.steps_seen = json["steps_seen"].get<int64_t>();
   const Json observed = json.value("observed", Json::object());
   for (const auto& [name, value] : observed.items()) {
-    measurement.observed[name] =
-        value.is_string() ? value.get<std::string>() : ParseValue(value.dump());
+    measurement.observed.Set(
+        name, value.is_string() ? value.get<std::string>() : ParseValue(value.dump()));
   }
   return measurement;
 }

@@ -6,6 +6,7 @@
 #include "search/domain/config.h"
 #include "search/domain/measurement.h"
 #include "search/domain/statistics.h"
+#include "search/domain/value.h"
 #include "search/policy/confirmation.h"
 
 // The parts that the JSON output, the tuned file and the store have in common.

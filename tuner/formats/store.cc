@@ -37,7 +37,8 @@ bool StillHolds(const Measurement& measurement, const Json& record, const ProbeL
              no_wider("startup_timeout", limits.startup_seconds) &&
              !record.value("cut_short", false);
     case Status::kFailed:
-      return Count(measurement.config, "nodes") == 1;  // Else the fault may have been a host's.
+      return Count(measurement.config, knob::kNodes) ==
+             1;  // Else the fault may have been a host's.
     default:
       return true;
   }
@@ -145,7 +146,7 @@ std::vector<Measurement> Store::Recall(const ProbeLimits& limits) const {
     // A network is shared, and nothing in the key tells how fast it is today.
     if (record["record"] == "verdict") {
       std::erase_if(recalled,
-                    [](const Measurement& old) { return Count(old.config, "nodes") > 1; });
+                    [](const Measurement& old) { return Count(old.config, knob::kNodes) > 1; });
     }
     if (record["record"] != "probe") continue;
     try {

@@ -95,7 +95,7 @@ void TidyTunedEntry(const std::string& place, std::string& key, Json& value) {
   if (known == kKeysByPlace.end()) return;
   const std::string typed = std::exchange(key, CanonicalName(key));
   if (std::ranges::count(known->second, key) == 0) {
-    if (place.empty() && FindKnob(key) != nullptr)
+    if (place.empty() && FindReservedKnob(key) != nullptr)
       throw InputError("unknown key '" + typed + "'; knobs go under `config:`");
     throw InputError(UnknownName("key", typed, known->second));
   }

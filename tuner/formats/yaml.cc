@@ -13,7 +13,7 @@
 #include "base/names.h"
 #include "base/read_file.h"
 #include "base/strings.h"
-#include "search/domain/config.h"
+#include "search/domain/value.h"
 #include "tuner/cli/subcommands/bench.h"
 #include "tuner/formats/yaml_limits.h"
 

@@ -22,7 +22,11 @@
 #include "probes/workloads/command/user_command.h"
 #include "probes/workloads/model/native_probe.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
+#include "search/domain/observed.h"
+#include "search/domain/parallelism.h"
 #include "tuner/cli/options.h"
 #include "tuner/formats/command_record.h"
 #include "tuner/job/cluster_options.h"
@@ -61,19 +65,17 @@ Companion OnSyntheticData(const std::string& arguments, CommandWorkload workload
 
 // What a command was seen to do, as a config of the worker's.
 Config WorkerConfigLike(const Measurement& run, int64_t cores, bool on_gpus) {
-  Config config;
-  for (const char* knob : {"accumulation", "replicas", "nodes", "threads", "precision", "layout",
-                           "allocator", "workers"}) {
-    const Config& known = run.observed.contains(knob) ? run.observed : run.config;
-    if (known.contains(knob)) config[knob] = known.at(knob);
-  }
-  const int64_t replicas = Count(config, "replicas");
+  Config config = With(run.config, run.observed.knobs);
+  std::erase_if(config, [](const auto& entry) { return FindReservedKnob(entry.first) == nullptr; });
+  const int64_t replicas = Count(config, knob::kReplicas);
   const int64_t share =
-      Count(run.observed, "samples_per_step") / replicas / Count(config, "accumulation");
-  config["batch_size"] = std::max<int64_t>(1, Count(run.observed, "batch_size", share));
-  if (config.contains("nodes")) config["nodes"] = std::gcd(replicas, Count(config, "nodes"));
-  config.try_emplace("threads", std::max<int64_t>(1, cores / PerNode(replicas, config)));
-  if (on_gpus) config.insert({{"backend", "nccl"}, {"parameter_device", "gpu"}});
+      run.observed.samples_per_step.value_or(1) / replicas / Count(config, knob::kAccumulation);
+  config[knob::kBatchSize] =
+      std::max<int64_t>(1, Count(run.observed.knobs, knob::kBatchSize, share));
+  if (config.contains(knob::kNodes))
+    config[knob::kNodes] = std::gcd(replicas, Count(config, knob::kNodes));
+  config.try_emplace(knob::kThreads, std::max<int64_t>(1, cores / PerNode(replicas, config)));
+  if (on_gpus) config.insert({{knob::kBackend, "nccl"}, {knob::kParameterDevice, "gpu"}});
   return config;
 }
 
@@ -96,7 +98,7 @@ void AttachCommand(const Options& options, CommandWorkload workload, const Surve
                    Job& job) {
   constexpr double kStartupSeconds = 600;  // Data sets are indexed, and models compiled.
   if (!options.Has("startup_timeout")) job.limits.startup_seconds = kStartupSeconds;
-  const Config seen = survey != nullptr ? survey->result.observed : Config();
+  const Observed seen = survey != nullptr ? survey->result.observed : Observed();
   const Command example = Instantiate(workload.command, job.space.At(0), workload.gpus, {});
   RequireProgram(example);
   if (survey != nullptr) {
@@ -113,11 +115,11 @@ void AttachCommand(const Options& options, CommandWorkload workload, const Surve
     if (const auto text = options.Text(name)) recorded[name] = *text;
   }
   job.workload = ToJson(workload.command, recorded);
-  if (seen.contains("torch")) job.hardware["versions"]["torch"] = Text(seen, "torch");
+  if (!seen.torch.empty()) job.hardware["versions"]["torch"] = seen.torch;
   job.store_key = {{"workload", job.workload},
                    {"hardware", StableIdentity(job.hardware)},
                    {"environment", Fingerprint(Dump(InheritedTuning()))},
-                   {"code", Fingerprint(Text(seen, "code") + NamedFiles(example.arguments))}};
+                   {"code", Fingerprint(seen.code + NamedFiles(example.arguments))}};
 
   job.command = workload;
   job.make_probe = ProbeMaker<CommandProbe>(workload);

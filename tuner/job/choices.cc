@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "probes/workloads/table/table.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
@@ -52,73 +53,7 @@ std::vector<ChoicesByKnob> ListedMixes(const Options& options, const ChoicesByKn
   return mixes;
 }
 
-std::vector<int64_t> CountsOf(const ChoicesByKnob& chosen, const std::string& knob) {
-  if (!chosen.contains(knob)) return {1};
-  std::vector<int64_t> counts;
-  for (const Value& value : chosen.at(knob).values) counts.push_back(std::get<int64_t>(value));
-  return counts;
-}
-
 }  // namespace
-
-Choices NodeChoices(const Resources& resources) {
-  Choices nodes = RangeOf(1, resources.nodes);
-  nodes.in_between.clear();
-  return nodes;
-}
-
-Choices ReplicaChoices(const Resources& resources, const ChoicesByKnob& chosen) {
-  Choices local =
-      RangeOf(1, resources.gpus > 0
-                     ? resources.gpus
-                     : std::min(resources.cpus, resources.max_replicas.value_or(resources.cpus)));
-  if (resources.gpus == 0) local.in_between.clear();
-  if (resources.replicas_per_node) local = {{*resources.replicas_per_node}};
-  const auto on_all_nodes = [&](const std::vector<Value>& counts) {
-    std::set<Value> totals;
-    for (const int64_t nodes : CountsOf(chosen, "nodes")) {
-      for (const Value& count : counts) totals.emplace(nodes * std::get<int64_t>(count));
-    }
-    return totals;
-  };
-  Choices replicas = Among(on_all_nodes(local.values));
-  std::ranges::set_difference(on_all_nodes(local.in_between), replicas.values,
-                              std::back_inserter(replicas.in_between));
-  replicas.is_range = true;
-  return replicas;
-}
-
-std::set<int64_t> ReplicasPerNode(const ChoicesByKnob& chosen) {
-  std::set<int64_t> counts;
-  for (const int64_t nodes : CountsOf(chosen, "nodes")) {
-    for (const int64_t replicas : CountsOf(chosen, "replicas"))
-      counts.insert((replicas + nodes - 1) / nodes);
-  }
-  return counts;
-}
-
-Choices ThreadChoices(const Hardware& hardware, const ChoicesByKnob& chosen) {
-  std::set<int64_t> threads;
-  for (int64_t count = 1; count <= hardware.cpus; count *= 2) threads.insert(count);
-  for (const int64_t replicas : ReplicasPerNode(chosen)) {
-    for (const int64_t cpus : {hardware.cores, hardware.cpus})
-      threads.insert(std::max<int64_t>(1, cpus / replicas));
-  }
-  return Among(threads);
-}
-
-Choices AccumulationChoices(const BatchLimits& limits) {
-  // With a free global batch, more accumulation would always look faster.
-  Choices accumulation =
-      RangeOf(1, std::min(limits.Most().value_or(1), FindKnob("accumulation")->most));
-  accumulation.in_between.clear();
-  return accumulation;
-}
-
-Choices PrecisionChoices(const Hardware& hardware) {
-  if (hardware.gpus.empty()) return Among(hardware.cpu_precisions);
-  return Among(NativePrecisions(std::ranges::min(hardware.gpus, {}, &Gpu::capability)));
-}
 
 void SetSpace(const SpaceRequest& request, const ChoicesByKnob& given, Job& job) {
   BuiltSpace built = BuildSpace(request);

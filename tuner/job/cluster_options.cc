@@ -67,7 +67,7 @@ bool NeedsCluster(const Options& options, const UserCommand* command, const Node
   // salloc may leave its shell on a login node, which is no place to time anything.
   if (Environment("SLURMD_NODENAME").empty()) return true;
   return asked.most == 0 && ParseNumber(Environment("SLURM_JOB_NUM_NODES")) > 1 &&
-         (command == nullptr || command->Mentions("nodes"));
+         (command == nullptr || command->Mentions(knob::kNodes));
 }
 
 // Unless it is srun, the command runs once on each node.
@@ -75,7 +75,7 @@ void RequireFitForCluster(const UserCommand& command) {
   const std::vector<std::string>& words = command.arguments;
   for (size_t i = 0; i + 1 < words.size(); ++i) {
     const bool per_node = CanonicalName(words[i]).starts_with("__nproc_per_node");
-    if (per_node && command.Mentions("nodes") &&
+    if (per_node && command.Mentions(knob::kNodes) &&
         std::ranges::any_of(std::array{"{replicas}", "{replicas="}, [&](const char* whole) {
           return words[i].find(whole) != std::string::npos || words[i + 1].starts_with(whole);
         })) {
@@ -181,7 +181,8 @@ Options WithTunedCluster(Options options, const Json& hardware, const Config& co
   const std::string origin = options.Text("file").value_or("");
   const Json cluster = hardware.value("cluster", Json::object());
   Options recorded;
-  if (config.contains("nodes")) recorded.Add("set", {"nodes=" + Text(config, "nodes"), origin});
+  if (config.contains(knob::kNodes))
+    recorded.Add("set", {"nodes=" + Text(config, knob::kNodes), origin});
   if (cluster.contains("interface"))
     recorded.Add("interface", {cluster.value("interface", ""), origin});
   if (cluster.value("launcher", "") == "mpi" && !InAllocation()) {

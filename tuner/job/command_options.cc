@@ -14,6 +14,7 @@
 #include "base/names.h"
 #include "base/shell_words.h"
 #include "base/strings.h"
+#include "search/domain/knobs.h"
 #include "tuner/reporting/terminal/terminal.h"
 
 namespace autotune {
@@ -71,7 +72,8 @@ void KeepSpellings(const Options& options, UserCommand& command) {
   }
   for (const auto& [knob, text] : typed) {
     const std::string value = ToString(ParseValue(text));
-    if (FindKnob(knob) == nullptr && value != text) command.meanings[knob].insert({value, {text}});
+    if (FindReservedKnob(knob) == nullptr && value != text)
+      command.meanings[knob].insert({value, {text}});
   }
 }
 
@@ -102,7 +104,7 @@ CommandWorkload ReadCommandOptions(const Options& options) {
     if (knob == "global_batch" || knob == kScratch) {
       throw InputError(knob + " is not a knob; --global-batch N holds the global batch");
     }
-    if (FindKnob(knob) == nullptr && std::ranges::count(command.own_knobs, knob) == 0) {
+    if (FindReservedKnob(knob) == nullptr && std::ranges::count(command.own_knobs, knob) == 0) {
       command.own_knobs.push_back(knob);
     }
   }
@@ -121,7 +123,7 @@ CommandWorkload ReadCommandOptions(const Options& options) {
 }
 
 std::vector<std::string> KnobsOf(const UserCommand& command) {
-  std::vector<std::string> knobs = BuiltInKnobNames();
+  std::vector<std::string> knobs = ReservedKnobNames();
   knobs.insert(knobs.end(), command.own_knobs.begin(), command.own_knobs.end());
   return knobs;
 }

@@ -8,8 +8,8 @@
 #include "probes/system/sandbox/sandbox.h"
 #include "probes/workloads/command/command_probe.h"
 #include "probes/workloads/command/user_command.h"
+#include "search/domain/choices.h"
 #include "tuner/cli/options.h"
-#include "tuner/job/choices.h"
 
 // The options that describe a user's command. Each function throws InputError.
 namespace autotune {

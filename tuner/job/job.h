@@ -18,9 +18,12 @@
 #include "search/domain/config.h"
 #include "search/domain/efficiency.h"
 #include "search/domain/finding.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/machine.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
+#include "search/domain/workload_traits.h"
 #include "search/space/baseline.h"
-#include "search/space/rules.h"
 #include "search/space/space.h"
 #include "tuner/cli/options.h"
 
@@ -62,9 +65,10 @@ struct Job {
   Space space;  // For measure, exactly the configs to time.
   std::optional<Baseline> baseline;
   BatchLimits batch_limits;
-  BatchLimits observed_limits;         // On the global batch that a command is seen to use.
-  std::optional<Resources> resources;  // None in a replay.
-  std::shared_ptr<Cluster> cluster;    // Null on this host alone.
+  BatchLimits observed_limits;     // On the global batch that a command is seen to use.
+  std::optional<Machine> machine;  // None in a replay.
+  WorkloadTraits traits;
+  std::shared_ptr<Cluster> cluster;  // Null on this host alone.
   std::optional<double> min_efficiency;
   ProbeLimits limits;
   std::optional<LeastWork> least_work;
@@ -75,13 +79,13 @@ struct Job {
   MakeProbe make_probe;
   std::vector<Companion> companions;
 
-  bool Takes(const std::string& knob) const { return !command || command->command.Takes(knob); }
+  bool Takes(KnobName knob) const { return !command || command->command.Takes(knob); }
   bool is_replay() const { return store_key.is_null(); }
   SupervisorOptions supervision() const {
     return {.limits = limits, .log_folder = store_folder / "logs", .least_work = least_work};
   }
   Charge charge() const {
-    return cluster && resources->gpus == 0 ? Charge::kNodes : Charge::kDevices;
+    return cluster && machine->gpus == 0 ? Charge::kNodes : Charge::kDevices;
   }
   // The limit on memory_bytes.
   std::optional<double> memory_limit() const {

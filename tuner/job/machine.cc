@@ -11,6 +11,7 @@
 #include "base/humanize.h"
 #include "base/names.h"
 #include "probes/system/knob_environment.h"
+#include "search/domain/knobs.h"
 #include "tuner/formats/documents.h"
 #include "tuner/job/cluster_options.h"
 
@@ -92,11 +93,12 @@ void ChooseMemory(const Options& options, const Hardware& hardware, Job& job) {
 }
 
 void AddCluster(const Cluster& cluster, Job& job) {
-  job.resources->nodes = std::ssize(cluster.hosts());
+  job.machine->nodes = std::ssize(cluster.hosts());
+  job.machine->is_cluster = true;
   for (const Host& host : cluster.hosts()) {
     for (const std::string& allocator : InstalledAllocators()) {
       if (std::ranges::count(host.allocators, allocator) == 0)
-        job.resources->missing_values.insert("allocator=" + allocator);
+        job.machine->missing_values[knob::kAllocator].insert(allocator);
     }
   }
   job.hardware["cluster"] = ToJson(cluster);
@@ -127,21 +129,27 @@ Hardware ChooseMachine(const Options& options, Hardware hardware, const std::str
   const std::optional<int64_t> max_replicas = ChooseGpus(options, cuda_problem, hardware, job);
   ChooseMemory(options, hardware, job);
 
-  Resources resources{.cpus = hardware.cpus,
-                      .gpus = static_cast<int64_t>(hardware.gpus.size()),
-                      .max_replicas = max_replicas};
+  Machine machine{.cpus = hardware.cpus,
+                  .cores = hardware.cores,
+                  .gpus = static_cast<int64_t>(hardware.gpus.size()),
+                  .max_replicas = max_replicas};
   const std::vector<std::string> installed = InstalledAllocators();
-  for (const std::string& allocator : FindKnob("allocator")->choices) {
+  for (const std::string& allocator : FindKnob(knob::kAllocator)->choices) {
     if (std::ranges::count(installed, allocator) == 0) {
-      resources.missing_values.insert("allocator=" + allocator);
+      machine.missing_values[knob::kAllocator].insert(allocator);
     }
   }
   for (const Gpu& gpu : hardware.gpus) {
     if (std::ranges::count(NativePrecisions(gpu), "tf32") == 0) {
-      resources.missing_values.insert("precision=tf32");
+      machine.missing_values[knob::kPrecision].insert("tf32");
     }
   }
-  job.resources = resources;
+  machine.native_values = {
+      {knob::kAllocator, installed},
+      {knob::kPrecision, hardware.gpus.empty() ? hardware.cpu_precisions
+                                               : NativePrecisions(std::ranges::min(
+                                                     hardware.gpus, {}, &Gpu::capability))}};
+  job.machine = machine;
   job.hardware = ToJson(hardware);
   job.hardware_name =
       hardware.gpus.empty()

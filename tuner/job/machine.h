@@ -19,7 +19,7 @@ Hardware HardwareOf(const std::shared_ptr<Cluster>& cluster);
 std::string CudaProblemOf(const std::shared_ptr<Cluster>& cluster, const WorkerInfo& worker);
 
 // Narrows the hardware to what --gpus, --cpus and --device ask for, and gives the job its
-// resources, memory limits, hardware description and the warnings about them.
+// machine, memory limits, hardware description and the warnings about them.
 // `cuda_problem` says why the workload cannot use GPUs, or is "". Throws InputError.
 Hardware ChooseMachine(const Options& options, Hardware hardware, const std::string& cuda_problem,
                        Job& job);

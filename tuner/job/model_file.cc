@@ -15,7 +15,7 @@
 #include "base/input_error.h"
 #include "base/names.h"
 #include "base/strings.h"
-#include "search/domain/config.h"
+#include "search/domain/value.h"
 
 namespace autotune {
 namespace {

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -14,10 +13,14 @@
 #include "probes/system/installed_torch.h"
 #include "probes/system/knob_environment.h"
 #include "probes/workloads/model/native_probe.h"
+#include "search/domain/choices.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
+#include "search/domain/machine.h"
+#include "search/domain/searched_values.h"
 #include "search/space/baseline.h"
-#include "search/space/rules.h"
 #include "search/space/space_builder.h"
 #include "tuner/cli/options.h"
 #include "tuner/job/choices.h"
@@ -29,53 +32,28 @@ namespace autotune {
 namespace {
 
 std::vector<std::string> WorkerKnobs(const Options& options) {
-  std::vector<std::string> knobs = BuiltInKnobNames();
+  std::vector<std::string> knobs = ReservedKnobNames();
 
   for (const std::string& knob : options.KnobNames()) {
     if (options.Has("data") || (knob != "workers" && knob != "prefetch")) continue;
     throw InputError(fmt::format("with synthetic data there is no knob {}; give --data", knob));
   }
   if (!options.Has("data"))
-    std::erase_if(knobs, [](auto& knob) { return knob == "workers" || knob == "prefetch"; });
+    std::erase_if(knobs,
+                  [](auto& knob) { return knob == knob::kWorkers || knob == knob::kPrefetch; });
   return knobs;
 }
 
 // Adds what is searched for each knob that the user left open.
-ChoicesByKnob WithDefaults(ChoicesByKnob choices, const ModelChoice& choice,
-                           const Hardware& hardware, const Job& job, const Resources& resources) {
-  constexpr int64_t kAboveCustomary = 32;
-  const ModelInfo& model = choice.model;
-  const bool on_gpus = !hardware.gpus.empty();
-  const auto words = [](const char* knob) { return Among(FindKnob(knob)->choices); };
-  int64_t largest = job.batch_limits.Most().value_or(kAboveCustomary * model.customary_batch);
-  if (choice.images > 0) {
-    largest = std::min(largest, choice.images);
-    choices.try_emplace("workers", RangeOf(0, hardware.cpus - 1));
-    choices.try_emplace("prefetch", Among(std::array<int64_t, 2>{2, 4}));
-  }
-  choices.try_emplace("batch_size", RangeOf(std::min(resources.least_batch, largest), largest));
-  choices.try_emplace("accumulation", AccumulationChoices(job.batch_limits));
-  if (job.cluster) choices.try_emplace("nodes", NodeChoices(resources));
-  choices.try_emplace("replicas", ReplicaChoices(resources, choices));
-  // Training on GPUs hardly uses the CPUs, so it gets no choice: one share, or one if they load.
-  const int64_t most_replicas =
-      std::clamp<int64_t>(resources.gpus, 1, *ReplicasPerNode(choices).rbegin());
-  choices.try_emplace(
-      "threads",
-      on_gpus
-          ? Choices{{choice.images > 0 ? 1 : std::max<int64_t>(1, hardware.cores / most_replicas)}}
-          : ThreadChoices(hardware, choices));
-  choices.try_emplace("strategy", words("strategy"));
-  choices.try_emplace("precision", PrecisionChoices(hardware));
-  if (model.convolutional) choices.try_emplace("layout", words("layout"));
-  if (on_gpus) {
-    // The way through the host is tried only when asked for; weights on the host need Gloo.
-    const bool open = choices.try_emplace("parameter_device", Choices{{"gpu"}}).second;
-    const bool on_host = !open && choices.at("parameter_device").Allows("cpu");
-    choices.try_emplace("backend", on_host ? Choices{{"nccl", "gloo"}} : Choices{{"nccl"}});
-    choices.try_emplace("bucket_mb", Among(std::array<int64_t, 3>{25, 8, 100}));
-  } else {
-    choices.try_emplace("allocator", Among(InstalledAllocators()));
+ChoicesByKnob WithDefaults(ChoicesByKnob choices, const std::vector<std::string>& knobs,
+                           const Job& job) {
+  const Config today;
+  for (const std::string& name : InOrderOfChoice(knobs)) {
+    if (choices.contains(name)) continue;
+    const Knob& knob = *FindKnob(name);
+    const Choices searched =
+        knob.searched({knob, *job.machine, job.traits, job.batch_limits, today, choices});
+    if (!searched.values.empty()) choices[name] = searched;
   }
   return choices;
 }
@@ -95,7 +73,7 @@ void DescribeModelJob(const Options& options, Job& job) {
       ChooseMachine(options, HardwareOf(job.cluster), CudaProblemOf(job.cluster, worker), job);
 
   job.name = model.name;
-  const char* kind = settings.contains("model") ? "model" : "model_file";
+  const std::string kind = settings.contains(std::string("model")) ? "model" : "model_file";
   job.workload = {{kind, Text(settings, kind)}};
   job.workload.update(ToJson(settings));
   job.hardware["versions"]["torch"] =
@@ -108,20 +86,25 @@ void DescribeModelJob(const Options& options, Job& job) {
   job.synthetic_data = choice.images == 0;
   NativeWorkload workload{worker.program, settings, hardware.gpus, job.seed, job.cluster};
   job.make_probe = ProbeMaker<NativeProbe>(workload);
-  if (workload.settings.erase("data") > 0) {
+  if (workload.settings.erase(std::string("data")) > 0) {
     job.companions.push_back({"synthetic", "on synthetic data", ProbeMaker<NativeProbe>(workload)});
   }
 
-  Resources resources = job.resources.value_or(Resources());
-  if (Count(settings, "image_size") <= model.batch_norm_stride) resources.least_batch = 2;
+  const Machine& machine = *job.machine;
+  job.traits = {.usual_batch = model.customary_batch,
+                .has_convolutions = model.convolutional,
+                .idles_cpus_on_gpus = true};
+  if (choice.images > 0) job.traits.dataset_size = choice.images;
+  if (Count(settings, std::string("image_size")) <= model.batch_norm_stride)
+    job.traits.least_batch = 2;
   const int64_t replicas = std::max<int64_t>(1, options.Count("gpus", 0).value_or(1));
   const BaselineDefaults defaults{
       model.customary_batch, replicas, hardware.cores,
       hardware.gpus.empty() ? 0 : std::clamp<int64_t>(hardware.cpus / replicas - 1, 0, 8),
-      resources.nodes};
+      machine.nodes};
   const auto request_for = [&](const ChoicesByKnob& listed) {
-    return SpaceRequest{WithDefaults(listed, choice, hardware, job, resources), resources,
-                        job.batch_limits};
+    return SpaceRequest{WithDefaults(listed, WorkerKnobs(options), job), machine, job.batch_limits,
+                        job.traits};
   };
 
   if (options.subcommand != "tune") {

@@ -34,7 +34,7 @@ ModelChoice BuiltIn(const Options& options, const WorkerInfo& worker) {
                         ? theirs->second
                         : options.OneOf("model", names);
   const ModelInfo& model = *std::ranges::find(worker.models, name, &ModelInfo::name);
-  Config settings{{"model", model.name}};
+  Config settings{{std::string("model"), model.name}};
   const auto size = [&](const std::string& name, int64_t usual, int64_t least, int64_t most) {
     if (usual == 0) {
       options.Refuse({name}, model.name + " has no such size");
@@ -60,14 +60,15 @@ ModelChoice Scripted(const Options& options, const WorkerInfo& worker, Job& job)
         "--model-file needs --input with one sample's shape, as in --input 3x224x224, for each "
         "argument of forward");
   }
-  Config settings{
-      {"model_file", fs::absolute(path).lexically_normal().string()},
-      {"input", fmt::format("{}", fmt::join(inputs, " "))},
-      {"loss", options.OneOf("loss", {"cross_entropy", "mse", "bce", "output"}).value_or("")}};
-  const nlohmann::json found = InspectWithWorker(
-      worker, settings,
-      fmt::format("{} cannot be trained on --input {}", path.string(), Text(settings, "input")));
-  settings["loss"] = found.at("loss").get<std::string>();
+  Config settings{{std::string("model_file"), fs::absolute(path).lexically_normal().string()},
+                  {std::string("input"), fmt::format("{}", fmt::join(inputs, " "))},
+                  {std::string("loss"),
+                   options.OneOf("loss", {"cross_entropy", "mse", "bce", "output"}).value_or("")}};
+  const nlohmann::json found =
+      InspectWithWorker(worker, settings,
+                        fmt::format("{} cannot be trained on --input {}", path.string(),
+                                    Text(settings, std::string("input"))));
+  settings[std::string("loss")] = found.at("loss").get<std::string>();
   if (const size_t unused = found.at("unused_parameters"); unused > 0) {
     job.warnings.push_back(
         {"unused_parameters",
@@ -100,7 +101,7 @@ void AddData(const Options& options, const WorkerInfo& worker, ModelChoice& choi
   const std::string given = options.Text("data").value_or("");
   const std::string folder = fs::absolute(given).lexically_normal();
   const nlohmann::json found =
-      InspectWithWorker(worker, {{"data", folder}}, "cannot use --data " + given);
+      InspectWithWorker(worker, {{std::string("data"), folder}}, "cannot use --data " + given);
   choice.images = found.at("images");
   const int64_t classes = found.at("classes");
   std::vector<std::string> skipped = found.at("skipped");
@@ -118,15 +119,15 @@ void AddData(const Options& options, const WorkerInfo& worker, ModelChoice& choi
     job.warnings.push_back({"skipped_files", fmt::format("{} of the data skipped: {}.",
                                                          Plural(count, "file"), named)});
   }
-  if (choice.settings.contains("classes") && !options.Has("classes")) {
-    choice.settings["classes"] = std::max<int64_t>(2, classes);
+  if (choice.settings.contains(std::string("classes")) && !options.Has("classes")) {
+    choice.settings[std::string("classes")] = std::max<int64_t>(2, classes);
   }
-  const int64_t outputs = Count(choice.settings, "classes", choice.model.classes);
+  const int64_t outputs = Count(choice.settings, std::string("classes"), choice.model.classes);
   if (outputs > 0 && outputs < classes) {
     throw InputError(
         fmt::format("--data {} has {} classes, and the model only {}", given, classes, outputs));
   }
-  choice.settings["data"] = folder;
+  choice.settings[std::string("data")] = folder;
   choice.files += fmt::format(" {} {}", choice.images + count, FileStamp(folder));
 }
 
@@ -136,7 +137,7 @@ ModelChoice ChooseModel(const Options& options, const WorkerInfo& worker, Job& j
   ModelChoice choice =
       options.Has("model_file") ? Scripted(options, worker, job) : BuiltIn(options, worker);
   // `momentum` is the name that tf_cnn_benchmarks has for this SGD.
-  choice.settings["optimizer"] =
+  choice.settings[std::string("optimizer")] =
       options.Text("optimizer") == "momentum"
           ? "sgd"
           : options.OneOf("optimizer", {"sgd", "adam", "adamw"}).value_or(choice.model.optimizer);

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,9 +11,11 @@
 #include "probes/ranks/supervisor.h"
 #include "probes/workloads/table/replay_probe.h"
 #include "probes/workloads/table/table.h"
+#include "search/domain/choices.h"
 #include "search/domain/config.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
 #include "search/space/baseline.h"
 #include "search/space/space.h"
 #include "tuner/cli/option_table.h"
@@ -32,7 +33,7 @@ void DescribeReplayJob(const Options& options, Job& job) {
   const std::filesystem::path path = options.Text("replay").value_or("");
   const std::vector<Measurement> rows = MergeRepeats(ReadTable(path));
   const std::vector<std::string> knobs = KnobsInOrder(rows.front().config);
-  const std::map<std::string, Choices> choices = options.Knobs(knobs);
+  const ChoicesByKnob choices = options.Knobs(knobs);
   const std::optional<int64_t> gpus = options.Count("gpus");
   const auto allowed = [&](const Config& config) {
     return job.batch_limits.Allow(GlobalBatch(config)) && (!gpus || DevicesUsed(config) <= *gpus) &&

@@ -5,6 +5,9 @@
 
 #include "base/humanize.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/machine.h"
+#include "search/domain/parallelism.h"
 #include "search/space/rules.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
@@ -16,23 +19,24 @@ Check CheckConfig(const Preflight& preflight) {
     return {Grade::kFail, "It cannot run: " + preflight.violation + "."};
   if (!preflight.job) return Skipped(kLacking);
   const Config config = preflight.RealConfig();
-  const Resources& resources = *preflight.job->resources;
+  const Machine& machine = *preflight.job->machine;
   const std::string use = fmt::format(
-      "{} x ({} + {}) on {}", Plural(PerNode(Count(config, "replicas"), config), "replica"),
-      Plural(Count(config, "threads"), "thread"), Plural(Count(config, "workers", 0), "worker"),
-      Plural(resources.cpus, "CPU") + (preflight.cluster ? " of each node" : ""));
-  if (!Oversubscribes(config, resources))
+      "{} x ({} + {}) on {}", Plural(PerNode(Count(config, knob::kReplicas), config), "replica"),
+      Plural(Count(config, knob::kThreads), "thread"),
+      Plural(Count(config, knob::kWorkers, 0), "worker"),
+      Plural(machine.cpus, "CPU") + (preflight.cluster ? " of each node" : ""));
+  if (!Oversubscribes(config, machine, preflight.job->traits))
     return {Grade::kPass, "The settings go together: " + use + "."};
   // A tune may have found that it pays, as with workers that mostly wait.
   if (preflight.tuned &&
-      preflight.file->document["hardware"].value("cpus", int64_t{0}) <= resources.cpus) {
+      preflight.file->document["hardware"].value("cpus", int64_t{0}) <= machine.cpus) {
     return {Grade::kWarn, "It runs " + use + ", as when it was tuned."};
   }
   const std::string limit = preflight.job->hardware.value("cpus_limited_by", "");
   return {Grade::kFail, fmt::format("It runs {}{}, so they would wait for each other. Lower "
                                     "threads or workers, or ask for {}.",
                                     use, limit.empty() ? "" : " (limited by " + limit + ")",
-                                    Plural(CpusUsed(config, resources), "CPU"))};
+                                    Plural(CpusUsed(config, preflight.job->traits), "CPU"))};
 }
 
 }  // namespace autotune

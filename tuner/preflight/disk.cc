@@ -10,6 +10,7 @@
 
 #include "base/file_descriptor.h"
 #include "base/humanize.h"
+#include "search/domain/observed.h"
 #include "tuner/cli/options.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
@@ -58,9 +59,10 @@ Check CheckDisk(const Preflight& preflight) {
   Check check{Grade::kPass,
               fmt::format("{} takes a test write and has {} free.", place, FormatBytes(free))};
   if (preflight.cluster) check.Add(Grade::kPass, "Only this host was tried.");
-  const double size = options.Bytes("checkpoint_size")
-                          .value_or(static_cast<double>(preflight.Seen("parameter_bytes") +
-                                                        preflight.Seen("optimizer_bytes")));
+  const double size =
+      options.Bytes("checkpoint_size")
+          .value_or(static_cast<double>(preflight.Seen(&Observed::parameter_bytes) +
+                                        preflight.Seen(&Observed::optimizer_bytes)));
   if (size == 0)
     return check.Add(Grade::kWarn,
                      "The size of a checkpoint is not known; give --checkpoint-size.");

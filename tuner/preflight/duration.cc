@@ -8,8 +8,8 @@
 #include "base/humanize.h"
 #include "probes/system/hardware/grants.h"
 #include "search/analysis/forecast.h"
-#include "search/domain/config.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
 #include "search/domain/statistics.h"
 #include "tuner/cli/run_length.h"
 #include "tuner/preflight/checks.h"
@@ -40,11 +40,11 @@ std::optional<Estimate> ForecastSeconds(const Preflight& preflight) {
   if (soak == nullptr) return std::nullopt;
   const Measurement& run = soak->result;
   const auto steps = ReadRunLength(preflight.options)
-                         .Steps(Count(run.observed, "samples_per_step", GlobalBatch(run)));
+                         .Steps(run.observed.samples_per_step.value_or(GlobalBatch(run)));
   if (!steps) return std::nullopt;
   // Where backward passes were timed, several make an optimizer step.
-  const auto parts = preflight.options.Has("steps") && run.observed.contains("global_batch")
-                         ? GlobalBatch(run) / Count(run.observed, "samples_per_step")
+  const auto parts = preflight.options.Has("steps") && run.observed.global_batch.has_value()
+                         ? GlobalBatch(run) / run.observed.samples_per_step.value_or(1)
                          : 1;
   const double training = *steps * static_cast<double>(parts) * run.step_seconds;
   const double within =

@@ -20,6 +20,9 @@
 #include "probes/system/process/interrupt.h"
 #include "probes/workloads/model/native_probe.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
+#include "search/domain/parallelism.h"
 #include "search/domain/trial.h"
 #include "tuner/cli/run_length.h"
 #include "tuner/job/cluster_options.h"
@@ -37,10 +40,10 @@ void TimeAllReduce(Preflight& preflight) {
   constexpr double kDeadlineSeconds = 30;
   constexpr const char* kNoWorker = "it takes autotune's worker, which does not answer";
   const Config real = preflight.RealConfig();
-  const int64_t replicas = Count(real, "replicas");
+  const int64_t replicas = Count(real, knob::kReplicas);
   preflight.no_all_reduce = "there is one replica";
   if (replicas == 1) return;
-  NativeWorkload workload{.settings = {{"task", "all_reduce"}},
+  NativeWorkload workload{.settings = {{std::string("task"), "all_reduce"}},
                           .gpus = preflight.machine.gpus,
                           .cluster = preflight.cluster};
   workload.gpus.resize(preflight.gpus_needed);
@@ -55,20 +58,21 @@ void TimeAllReduce(Preflight& preflight) {
   }
   if (!workload.gpus.empty() && std::ssize(workload.gpus) < PerNode(replicas, real))
     preflight.no_all_reduce = "the ranks share GPUs";
-  if (replicas % Count(real, "nodes") != 0)
+  if (replicas % Count(real, knob::kNodes) != 0)
     preflight.no_all_reduce = "the nodes have unequal shares of the ranks";
   if (!preflight.no_all_reduce.empty()) return;
 
   SupervisorOptions supervision = preflight.job->supervision();
   supervision.limits.probe_seconds =
       preflight.options.Seconds("probe_timeout").value_or(kDeadlineSeconds);
-  std::string backend = Text(real, "backend");
+  std::string backend = Text(real, knob::kBackend);
   if (backend.empty()) backend = workload.gpus.empty() ? "gloo" : "nccl";
   Print(stderr, fmt::format("all-reduce over {}\n", Plural(replicas, "rank")));
-  preflight.all_reduce =
-      NativeProbe(workload, supervision)
-          .Run({{{"replicas", replicas}, {"nodes", Count(real, "nodes")}, {"backend", backend}},
-                Purpose::kConfirm});
+  preflight.all_reduce = NativeProbe(workload, supervision)
+                             .Run({{{knob::kReplicas, replicas},
+                                    {knob::kNodes, Count(real, knob::kNodes)},
+                                    {knob::kBackend, backend}},
+                                   Purpose::kConfirm});
 }
 
 // Nothing where --probe-args may shorten the run, or steps are not counted one by one.
@@ -135,7 +139,7 @@ bool Exercise(Preflight& preflight) {
                                                      : ToString(preflight.config)));
   preflight.soak = RunSoak(preflight, seconds);
   // A command may start ranks that its config knows nothing of.
-  if (preflight.good_soak() != nullptr && Count(preflight.config, "replicas") == 1)
+  if (preflight.good_soak() != nullptr && Count(preflight.config, knob::kReplicas) == 1)
     TimeAllReduce(preflight);
   if (preflight.good_soak() != nullptr && IsFarTooSlow(preflight, preflight.soak->result)) {
     Print(stderr, "that was far below the tuned speed; once more in a fresh process\n");

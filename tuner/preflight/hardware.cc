@@ -9,7 +9,6 @@
 #include "probes/ranks/cluster/cluster.h"
 #include "probes/ranks/cluster/host.h"
 #include "probes/system/hardware/hardware.h"
-#include "search/domain/config.h"
 #include "search/space/rules.h"
 #include "tuner/cli/subcommands/bench.h"
 #include "tuner/preflight/checks.h"
@@ -51,8 +50,8 @@ void CompareDevices(const Preflight& preflight, const Json& then, Check& check) 
 
 void CompareVersions(const Preflight& preflight, const Json& then, Check& check) {
   Json now = (preflight.job ? preflight.job->hardware : ToJson(preflight.machine))["versions"];
-  if (preflight.soak && preflight.soak->result.observed.contains("torch")) {
-    now["torch"] = Text(preflight.soak->result.observed, "torch");
+  if (preflight.soak && !preflight.soak->result.observed.torch.empty()) {
+    now["torch"] = preflight.soak->result.observed.torch;
   }
   const Json versions = then.value("versions", Json::object());
   for (const auto& [name, version] : versions.items()) {
@@ -83,7 +82,7 @@ Check CheckHardware(const Preflight& preflight) {
       check.Add(Grade::kWarn, loss.name + " does not answer.");
   }
   if (preflight.gpus_needed > 0 && preflight.soak &&
-      Text(preflight.soak->result.observed, "device") == "cpu") {
+      preflight.soak->result.observed.device == "cpu") {
     check.Add(Grade::kFail,
               "The command trained on the CPU. Look at whether its PyTorch was built for this "
               "driver's CUDA, or give --device cpu.");

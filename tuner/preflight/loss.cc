@@ -6,8 +6,8 @@
 #include <string>
 
 #include "base/humanize.h"
-#include "base/strings.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
 #include "tuner/preflight/checks.h"
@@ -19,7 +19,7 @@ Check CheckLoss(const Preflight& preflight) {
   // Rounding moves a first loss by well under one percent.
   constexpr double kSuspect = 0.02;
   constexpr double kWrong = 0.1;
-  const std::string precision = Text(preflight.config, "precision");
+  const std::string precision = Text(preflight.config, knob::kPrecision);
   if (preflight.soak && preflight.soak->result.status == Status::kNonFinite) {
     const char* remedy = precision == "fp16"   ? "Use bf16 or fp32"
                          : precision == "bf16" ? "Use fp32"
@@ -33,7 +33,7 @@ Check CheckLoss(const Preflight& preflight) {
     return Skipped("the command does not report its loss");
 
   Check check{Grade::kPass, fmt::format("Finite through {}.", Plural(soak->steps.size(), "step"))};
-  if (const int64_t odd = Count(soak->result.observed, "non_finite_steps", 0); odd > 0) {
+  if (const int64_t odd = soak->result.observed.non_finite_steps.value_or(0); odd > 0) {
     check = {Grade::kWarn, fmt::format("It was not finite in {} of {} steps, and recovered. Look "
                                        "for batches without targets, or for overflows.",
                                        odd, soak->steps.size())};
@@ -43,9 +43,9 @@ Check CheckLoss(const Preflight& preflight) {
               fmt::format("A loss may take some 30 to overflow; --soak {:.0f}s would see {}.",
                           std::ceil(kSoakSteps * soak->result.step_seconds), kSoakSteps));
   }
-  const auto reference = ParseNumber(Text(soak->result.observed, "fp32_loss"));
+  const auto reference = soak->result.observed.fp32_loss;
   if (!reference) return check;
-  const double own = ParseNumber(Text(soak->result.observed, "first_loss")).value_or(INFINITY);
+  const double own = soak->result.observed.first_loss.value_or(INFINITY);
   const double error = std::abs(own - *reference) / std::max(std::abs(*reference), 1.0);
   const Grade agreement = error < kSuspect ? Grade::kPass
                           : error < kWrong ? Grade::kWarn

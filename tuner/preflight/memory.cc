@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,8 +9,8 @@
 
 #include "base/humanize.h"
 #include "probes/ranks/supervisor.h"
-#include "search/domain/config.h"
 #include "search/domain/measurement.h"
+#include "search/domain/observed.h"
 #include "search/domain/statistics.h"
 #include "tuner/job/job.h"
 #include "tuner/preflight/checks.h"
@@ -78,14 +79,13 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
 
 std::string Coverage(const Preflight& preflight) {
   if (!preflight.job->command) return "A built-in workload neither evaluates nor checkpoints.";
-  const Config& seen = preflight.soak->result.observed;
-  if (!seen.contains("torch")) return "Whether it evaluated or wrote a checkpoint cannot be seen.";
-  const auto said = [&](const char* fact) { return seen.contains(fact) ? "seen" : "not seen"; };
-  return fmt::format("Evaluation was {}, and checkpointing was {}{}.", said("evaluations"),
-                     said("checkpoints"),
-                     seen.contains("evaluations") && seen.contains("checkpoints")
-                         ? ""
-                         : "; --probe-args can bring them forward");
+  const Observed& seen = preflight.soak->result.observed;
+  if (seen.torch.empty()) return "Whether it evaluated or wrote a checkpoint cannot be seen.";
+  const auto said = [](const std::optional<int64_t>& count) { return count ? "seen" : "not seen"; };
+  return fmt::format(
+      "Evaluation was {}, and checkpointing was {}{}.", said(seen.evaluations),
+      said(seen.checkpoints),
+      seen.evaluations && seen.checkpoints ? "" : "; --probe-args can bring them forward");
 }
 
 }  // namespace

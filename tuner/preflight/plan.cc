@@ -16,6 +16,9 @@
 #include "probes/system/hardware/load.h"
 #include "probes/workloads/command/command_probe.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
+#include "search/domain/observed.h"
 #include "search/space/space_builder.h"
 #include "tuner/cli/option_table.h"
 #include "tuner/cli/options.h"
@@ -135,7 +138,7 @@ void FindGpusInUse(Preflight& preflight) {
     return;
   }
   for (const Host& host :
-       preflight.cluster->hosts() | std::views::take(Count(preflight.config, "nodes"))) {
+       preflight.cluster->hosts() | std::views::take(Count(preflight.config, knob::kNodes))) {
     for (size_t i = 0; i < preflight.gpus_needed; ++i) {
       preflight.gpus.push_back(host.hardware.gpus[i]);
       preflight.gpus.back().id += " of " + host.name;
@@ -147,16 +150,12 @@ void FindGpusInUse(Preflight& preflight) {
 }  // namespace
 
 Config Preflight::RealConfig() const {
-  Config real = config;
-  for (const char* knob : {"replicas", "nodes", "threads", "workers", "prefetch"}) {
-    if (soak && soak->result.observed.contains(knob)) real[knob] = soak->result.observed.at(knob);
-  }
-  return real;
+  return soak ? With(config, soak->result.observed.knobs) : config;
 }
 
-int64_t Preflight::Seen(const std::string& fact) const {
-  const int64_t before = tuned ? Count(tuned->observed, fact, 0) : 0;
-  return soak ? Count(soak->result.observed, fact, before) : before;
+int64_t Preflight::Seen(std::optional<int64_t> Observed::* fact) const {
+  const int64_t before = tuned ? (tuned->observed.*fact).value_or(0) : 0;
+  return soak ? (soak->result.observed.*fact).value_or(before) : before;
 }
 
 Preflight PlanPreflight(const Options& options) {
@@ -178,11 +177,11 @@ Preflight PlanPreflight(const Options& options) {
                                               : MakeJobOn(preflight.cluster, OptionsOf(preflight));
     if (preflight.job->space.size() > 1) throw InputError("check takes one value for each knob");
     preflight.config = preflight.job->space.At(0);
-    RequireValid(preflight.config, *preflight.job->resources);
+    RequireValid(preflight.config, *preflight.job->machine, preflight.job->traits);
   } catch (const InvalidMix& error) {
     preflight.violation = error.what();
   }
-  if (preflight.job) preflight.gpus_needed = preflight.job->resources->gpus;
+  if (preflight.job) preflight.gpus_needed = preflight.job->machine->gpus;
   FindGpusInUse(preflight);
   return preflight;
 }

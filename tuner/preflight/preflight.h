@@ -11,6 +11,7 @@
 #include "probes/system/hardware/hardware.h"
 #include "search/domain/config.h"
 #include "search/domain/measurement.h"
+#include "search/domain/observed.h"
 #include "tuner/cli/options.h"
 #include "tuner/formats/tuned_file.h"
 #include "tuner/job/job.h"
@@ -69,7 +70,7 @@ struct Preflight {
   // The config, with the knobs that are none of its own as the command was seen to set them.
   Config RealConfig() const;
   // A fact of the soak, or else of the tuned file's run. 0 if neither has it.
-  int64_t Seen(const std::string& fact) const;
+  int64_t Seen(std::optional<int64_t> Observed::* fact) const;
 };
 
 // From the tuned file, or from the flags. Runs nothing. Throws InputError.

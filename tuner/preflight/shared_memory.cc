@@ -9,6 +9,9 @@
 #include "probes/ranks/cluster/host.h"
 #include "probes/system/hardware/hardware.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/observed.h"
+#include "search/domain/parallelism.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
 
@@ -33,13 +36,13 @@ Check CheckSharedMemory(const Preflight& preflight) {
   if (!preflight.job->command)
     return Skipped("a built-in workload passes no batches between processes");
   const Config config = preflight.RealConfig();
-  const int64_t workers = Count(config, "workers", 0);
-  const int64_t batch_bytes = preflight.Seen("batch_bytes");
+  const int64_t workers = Count(config, knob::kWorkers, 0);
+  const int64_t batch_bytes = preflight.Seen(&Observed::batch_bytes);
   if (workers == 0 || batch_bytes == 0) return Skipped("no DataLoader with workers was seen");
 
   // Beside those loaded ahead, the one that is being trained on.
-  const int64_t batches =
-      PerNode(Count(config, "replicas"), config) * (workers * Count(config, "prefetch", 2) + 1);
+  const int64_t batches = PerNode(Count(config, knob::kReplicas), config) *
+                          (workers * Count(config, knob::kPrefetch, 2) + 1);
   const double need = static_cast<double>(batches) * static_cast<double>(batch_bytes);
 
   Check check{Grade::kPass,

@@ -81,7 +81,7 @@ Check CheckThroughput(const Preflight& preflight) {
                                   "job has changed, tune it again"
                                 : ", so that may have been noise"));
   }
-  if (soak->result.observed.contains("ended_by_itself")) {
+  if (soak->result.observed.ended_by_itself.has_value()) {
     check.Add(Grade::kWarn,
               fmt::format("The command ended by itself after {}, before the soak was over.",
                           Plural(soak->steps.size(), "step")));

@@ -29,8 +29,8 @@ void AddHook(const Config& config, const fs::path& folder, EnvironmentChanges& e
       environment.contains("PYTHONPATH") ? environment["PYTHONPATH"] : Environment("PYTHONPATH");
   environment["PYTHONPATH"] = folder.string() + (others.empty() ? "" : ":" + others);
   nlohmann::json expected = nlohmann::json::object();
-  for (const char* knob : {"batch_size", "accumulation", "replicas"}) {
-    if (config.contains(knob)) expected[knob] = Count(config, knob);
+  for (const KnobName knob : {knob::kBatchSize, knob::kAccumulation, knob::kReplicas}) {
+    if (config.contains(knob)) expected[knob.str()] = Count(config, knob);
   }
   environment["AUTOTUNE_CONFIG"] = expected.dump();
 }
@@ -69,26 +69,22 @@ LaunchSpec CommandLaunchSpec(const CommandWorkload& workload, const Config& conf
 
 // Leaves out what the way of counting cannot have shown.
 void Interpret(const CommandWorkload& workload, Measurement& result) {
-  Config& observed = result.observed;
-  if (workload.samples_per_step) {
-    observed["counted_by"] = "option";
-  } else {
-    observed.try_emplace("counted_by", workload.metric ? "assumed" : "program");
+  Observed& observed = result.observed;
+  if (workload.samples_per_step) observed.counted_by = "option";
+  if (observed.counted_by.empty()) observed.counted_by = workload.metric ? "assumed" : "program";
+  if (observed.steps_by.empty()) observed.steps_by = workload.metric ? "metric" : "program";
+  if (observed.counted_by == "option" || observed.counted_by == "assumed") {
+    observed.knobs.erase(knob::kBatchSize);
+    observed.knobs.erase(knob::kAccumulation);
   }
-  observed.try_emplace("steps_by", workload.metric ? "metric" : "program");
-  const std::string counted_by = Text(observed, "counted_by");
-  if (counted_by == "option" || counted_by == "assumed") {
-    observed.erase("batch_size");
-    observed.erase("accumulation");
+  if (workload.metric) observed.knobs.erase(knob::kReplicas);
+  if (observed.counted_by == "assumed") return;
+  int64_t total = observed.samples_per_step.value_or(1);
+  if (observed.steps_by == "backward" && observed.counted_by != "option") {
+    observed.knobs.erase(knob::kAccumulation);  // An update by hand cannot be seen.
+    total *= Count(result.config, knob::kAccumulation);
   }
-  if (workload.metric) observed.erase("replicas");
-  if (counted_by == "assumed") return;
-  int64_t total = Count(observed, "samples_per_step");
-  if (Text(observed, "steps_by") == "backward" && counted_by != "option") {
-    observed.erase("accumulation");  // An update by hand cannot be seen.
-    total *= Count(result.config, "accumulation");
-  }
-  observed["global_batch"] = total;
+  observed.global_batch = total;
 }
 
 }  // namespace

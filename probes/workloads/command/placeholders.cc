@@ -10,6 +10,7 @@
 #include "base/names.h"
 #include "base/strings.h"
 #include "search/domain/knobs.h"
+#include "search/domain/parallelism.h"
 
 namespace autotune {
 namespace {
@@ -32,7 +33,7 @@ Reading ReadBraces(std::string_view inside, const std::vector<std::string>& know
   if (equals != std::string_view::npos) placeholder.today = inside.substr(equals + 1);
   std::string_view product = inside.substr(0, equals);
   if (const size_t slash = product.rfind('/');
-      slash != std::string_view::npos && CanonicalName(product.substr(slash + 1)) == "nodes") {
+      slash != std::string_view::npos && CanonicalName(product.substr(slash + 1)) == knob::kNodes) {
     placeholder.per_node = true;
     product = product.substr(0, slash);
   }
@@ -49,7 +50,8 @@ Reading ReadBraces(std::string_view inside, const std::vector<std::string>& know
     if (whole != nullptr && *whole > 0 && *whole <= kMostFactor / placeholder.factor) {
       placeholder.factor *= *whole;
     } else if (name == "global_batch") {
-      placeholder.knobs.insert(placeholder.knobs.end(), {"batch_size", "accumulation", "replicas"});
+      placeholder.knobs.insert(placeholder.knobs.end(),
+                               {knob::kBatchSize, knob::kAccumulation, knob::kReplicas});
     } else if (name != kScratch && std::ranges::count(known, name) > 0) {
       placeholder.knobs.push_back(name);
     } else {
@@ -77,7 +79,7 @@ int64_t Placeholder::Product(const Config& config) const {
 
 std::vector<Piece> ParsePlaceholders(std::string_view text,
                                      const std::vector<std::string>& own_knobs) {
-  std::vector<std::string> known = BuiltInKnobNames();
+  std::vector<std::string> known = ReservedKnobNames();
   known.insert(known.end(), own_knobs.begin(), own_knobs.end());
   known.insert(known.end(), {"global_batch", std::string(kScratch)});
 

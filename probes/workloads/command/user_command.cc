@@ -8,7 +8,9 @@
 #include "base/input_error.h"
 #include "base/names.h"
 #include "probes/system/knob_environment.h"
+#include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
+#include "search/domain/parallelism.h"
 
 namespace autotune {
 namespace {
@@ -45,8 +47,8 @@ Words Expand(const UserCommand& command, const std::string& text, const Config& 
 }
 
 void SettleProduct(const Placeholder& placeholder, const Config& given, Config& config) {
-  const int64_t total = std::get<int64_t>(ParseKnobValue("batch_size", *placeholder.today)) *
-                        (placeholder.per_node ? Count(config, "nodes") : 1);
+  const int64_t total = std::get<int64_t>(ParseKnobValue(knob::kBatchSize, *placeholder.today)) *
+                        (placeholder.per_node ? Count(config, knob::kNodes) : 1);
   Placeholder undivided = placeholder;
   undivided.per_node = false;
   const auto is_open = [&](const std::string& knob) { return !config.contains(knob); };
@@ -78,26 +80,29 @@ std::vector<Placeholder> UserCommand::Placeholders() const {
   return found;
 }
 
-bool UserCommand::Mentions(const std::string& knob) const {
+bool UserCommand::Mentions(KnobName knob) const {
   return std::ranges::any_of(Placeholders(), [&](const Placeholder& placeholder) {
     // In {global_batch}, the other two knobs only say what the batch is a share of.
     const bool is_global = CanonicalName(placeholder.text).starts_with("{global_batch");
-    return std::ranges::count(placeholder.knobs, knob) > 0 && (!is_global || knob == "batch_size");
+    return std::ranges::count(placeholder.knobs, knob.view()) > 0 &&
+           (!is_global || knob == knob::kBatchSize);
   });
 }
 
 std::optional<int64_t> UserCommand::NodesToday() const {
   for (const Placeholder& placeholder : Placeholders()) {
-    if (placeholder.today && !placeholder.is_product() && placeholder.knobs == Words{"nodes"}) {
-      return std::get<int64_t>(ParseKnobValue("nodes", *placeholder.today));
+    if (placeholder.today && !placeholder.is_product() &&
+        placeholder.knobs == Words{knob::kNodes}) {
+      return std::get<int64_t>(ParseKnobValue(knob::kNodes, *placeholder.today));
     }
   }
   return std::nullopt;
 }
 
-bool UserCommand::Takes(const std::string& knob) const {
-  return knob == "threads" || knob == "allocator" || (knob == "replicas" && replicas_choose_gpus) ||
-         Mentions(knob);
+bool UserCommand::Takes(KnobName knob) const {
+  const Knob* row = FindKnob(knob);
+  return (row != nullptr && row->is_environment) ||
+         (knob == knob::kReplicas && replicas_choose_gpus) || Mentions(knob);
 }
 
 Command Instantiate(const UserCommand& command, const Config& config, const std::vector<Gpu>& gpus,
@@ -113,11 +118,11 @@ Command Instantiate(const UserCommand& command, const Config& config, const std:
         fmt::format("{}", fmt::join(Expand(command, value, config, scratch), " "));
   }
   if (config != command.today) {
-    if (config.contains("threads")) {
-      made.environment.merge(ThreadEnvironment(Count(config, "threads")));
+    if (config.contains(knob::kThreads)) {
+      made.environment.merge(ThreadEnvironment(Count(config, knob::kThreads)));
     }
-    if (Text(config, "allocator") != Text(command.today, "allocator")) {
-      made.environment.merge(AllocatorEnvironment(Text(config, "allocator")));
+    if (Text(config, knob::kAllocator) != Text(command.today, knob::kAllocator)) {
+      made.environment.merge(AllocatorEnvironment(Text(config, knob::kAllocator)));
     }
   }
   if (!gpus.empty()) {
@@ -135,13 +140,13 @@ Config DefaultsOf(const UserCommand& command, Config known) {
     if (!placeholder.today || placeholder.knobs.empty() || placeholder.is_product()) continue;
     const std::string& knob = placeholder.knobs.front();
     const Value value = ParseKnobValue(knob, *placeholder.today);
-    if (known.emplace(knob, value).first->second != value && !given.contains(knob)) {
+    if (known.try_emplace(knob, value).first->second != value && !given.contains(knob)) {
       throw InputError(
           fmt::format("{} has two defaults, {} and {}", knob, Text(known, knob), ToString(value)));
     }
   }
   // The shortest first: {accumulation*replicas=8} settles a factor of {global_batch=256}.
-  for (size_t factors = 1; factors <= BuiltInKnobs().size(); ++factors) {
+  for (size_t factors = 1; factors <= KnobTable().size(); ++factors) {
     for (const Placeholder& placeholder : placeholders) {
       if (placeholder.today && placeholder.is_product() && placeholder.knobs.size() == factors) {
         SettleProduct(placeholder, given, known);

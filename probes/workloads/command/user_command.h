@@ -12,6 +12,7 @@
 #include "probes/system/process/process_tree.h"
 #include "probes/workloads/command/placeholders.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 
 namespace autotune {
 
@@ -32,11 +33,11 @@ struct UserCommand {
 
   // Those of the arguments, then those of the environment. Throws InputError for a near miss.
   std::vector<Placeholder> Placeholders() const;
-  bool Mentions(const std::string& knob) const;
+  bool Mentions(KnobName knob) const;
   // The default of {nodes}.
   std::optional<int64_t> NodesToday() const;
   // Whether the command can be given another value of this knob.
-  bool Takes(const std::string& knob) const;
+  bool Takes(KnobName knob) const;
 };
 
 struct Scratch {

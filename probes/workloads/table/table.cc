@@ -16,6 +16,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "probes/workloads/table/csv.h"
+#include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
 
 namespace autotune {
@@ -30,7 +31,7 @@ bool IsResult(std::string_view column) {
 
 bool IsKnownColumn(std::string_view cell) {
   const std::string column = CanonicalName(cell);
-  return IsResult(column) || FindKnob(column) != nullptr;
+  return IsResult(column) || FindReservedKnob(column) != nullptr;
 }
 
 bool IsMissing(const std::string& cell) {
@@ -44,7 +45,7 @@ class TableReader {
   explicit TableReader(const std::filesystem::path& path)
       : name_(path.string()),
         csv_(ParseCsv(ReadUserFile(path, kMostFileBytes), name_, IsKnownColumn)) {
-    std::vector<std::string> known = BuiltInKnobNames();
+    std::vector<std::string> known = ReservedKnobNames();
     known.insert(known.end(), {"step_seconds", "samples_per_second"});
     for (const std::string& cell : csv_.header.cells) {
       const std::string column = CanonicalName(cell);
@@ -137,11 +138,11 @@ Config ParseConfig(const Cells& cells) {
   Config config;
   for (const auto& [column, cell] : cells) {
     if (IsResult(column)) continue;
-    const Knob* knob = FindKnob(column);
-    const bool is_one = column == "accumulation" || column == "replicas" || column == "nodes";
+    const Knob* knob = FindReservedKnob(column);
+    const bool is_one = knob != nullptr && knob->IsOneIfAbsent();
     if (is_one && cell.empty()) {
       config[column] = int64_t{1};
-    } else if (is_one || column == "batch_size" ||
+    } else if (is_one || column == knob::kBatchSize ||
                (knob != nullptr && knob->choices.empty() && !cell.empty())) {
       config[column] = ParseKnobValue(column, cell);
     } else if (knob != nullptr && std::ranges::count(knob->choices, CanonicalName(cell)) > 0) {

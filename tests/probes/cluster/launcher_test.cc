@@ -7,6 +7,7 @@
 #include "probes/ranks/cluster/link.h"
 #include "probes/workloads/command/user_command.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "tests/support/child.h"
 
 namespace autotune::testing {
@@ -26,9 +27,11 @@ TEST(Srun, TheProgramIsFoundAfterAnyFormOfOptions) {
 TEST(PerNodePlaceholder, DividesByTheNodesAndSoDoesItsDefault) {
   const UserCommand command{
       .arguments = {"{replicas/nodes=4}", "{global_batch/nodes=64}", "{nodes=2}"}};
-  EXPECT_EQ(DefaultsOf(command, {}), (Config{{"batch_size", 16}, {"replicas", 8}, {"nodes", 2}}));
+  EXPECT_EQ(DefaultsOf(command, {}),
+            (Config{{knob::kBatchSize, 16}, {knob::kReplicas, 8}, {knob::kNodes, 2}}));
   EXPECT_EQ(
-      Instantiate(command, {{"batch_size", 5}, {"replicas", 6}, {"nodes", 3}}, {}, {}).arguments,
+      Instantiate(command, {{knob::kBatchSize, 5}, {knob::kReplicas, 6}, {knob::kNodes, 3}}, {}, {})
+          .arguments,
       Spaced("2 10 3"));
 }
 

@@ -7,6 +7,7 @@
 #include "probes/steps/metric.h"
 #include "probes/workloads/command/user_command.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 
 namespace autotune {
 namespace {
@@ -14,12 +15,13 @@ namespace {
 using Texts = std::vector<std::string>;
 
 Texts Expanded(const Texts& arguments) {
-  const UserCommand command{
-      .arguments = arguments,
-      .own_knobs = {"tile"},
-      .meanings = {{"precision", {{"bf16", {"--amp", "a b"}}}}, {"layout", {{"contiguous", {}}}}}};
-  const Config config{{"batch_size", 8}, {"accumulation", 3},   {"replicas", 2},
-                      {"tile", "x y"},   {"precision", "bf16"}, {"layout", "contiguous"}};
+  const UserCommand command{.arguments = arguments,
+                            .own_knobs = {"tile"},
+                            .meanings = {{knob::kPrecision, {{"bf16", {"--amp", "a b"}}}},
+                                         {knob::kLayout, {{"contiguous", {}}}}}};
+  const Config config{{knob::kBatchSize, 8},      {knob::kAccumulation, 3},
+                      {knob::kReplicas, 2},       {std::string("tile"), "x y"},
+                      {knob::kPrecision, "bf16"}, {knob::kLayout, "contiguous"}};
   return Instantiate(command, config, {}, {"/s"}).arguments;
 }
 
@@ -61,9 +63,9 @@ TEST(Placeholders, ANearMissIsNamed) {
 
 TEST(Placeholders, AProductsDefaultSettlesItsOpenFactor) {
   const UserCommand command{.arguments = {"{global_batch=96}", "{accumulation*replicas=6}"}};
-  EXPECT_EQ(DefaultsOf(command, {{"replicas", 2}}),
-            (Config{{"batch_size", 16}, {"accumulation", 3}, {"replicas", 2}}));
-  EXPECT_THROW(DefaultsOf(command, {{"replicas", 4}}), InputError);
+  EXPECT_EQ(DefaultsOf(command, {{knob::kReplicas, 2}}),
+            (Config{{knob::kBatchSize, 16}, {knob::kAccumulation, 3}, {knob::kReplicas, 2}}));
+  EXPECT_THROW(DefaultsOf(command, {{knob::kReplicas, 4}}), InputError);
   EXPECT_THROW(DefaultsOf({.arguments = {"{workers=1}", "{workers=2}"}}, {}), InputError);
 }
 

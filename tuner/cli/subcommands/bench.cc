@@ -8,6 +8,7 @@
 
 #include "base/humanize.h"
 #include "probes/system/process/interrupt.h"
+#include "search/domain/knobs.h"
 #include "tuner/formats/documents.h"
 #include "tuner/reporting/terminal/scaling_text.h"
 #include "tuner/reporting/terminal/terminal.h"

@@ -11,6 +11,7 @@
 #include "base/write_file.h"
 #include "probes/system/knob_environment.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/space/rules.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/outputs.h"
@@ -37,10 +38,10 @@ ExportSource SourceOf(const TunedFile& file, const std::filesystem::path& path) 
     source.user_command = file.command;
     return source;
   }
-  if (file.config.contains("threads")) {
-    source.command.environment = ThreadEnvironment(Count(file.config, "threads"));
+  if (file.config.contains(knob::kThreads)) {
+    source.command.environment = ThreadEnvironment(Count(file.config, knob::kThreads));
   }
-  source.command.environment.merge(AllocatorEnvironment(Text(file.config, "allocator")));
+  source.command.environment.merge(AllocatorEnvironment(Text(file.config, knob::kAllocator)));
   return source;
 }
 

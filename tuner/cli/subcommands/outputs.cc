@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "base/write_file.h"
 #include "probes/workloads/table/table.h"
+#include "search/domain/knobs.h"
 #include "tuner/formats/store.h"
 
 namespace autotune {

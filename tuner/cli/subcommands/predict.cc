@@ -18,6 +18,7 @@
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
 #include "search/domain/measurement.h"
+#include "search/domain/value.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/run_length.h"
 #include "tuner/cli/subcommands/bench.h"

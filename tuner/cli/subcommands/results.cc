@@ -19,6 +19,7 @@
 #include "probes/ranks/local/worker_info.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/knob_environment.h"
+#include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/subcommands.h"

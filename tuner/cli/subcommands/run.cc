@@ -22,6 +22,7 @@
 #include "probes/system/knob_environment.h"
 #include "probes/system/process/process_tree.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/subcommands.h"
 #include "tuner/cli/subcommands/tuned_command.h"
@@ -80,9 +81,9 @@ int RunRun(const Options& options) {
   file.command = WithSecrets(*file.command, file.document["workload"]);
   const fs::path& directory = file.command->directory;
   RequireDirectory(file);
-  const std::string allocator = Text(file.config, "allocator");
+  const std::string allocator = Text(file.config, knob::kAllocator);
   if (!allocator.empty() && std::ranges::count(InstalledAllocators(), allocator) == 0 &&
-      allocator != Text(file.command->today, "allocator")) {
+      allocator != Text(file.command->today, knob::kAllocator)) {
     throw InputError("allocator=" + allocator + " is not installed here; edit it in the file");
   }
   for (const std::string& name : MissingSecrets(file.document["workload"])) {
@@ -106,15 +107,15 @@ int RunRun(const Options& options) {
   command.arguments.insert(command.arguments.end(), options.words.begin(), options.words.end());
   const Secrets secrets({});
   const std::string typed = ShellLine(command);
-  if (cluster) command = OnCluster(command, *cluster, Count(file.config, "nodes"));
+  if (cluster) command = OnCluster(command, *cluster, Count(file.config, knob::kNodes));
   const std::string line =
       (directory != fs::current_path() ? ShellWords({"cd", directory}) + " && " : "") +
       ShellLine(command) + '\n';
   Print(dry_run ? stdout : stderr,
-        secrets.Hide(
-            dry_run || !cluster
-                ? line
-                : fmt::format("on {}: {}\n", Plural(Count(file.config, "nodes"), "node"), typed)));
+        secrets.Hide(dry_run || !cluster
+                         ? line
+                         : fmt::format("on {}: {}\n",
+                                       Plural(Count(file.config, knob::kNodes), "node"), typed)));
   if (dry_run) return kExitDone;
   // The training takes this process's place, so signals and the exit status are its own.
   Execute(command);

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/humanize.h"
+#include "search/domain/knobs.h"
 #include "search/policy/search.h"
 #include "tuner/cli/subcommands/bench.h"
 #include "tuner/formats/store.h"
@@ -52,9 +53,9 @@ int64_t HostsLeft(const Job& job) { return job.cluster ? std::ssize(job.cluster-
 // Companions, or the one replica that a scaling table needs and the space lacks.
 bool HasRunsAside(const Job& job) {
   const auto& dimensions = job.space.dimensions();
-  const auto replicas = std::ranges::find(dimensions, "replicas", &Dimension::name);
+  const auto replicas = std::ranges::find(dimensions, knob::kReplicas.view(), &Dimension::name);
   return !job.companions.empty() ||
-         (!job.is_replay() && job.Takes("replicas") && replicas != dimensions.end() &&
+         (!job.is_replay() && job.Takes(knob::kReplicas) && replicas != dimensions.end() &&
           std::ranges::min(replicas->levels) != Value(1));
 }
 
@@ -77,7 +78,7 @@ Outcome RunSearch(const Job& job, const Options& options, const SearchOptions& s
   }
   // What stops today's command is likely to stop every other.
   if (survey && (survey->status == Status::kFailed || survey->status == Status::kTimeout) &&
-      Count(survey->config, "nodes") <= HostsLeft(job)) {
+      Count(survey->config, knob::kNodes) <= HostsLeft(job)) {
     search.Stop(Stopped::kExhausted);
   } else if (const Store* store = runner.store()) {
     // Of a finished search on a cluster, the store recalls only the probes of one node.

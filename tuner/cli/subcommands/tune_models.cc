@@ -16,6 +16,7 @@
 #include "base/write_file.h"
 #include "probes/ranks/local/worker_info.h"
 #include "probes/workloads/table/csv.h"
+#include "search/domain/knobs.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/outputs.h"
 #include "tuner/cli/subcommands/subcommands.h"

@@ -2,44 +2,40 @@
 
 #include <algorithm>
 
-#include "search/space/rules.h"
+#include "search/domain/knob_table.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
 
 // Values that every tool has unless it is told otherwise.
-bool IsPlain(const std::string& knob, const Config& config) {
-  static const Config kPlain{{"accumulation", 1},
-                             {"replicas", 1},
-                             {"nodes", 1},
-                             {"precision", "fp32"},
-                             {"layout", "contiguous"},
-                             {"allocator", "default"},
-                             {"strategy", "replicated"},
-                             {"parameter_device", "gpu"}};
-  return kPlain.contains(knob) && kPlain.at(knob) == config.at(knob);
+bool IsPlain(const std::string& knob, const ExportSource& source) {
+  const Knob* row = FindKnob(knob);
+  return row != nullptr && row->DefaultOn(source.device != "cpu") == source.config.at(knob);
 }
 
 std::string Advice(const std::string& knob, const ExportSource& source) {
-  if (knob == "threads" || knob == "allocator") return "`export --to env` gives its variables";
-  if (knob == "replicas" || knob == "nodes") return "the launcher does; see `export --to torchrun`";
+  const Knob* row = FindKnob(knob);
+  if (row != nullptr && row->is_environment) return "`export --to env` gives its variables";
+  if (knob == knob::kReplicas || knob == knob::kNodes)
+    return "the launcher does; see `export --to torchrun`";
   if (source.user_command) {
     return source.user_command->Takes(knob) ? "`autotune run` passes it to the command"
                                             : "the command sets it itself";
   }
-  if (knob == "layout") return "move model and images to memory_format=torch.channels_last";
-  return "set it in your training script";
+  return row != nullptr && !row->in_pytorch.empty() ? row->in_pytorch
+                                                    : "set it in your training script";
 }
 
 }  // namespace
 
-std::optional<int64_t> Settings::TakeCount(const std::string& knob) {
+std::optional<int64_t> Settings::TakeCount(KnobName knob) {
   if (!source.config.contains(knob) || !HasEffect(knob, source.config)) return std::nullopt;
   taken_.insert(knob);
   return Count(source.config, knob);
 }
 
-std::string Settings::TakeWord(const std::string& knob, const std::set<std::string>& expressible) {
+std::string Settings::TakeWord(KnobName knob, const std::set<std::string>& expressible) {
   std::string word = Text(source.config, knob);
   if (!expressible.contains(word) || !HasEffect(knob, source.config)) return "";
   taken_.insert(knob);
@@ -47,7 +43,9 @@ std::string Settings::TakeWord(const std::string& knob, const std::set<std::stri
 }
 
 void Settings::TakeCommand(bool arguments) {
-  taken_.insert({"threads", "allocator"});
+  for (const Knob& knob : KnobTable()) {
+    if (knob.is_environment) taken_.insert(knob.name);
+  }
   if (!source.user_command) return;
   UserCommand carried = *source.user_command;
   UserCommand left_out = carried;
@@ -63,7 +61,7 @@ void Settings::TakeCommand(bool arguments) {
 std::vector<std::string> Settings::Left() const {
   std::vector<std::string> knobs = KnobsInOrder(source.config);
   std::erase_if(knobs, [&](const std::string& knob) {
-    return taken_.contains(knob) || !HasEffect(knob, source.config) || IsPlain(knob, source.config);
+    return taken_.contains(knob) || !HasEffect(knob, source.config) || IsPlain(knob, source);
   });
   return knobs;
 }

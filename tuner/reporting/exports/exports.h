@@ -12,6 +12,7 @@
 #include "probes/system/process/process_tree.h"
 #include "probes/workloads/command/user_command.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 
 // A tuned config in other tools' words.
 namespace autotune {
@@ -34,9 +35,9 @@ class Settings {
   explicit Settings(const ExportSource& source) : source(source) {}
 
   // Nothing if the config lacks the knob, or it has no effect there.
-  std::optional<int64_t> TakeCount(const std::string& knob);
+  std::optional<int64_t> TakeCount(KnobName knob);
   // "" unless its value is among those that the target has words for.
-  std::string TakeWord(const std::string& knob, const std::set<std::string>& expressible);
+  std::string TakeWord(KnobName knob, const std::set<std::string>& expressible);
   // The knobs that the variables carry, and with `arguments` those of the command too.
   void TakeCommand(bool arguments);
 

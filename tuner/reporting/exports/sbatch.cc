@@ -10,7 +10,8 @@
 #include "base/shell_words.h"
 #include "probes/ranks/cluster/launcher.h"
 #include "probes/system/installation.h"
-#include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/parallelism.h"
 #include "tuner/reporting/exports/exports.h"
 
 namespace autotune {
@@ -19,8 +20,8 @@ std::string ExportSbatch(Settings& settings) {
   const ExportSource& source = settings.source;
   if (source.device == "replay")
     throw InputError("this file was tuned on a table, so there is no job to submit");
-  const int64_t nodes = settings.TakeCount("nodes").value_or(1);
-  const int64_t replicas = settings.TakeCount("replicas").value_or(1);
+  const int64_t nodes = settings.TakeCount(knob::kNodes).value_or(1);
+  const int64_t replicas = settings.TakeCount(knob::kReplicas).value_or(1);
   // Under srun each rank is a task. Any other command starts a node's ranks itself.
   const bool ranks_are_tasks = !source.user_command || IsSrun(source.command.arguments);
   const bool has_torchrun = std::ranges::count(source.command.arguments, "torchrun") > 0;

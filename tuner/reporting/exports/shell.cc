@@ -12,6 +12,7 @@
 #include "base/shell_words.h"
 #include "probes/ranks/cluster/launcher.h"
 #include "probes/system/process/process_tree.h"
+#include "search/domain/knob_names.h"
 #include "tuner/reporting/exports/exports.h"
 
 namespace autotune {
@@ -63,8 +64,8 @@ std::string ExportTorchrun(Settings& settings) {
     settings.Lacks("the secret " + Dump(name), "it stands in quotes as a mark, so take those off");
   }
   Command command = settings.source.command;
-  const int64_t nodes = settings.TakeCount("nodes").value_or(1);
-  const int64_t replicas = settings.TakeCount("replicas").value_or(1);
+  const int64_t nodes = settings.TakeCount(knob::kNodes).value_or(1);
+  const int64_t replicas = settings.TakeCount(knob::kReplicas).value_or(1);
   if (!StartsTorchrun(command.arguments)) {
     if (!command.arguments.empty() && IsSrun(command.arguments))
       throw InputError("srun starts the command's ranks; use `export --to sbatch`");

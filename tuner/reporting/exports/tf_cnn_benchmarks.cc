@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "base/shell_words.h"
+#include "search/domain/knob_names.h"
 #include "tuner/cli/tf_cnn_flags.h"
 #include "tuner/reporting/exports/exports.h"
 
@@ -19,7 +20,7 @@ std::string ExportTfCnnBenchmarks(Settings& settings) {
   const auto add = [&](const char* name, const auto& value) {
     flags.push_back(fmt::format("--{}={}", name, value));
   };
-  const auto add_count = [&](const char* name, const char* knob) {
+  const auto add_count = [&](const char* name, KnobName knob) {
     if (const auto count = settings.TakeCount(knob)) add(name, *count);
   };
 
@@ -44,19 +45,21 @@ std::string ExportTfCnnBenchmarks(Settings& settings) {
 
   const bool on_cpu = settings.source.device == "cpu";
   if (on_cpu) add("device", "cpu");
-  add("num_gpus", settings.TakeCount("replicas").value_or(1));
-  add_count("batch_size", "batch_size");
-  const std::string strategy = settings.TakeWord("strategy", {"replicated", "parameter_server"});
+  add("num_gpus", settings.TakeCount(knob::kReplicas).value_or(1));
+  add_count("batch_size", knob::kBatchSize);
+  const std::string strategy =
+      settings.TakeWord(knob::kStrategy, {"replicated", "parameter_server"});
   if (!strategy.empty()) add("variable_update", strategy);
-  const std::string backend = settings.TakeWord("backend", {"nccl", "gloo"});
+  const std::string backend = settings.TakeWord(knob::kBackend, {"nccl", "gloo"});
   if (!strategy.empty())
     add("all_reduce_spec", strategy == "replicated" && backend == "nccl" ? "nccl" : "");
-  const std::string device = on_cpu ? "cpu" : settings.TakeWord("parameter_device", {"cpu", "gpu"});
+  const std::string device =
+      on_cpu ? "cpu" : settings.TakeWord(knob::kParameterDevice, {"cpu", "gpu"});
   if (!device.empty()) add("local_parameter_device", device);
-  add_count("num_intra_threads", "threads");
-  add_count("num_inter_threads", "interop_threads");
-  if (!settings.TakeWord("precision", {"fp16"}).empty()) add("use_fp16", "true");
-  const std::string layout = settings.TakeWord("layout", {"contiguous", "channels_last"});
+  add_count("num_intra_threads", knob::kThreads);
+  add_count("num_inter_threads", knob::kInteropThreads);
+  if (!settings.TakeWord(knob::kPrecision, {"fp16"}).empty()) add("use_fp16", "true");
+  const std::string layout = settings.TakeWord(knob::kLayout, {"contiguous", "channels_last"});
   if (!layout.empty()) add("data_format", layout == "contiguous" ? "NCHW" : "NHWC");
   return ShellWords(flags) + '\n';
 }

@@ -92,7 +92,7 @@ std::string PhaseBar(const char* name, const Measurement& run, double slowest_ra
 }  // namespace
 
 std::string ThroughputChart(const Recommendation& result, const std::optional<Curve>& curve) {
-  Plot plot{curve ? curve->knob : "batch_size", "samples/s"};
+  Plot plot{curve ? curve->knob : knob::kBatchSize.str(), "samples/s"};
   if (!result.best->config.contains(plot.x_label))
     return Absent("Neither the batch size nor another count was varied.");
   if (curve) AddEstimates(*curve, &Prediction::SamplesPerSecond, 1, plot);
@@ -116,7 +116,7 @@ std::string MemoryChart(const Recommendation& result, const std::optional<Curve>
   const std::optional<double> peak = result.best->memory_bytes;
   if (!peak) return Absent("Memory was not measured.");
   std::string html;
-  Plot plot{curve ? curve->knob : "batch_size", "peak GiB"};
+  Plot plot{curve ? curve->knob : knob::kBatchSize.str(), "peak GiB"};
   if (result.best->config.contains(plot.x_label)) {
     if (curve) AddEstimates(*curve, &Prediction::memory_bytes, kGiB, plot);
     AddProbes(

@@ -9,6 +9,7 @@
 #include "base/humanize.h"
 #include "base/shell_words.h"
 #include "search/analysis/curve.h"
+#include "search/domain/knobs.h"
 #include "tuner/reporting/html/charts.h"
 #include "tuner/reporting/html/html.h"
 #include "tuner/reporting/terminal/terminal.h"

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/humanize.h"
+#include "search/domain/knobs.h"
 #include "tuner/reporting/terminal/terminal.h"
 
 namespace autotune {

@@ -14,8 +14,8 @@ namespace autotune {
 namespace {
 
 std::string Heading(const std::string& knob) {
-  if (knob == "batch_size") return "batch";
-  return knob == "accumulation" ? "accum" : knob;
+  if (knob == knob::kBatchSize) return "batch";
+  return knob == knob::kAccumulation ? "accum" : knob;
 }
 
 }  // namespace

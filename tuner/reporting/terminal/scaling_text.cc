@@ -19,8 +19,8 @@ std::string DescribeNodes(const std::vector<NodeCost>& costs) {
                                               "device-hours a million samples"}};
   for (const NodeCost& row : costs) {
     rows.push_back(
-        {std::to_string(row.nodes()), std::to_string(Count(row.config, "replicas")),
-         row.config.contains("batch_size") ? std::to_string(GlobalBatch(row.config)) : "",
+        {std::to_string(row.nodes()), std::to_string(Count(row.config, knob::kReplicas)),
+         row.config.contains(knob::kBatchSize) ? std::to_string(GlobalBatch(row.config)) : "",
          FormatNumber(row.samples_per_second), fmt::format("{:.2f}x", row.speedup),
          fmt::format("{:.0f}%", 100 * row.efficiency), FormatNumber(row.device_hours)});
   }
@@ -37,7 +37,7 @@ std::string DescribeScaling(const Scaling& scaling) {
     for (const ScalingRow& row : *table) {
       rows.push_back(
           {row.replicas() == 1 ? name : "", std::to_string(row.replicas()),
-           row.config.contains("batch_size") ? std::to_string(GlobalBatch(row.config)) : "",
+           row.config.contains(knob::kBatchSize) ? std::to_string(GlobalBatch(row.config)) : "",
            (row.measured ? "" : "(estimate) ") + FormatNumber(row.samples_per_second),
            fmt::format("{:.2f}x", row.speedup), fmt::format("{:.0f}%", 100 * row.efficiency())});
     }

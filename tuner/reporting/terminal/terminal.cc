@@ -9,6 +9,7 @@
 #include "base/environment.h"
 #include "base/humanize.h"
 #include "base/shell_words.h"
+#include "search/domain/knobs.h"
 #include "tuner/formats/command_record.h"
 
 namespace autotune {
@@ -124,12 +125,12 @@ std::string DescribeCounting(const Measurement& result) {
       {"backward", "a backward pass, since no optimizer was stepped,"},
       {"program", "what the program reports as one,"},
       {"metric", "timed by the command's own figures,"}};
-  const auto samples = kSamples.find(Text(result.observed, "counted_by"));
-  const auto steps = kSteps.find(Text(result.observed, "steps_by"));
+  const auto samples = kSamples.find(result.observed.counted_by);
+  const auto steps = kSteps.find(result.observed.steps_by);
   if (!result.ok() || samples == kSamples.end() || steps == kSteps.end()) return "";
   std::string text =
       fmt::format("A step is {} with {}, {}.", steps->second,
-                  Plural(Count(result.observed, "samples_per_step"), "sample"), samples->second);
+                  Plural(result.observed.samples_per_step.value_or(1), "sample"), samples->second);
   if (result.compile_seconds) {
     text += fmt::format(" Compiling took {}, which is not in the step.",
                         FormatSeconds(*result.compile_seconds));

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/humanize.h"
+#include "search/domain/knobs.h"
 #include "tuner/reporting/terminal/scaling_text.h"
 #include "tuner/reporting/terminal/sketches.h"
 #include "tuner/reporting/terminal/terminal.h"
@@ -28,8 +29,8 @@ std::string Gain(const Recommendation& result, const Measurement& best) {
     text += fmt::format(", at global batch {} instead of {}", GlobalBatch(best),
                         GlobalBatch(*result.baseline));
   }
-  if (Text(baseline, "precision") != Text(best.config, "precision")) {
-    text += ", in " + Text(best.config, "precision");
+  if (Text(baseline, knob::kPrecision) != Text(best.config, knob::kPrecision)) {
+    text += ", in " + Text(best.config, knob::kPrecision);
   }
   return text;
 }
@@ -115,8 +116,8 @@ std::string DescribeComparisons(const Evidence& evidence) {
   if (const Measurement* run = evidence.FastestAcrossNodes()) {
     text += Wrap(
         fmt::format("On {} nodes the slowest rank is {}, on {}, with {} times the others' compute.",
-                    Text(run->observed, "nodes"), Text(run->observed, "slowest_rank"),
-                    Text(run->observed, "slowest_host"), Text(run->observed, "slowest_rank_ratio")),
+                    Text(run->observed.knobs, knob::kNodes), run->observed.slowest_rank.value_or(0),
+                    run->observed.slowest_host, run->observed.slowest_rank_ratio.value_or(0)),
         0);
   }
   return text + DescribeScaling(evidence.scaling);

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "search/domain/config.h"
+#include "search/domain/value.h"
+
+namespace autotune {
+
+// What a run was seen to do, as opposed to what its config asked for. A fact that was not seen is
+// absent or "". docs/formats.md explains each of them.
+struct Observed {
+  Config knobs;  // The values that took effect.
+
+  // How steps and samples were counted.
+  std::string steps_by;
+  std::string counted_by;
+  std::optional<int64_t> samples_per_step;
+  std::optional<int64_t> global_batch;
+  std::optional<int64_t> ended_by_itself;
+
+  // The process.
+  std::string device;
+  std::string torch;
+  std::string torch_by_host;
+  std::string code;
+  std::optional<int64_t> own_threads;
+
+  // The data.
+  std::string dataset;
+  std::optional<int64_t> dataset_size;
+  std::optional<int64_t> batch_bytes;
+  std::optional<int64_t> shapes;
+  std::optional<double> input_cpu_share;
+  std::optional<int64_t> broken_files;
+  std::string broken_file;
+
+  // The model and its training.
+  std::optional<int64_t> batch_norm_layers;
+  std::optional<int64_t> parameter_bytes;
+  std::optional<int64_t> optimizer_bytes;
+  std::optional<int64_t> evaluations;
+  std::optional<int64_t> checkpoints;
+  std::optional<int64_t> non_finite_steps;
+  std::optional<double> first_loss;
+  std::optional<double> fp32_loss;
+
+  // The ranks.
+  std::optional<int64_t> slowest_rank;
+  std::string slowest_host;
+  std::optional<double> slowest_rank_ratio;
+
+  // A program may report any fact. Those without a field of their type are kept here.
+  std::map<std::string, Value> others;
+
+  // Takes a fact under the name that it has in events and files.
+  void Set(const std::string& name, const Value& value);
+
+  // Every fact under that name: the knobs in their order, and then the rest by name.
+  std::vector<std::pair<std::string, Value>> Facts() const;
+};
+
+}  // namespace autotune
