@@ -1,7 +1,7 @@
 add_library(autotune_search STATIC
-  analysis/curve.cc analysis/forecast.cc analysis/scaling.cc
-  domain/choices.cc domain/config.cc domain/efficiency.cc domain/knob_table.cc domain/knobs.cc
-  domain/measurement.cc domain/observed.cc domain/parallelism.cc domain/searched_values.cc
+  analysis/curve.cc analysis/forecast.cc analysis/node_costs.cc analysis/scaling.cc
+  domain/choices.cc domain/config.cc domain/knob_table.cc domain/knobs.cc domain/measurement.cc
+  domain/objective.cc domain/observed.cc domain/parallelism.cc domain/searched_values.cc
   domain/statistics.cc domain/value.cc
   policy/confirmation.cc policy/cost_model.cc policy/exploration.cc policy/planner.cc
   policy/probe_log.cc policy/recommendation.cc policy/search.cc

@@ -9,6 +9,7 @@
 
 #include "base/input_error.h"
 #include "search/domain/knobs.h"
+#include "search/domain/objective.h"
 
 namespace autotune {
 namespace {
@@ -54,7 +55,7 @@ Estimate Prediction::SamplesPerSecond() const {
 Forecaster::Forecaster(std::vector<Measurement> results)
     : results_(Prepared(std::move(results))),
       ran_(SpaceOf(results_, /*with_failures=*/false)),
-      fastest_(std::ranges::max(results_, {}, &Measurement::samples_per_second).config),
+      fastest_(std::ranges::max(results_, {}, WorkRate).config),
       encoding_(SpaceOf(results_, /*with_failures=*/true)),
       steps_(encoding_, results_),
       memory_(encoding_, results_, std::nullopt) {}

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "search/analysis/node_costs.h"
 #include "search/domain/config.h"
-#include "search/domain/efficiency.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
 

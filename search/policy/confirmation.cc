@@ -3,26 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
-#include <string>
-#include <tuple>
 #include <utility>
 
-#include "search/policy/planner.h"
+#include "search/domain/objective.h"
 
 namespace autotune {
-
-size_t BestOf(const std::vector<Measurement>& results) {
-  const double fastest =
-      std::ranges::max(results, {}, &Measurement::samples_per_second).samples_per_second;
-  const auto rank = [&](const Measurement& result) {
-    const std::string precision = Text(result.config, knob::kPrecision);
-    const bool is_reduced = !precision.empty() && precision != "fp32";
-    return std::tuple(result.samples_per_second * (1 + kTie) < fastest, GlobalBatch(result.config),
-                      is_reduced, DevicesUsed(result.config), result.memory_bytes,
-                      -result.samples_per_second);
-  };
-  return std::ranges::min_element(results, {}, rank) - results.begin();
-}
 
 Confirmation::Confirmation(std::vector<Config> finalists, size_t rounds)
     : finalists_(std::move(finalists)), rounds_(rounds), runs_(finalists_.size()) {}
@@ -62,8 +47,8 @@ Speedup Confirmation::Compare(size_t finalist, size_t reference) const {
   std::vector<double> log_ratios;
   log_ratios.reserve(rounds_done());
   for (size_t round = 0; round < rounds_done(); ++round) {
-    log_ratios.push_back(std::log(runs_[finalist][round].samples_per_second /
-                                  runs_[reference][round].samples_per_second));
+    log_ratios.push_back(
+        std::log(WorkRate(runs_[finalist][round]) / WorkRate(runs_[reference][round])));
   }
   const auto comparisons = static_cast<double>(finalists_.size() - 1);
   const Interval logs = MeanInterval(log_ratios, 1 - 0.05 / comparisons);  // Bonferroni

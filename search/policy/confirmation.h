@@ -13,14 +13,10 @@ inline constexpr size_t kLeastRounds = 3;
 
 struct Speedup {
   double ratio = 1;
-  std::optional<Interval> interval;  // 95%. A replay has none.
+  std::optional<Interval> interval;  // 95%. Exact figures have none.
 
   bool proven() const { return interval && interval->low > 1; }
 };
-
-// Of results whose rates are within a tie of the fastest, the position of the one with the smallest
-// global batch, then full precision, then the fewest devices, then the least memory.
-size_t BestOf(const std::vector<Measurement>& results);
 
 // Times a few configs again, in turns, for a number of rounds that is fixed beforehand. The probes
 // that chose them play no part: the best of many noisy probes is too good to be true.

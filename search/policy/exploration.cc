@@ -29,16 +29,16 @@ size_t LeastProbes(const Encoding& encoding) {
 
 Exploration::Exploration(const Space& space, const SearchOptions& options, const ProbeLog& log)
     : space_(space), options_(options), log_(log) {
-  for (size_t index = 0; options.min_efficiency && index < space.size(); ++index) {
-    least_charged_ = std::min(least_charged_, Charged(space.At(index), options.charge));
+  for (size_t index = 0; options.objective.min_efficiency && index < space.size(); ++index) {
+    least_charged_ = std::min(least_charged_, options_.objective.Charged(space.At(index)));
   }
 }
 
 double Exploration::ReservedSeconds() const {
-  const std::vector<Measurement>& ranking = log_.Ranking();
-  if (!options_.confirm || !options_.budget_seconds || ranking.empty()) return 0;
+  const std::vector<Rated>& ranking = log_.Ranking();
+  if (options_.has_exact_figures || !options_.budget_seconds || ranking.empty()) return 0;
   const double budget = *options_.budget_seconds;
-  const double round = log_.RoundSeconds({ranking.front().config});
+  const double round = log_.RoundSeconds({ranking.front().measured.config});
   if (kLeastRounds * round > kMostConfirmingShare * budget) return 0;
   const double least = static_cast<double>(options_.rounds.value_or(kLeastRounds)) * round;
   return std::max(least, kLeastConfirmingShare * budget);
@@ -48,28 +48,34 @@ std::optional<Config> Exploration::NextBaselineCandidate() const {
   if (!options_.baseline) return std::nullopt;
   const std::vector<Config>& candidates = options_.baseline->candidates;
   if (!log_.HasHostsFor(candidates.back())) return std::nullopt;
-  // What is left to try lies above the highest candidate that ran and below the lowest that did
+  // What is left to try lies above the largest candidate that fit, and below the smallest that did
   // not.
-  size_t low = 0;
-  size_t high = candidates.size();
-  for (size_t i = 0; i < high; ++i) {
-    if (const Measurement* result = log_.Find(candidates[i]))
-      (log_.Fits(*result) ? low : high) = i + log_.Fits(*result);
+  size_t first_untried = 0;
+  size_t first_too_large = candidates.size();
+  for (size_t i = 0; i < first_too_large; ++i) {
+    const Measurement* result = log_.Find(candidates[i]);
+    if (result == nullptr) continue;
+    if (options_.objective.Fits(*result)) {
+      first_untried = i + 1;
+    } else {
+      first_too_large = i;
+    }
   }
-  if (low >= high) return std::nullopt;
+  if (first_untried >= first_too_large) return std::nullopt;
+
   // At a fixed global batch a lower candidate is no cheaper.
   const bool same_cost = GlobalBatch(candidates.front()) == GlobalBatch(candidates.back());
   const bool few_probes = options_.max_probes && *options_.max_probes <= 3;
-  if (high == candidates.size() && (same_cost || few_probes)) return candidates.back();
-  if (low == 0) return candidates.front();
-  for (size_t i = high; i-- > low;) {
+  if (first_too_large == candidates.size() && (same_cost || few_probes)) return candidates.back();
+  if (first_untried == 0) return candidates.front();
+  for (size_t i = first_too_large; i-- > first_untried;) {
     const Expectation expected = log_.surrogates().Of(candidates[i]);
     // One candidate cannot tell a fixed cost from a cost per sample, so assume the worse.
-    const Measurement& below = *log_.Find(candidates[low - 1]);
+    const Measurement& below = *log_.Find(candidates[first_untried - 1]);
     const double in_proportion = log_.surrogates().costs().Seconds(
         static_cast<double>(GlobalBatch(candidates[i])) / below.samples_per_second);
     const double seconds =
-        low == 1 ? in_proportion : std::min(in_proportion, expected.most_seconds);
+        first_untried == 1 ? in_proportion : std::min(in_proportion, expected.most_seconds);
     const bool affordable = same_cost || seconds <= options_.PlannedBaselineSeconds();
     if (affordable && expected.chance_ok > 0.3) return candidates[i];
   }
@@ -82,7 +88,7 @@ std::optional<double> Exploration::LogMemoryCeiling() const {
   if (std::ranges::any_of(log_.encoding().axes(), is_unknown)) return std::nullopt;
   std::optional<double> ceiling;
   for (const Measurement& probe : log_.probes()) {
-    if (!log_.IsTooLarge(probe)) continue;
+    if (!options_.objective.IsTooLarge(probe)) continue;
     const double below = log_.surrogates().Of(probe.config).log_memory - kSameMemory;
     ceiling = std::min(ceiling.value_or(below), below);
   }
@@ -90,7 +96,7 @@ std::optional<double> Exploration::LogMemoryCeiling() const {
 }
 
 std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
-  const std::vector<Measurement>& ranking = log_.Ranking();
+  const std::vector<Rated>& ranking = log_.Ranking();
   const double left = options_.budget() - elapsed_seconds;
   const double reserved = ReservedSeconds();
   const double baseline_seconds = reserved > 0 ? log_.RoundSeconds({}) : 0;
@@ -108,23 +114,22 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
            left;
   };
   if (ranking.empty()) {
-    // A table's failures need not follow any physics.
-    if (options_.confirm) request.log_memory_ceiling = LogMemoryCeiling();
+    request.log_memory_ceiling = LogMemoryCeiling();
   } else {
-    request.log_rate_to_beat = std::log(ranking.front().samples_per_second);
+    request.log_rate_to_beat = std::log(ranking.front().rate);
     request.tail_widening = StudentQuantile(1 - 2 * kUnlikely, static_cast<int>(ranking.size())) /
                             StudentQuantile(1 - 2 * kUnlikely, 1000);
     for (size_t i = 0; i < std::min<size_t>(2, ranking.size()); ++i) {
-      request.leaders.push_back(ranking[i].config);
+      request.leaders.push_back(ranking[i].measured.config);
     }
-    if (options_.min_efficiency) {
-      request.least_rate = [&, leanest =
-                                   LeanestResult(ranking, options_.charge)](const Config& config) {
-        return *options_.min_efficiency * IdealRate(config, *leanest, options_.charge);
+    if (options_.objective.min_efficiency) {
+      request.least_rate = [&,
+                            leanest = options_.objective.Leanest(ranking)](const Config& config) {
+        return *options_.objective.min_efficiency * options_.objective.IdealRate(config, leanest);
       };
     }
     // Time is no object where the probes will run out first.
-    const double typical = log_.surrogates().costs().Seconds(ranking.front().step_seconds);
+    const double typical = log_.surrogates().costs().Seconds(ranking.front().measured.step_seconds);
     request.weigh_cost =
         !options_.max_probes ||
         2 * typical * static_cast<double>(*options_.max_probes - log_.probes().size()) >
@@ -151,8 +156,8 @@ std::optional<Config> Exploration::BestUntried(const Subset& subset, double elap
     if (subset(config)) part.Add(config);
   }
   const double confirming =
-      options_.confirm && !log_.Ranking().empty() && log_.probes().size() >= kWorthConfirming
-          ? kLeastRounds * log_.RoundSeconds({log_.Ranking().front().config})
+      !log_.Ranking().empty() && log_.probes().size() >= kWorthConfirming
+          ? kLeastRounds * log_.RoundSeconds({log_.Ranking().front().measured.config})
           : 0;
   const double left = options_.budget() - elapsed_seconds - confirming;
   const auto is_open = [&](const Config& config) {
@@ -173,18 +178,19 @@ std::set<Value> Exploration::NodeCounts() const {
 }
 
 // Whether more devices pay is judged against the fewest, which a search for speed may never visit.
-// One probe goes to the fewest nodes, and under min_efficiency up to a third to the fewest devices.
+// So one probe goes to the fewest nodes, unless the user has rationed the probes. Under
+// min_efficiency, up to a third of them go to the fewest devices.
 std::optional<Config> Exploration::NextScalingReference(double elapsed_seconds) const {
-  if (const std::set<Value> counts = NodeCounts(); options_.confirm && counts.size() > 1) {
+  if (const std::set<Value> counts = NodeCounts(); !options_.max_probes && counts.size() > 1) {
     const Subset on_fewest = [&](const Config& config) {
       return config.at(knob::kNodes) == *counts.begin();
     };
     if (std::ranges::none_of(log_.probes(), on_fewest, &Measurement::config))
       return BestUntried(on_fewest, elapsed_seconds);
   }
-  if (!options_.min_efficiency) return std::nullopt;
+  if (!options_.objective.min_efficiency) return std::nullopt;
   const Subset is_lean = [&](const Config& config) {
-    return Charged(config, options_.charge) == least_charged_;
+    return options_.objective.Charged(config) == least_charged_;
   };
   const auto lean =
       static_cast<size_t>(std::ranges::count_if(log_.probes(), is_lean, &Measurement::config));
@@ -194,8 +200,8 @@ std::optional<Config> Exploration::NextScalingReference(double elapsed_seconds) 
 // What the result is to be shown beside gets a probe each: the best on each other count of nodes,
 // and the best that learns what the baseline does if the leader does not.
 void Exploration::PlanComparisons() {
-  if (!options_.confirm || log_.Ranking().empty()) return;
-  const Config& leader = log_.Ranking().front().config;
+  if (log_.Ranking().empty()) return;
+  const Config& leader = log_.Ranking().front().measured.config;
   const Measurement* baseline = log_.BaselineResult();
   if (baseline != nullptr && baseline->ok() && ChangesLearning(leader, baseline->config)) {
     comparisons_.emplace_back([today = baseline->config](const Config& config) {
@@ -211,9 +217,9 @@ void Exploration::PlanComparisons() {
 
 Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const {
   Trial trial{.config = config, .purpose = Purpose::kExplore};
-  const std::vector<Measurement>& ranking = log_.Ranking();
+  const std::vector<Rated>& ranking = log_.Ranking();
   if (!ranking.empty() && !log_.IsBaselineCandidate(config))
-    trial.rate_to_beat = ranking.front().samples_per_second;
+    trial.rate_to_beat = ranking.front().rate;
   if (!options_.budget_seconds) return trial;
   trial.seconds_allowed = *options_.budget_seconds - elapsed_seconds;
   if (ranking.empty()) return trial;
@@ -221,7 +227,8 @@ Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const
   const double expected = log_.surrogates().Of(config).cost_seconds;
   const double spare =
       trial.seconds_allowed -
-      (ReservedSeconds() > 0 ? kLeastRounds * log_.RoundSeconds({ranking.front().config}) : 0);
+      (ReservedSeconds() > 0 ? kLeastRounds * log_.RoundSeconds({ranking.front().measured.config})
+                             : 0);
   trial.seconds_to_spare = spare;
   trial.seconds_allowed = std::min(
       {trial.seconds_allowed, std::max(spare, 1.5 * expected), options_.Patience(expected)});
@@ -235,8 +242,8 @@ Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const
 std::optional<Trial> Exploration::Next(double elapsed_seconds) {
   const Measurement* baseline = log_.BaselineResult();
   const bool out_of_probes = options_.max_probes && log_.probes().size() >= *options_.max_probes;
-  // Whatever makes the baseline crash is likely to spoil every probe. A table is known to vary.
-  if (options_.confirm && baseline != nullptr && baseline->status == Status::kFailed &&
+  // Whatever makes the baseline crash is likely to spoil every probe.
+  if (baseline != nullptr && baseline->status == Status::kFailed &&
       log_.HasHostsFor(baseline->config)) {
     stopped_ = stopped_.value_or(Stopped::kExhausted);
   }

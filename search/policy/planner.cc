@@ -8,6 +8,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "search/domain/objective.h"
+
 namespace autotune {
 namespace {
 

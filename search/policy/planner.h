@@ -16,9 +16,6 @@
 
 namespace autotune {
 
-// Rates this close are a tie, and a smaller gain is not worth looking for.
-inline constexpr double kTie = 0.02;
-
 // What is expected of a config.
 struct Expectation {
   double log_rate = 0;  // Of samples per second.
@@ -33,7 +30,8 @@ struct Expectation {
 // The surrogates, fitted to the probes so far.
 class Surrogates {
  public:
-  // With `noisy`, outlooks are of single measurements, as in a replay, where those are what counts.
+  // With `noisy`, it predicts single measurements rather than their mean. Where figures are exact,
+  // a single one is all that there is.
   Surrogates(const Encoding& encoding, std::span<const Measurement> results,
              std::optional<double> usable_bytes, bool noisy);
 

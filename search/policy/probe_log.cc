@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace autotune {
 namespace {
@@ -43,7 +44,8 @@ void ProbeLog::Recall(const Measurement& result) {
 
 const Surrogates& ProbeLog::surrogates() const {
   if (!surrogates_)
-    surrogates_.emplace(encoding_, probes_, options_.usable_bytes, !options_.confirm);
+    surrogates_.emplace(encoding_, probes_, options_.objective.UsableBytes(),
+                        options_.has_exact_figures);
   return *surrogates_;
 }
 
@@ -52,26 +54,8 @@ const Measurement* ProbeLog::Find(const Config& config) const {
   return found == position_.end() ? nullptr : &probes_[found->second];
 }
 
-bool ProbeLog::Fits(const Measurement& result) const {
-  return result.ok() &&
-         (!options_.usable_bytes || result.memory_bytes.value_or(0) <= *options_.usable_bytes);
-}
-
 bool ProbeLog::MayWin(const Measurement& result) const {
-  return Fits(result) && HasHostsFor(result.config) &&
-         (!result.observed.global_batch.has_value() ||
-          options_.observed_limits.Allow(GlobalBatch(result)));
-}
-
-bool ProbeLog::ScalesWell(const Measurement& result, std::span<const Measurement> results) const {
-  if (!options_.min_efficiency) return true;
-  const Measurement& leanest = *LeanestResult(results, options_.charge);
-  return result.samples_per_second >=
-         *options_.min_efficiency * IdealRate(result.config, leanest, options_.charge);
-}
-
-bool ProbeLog::IsTooLarge(const Measurement& result) const {
-  return result.status == Status::kOutOfMemory || (result.ok() && !Fits(result));
+  return options_.objective.MayWin(result) && HasHostsFor(result.config);
 }
 
 bool ProbeLog::IsOpen(const Config& config) const {
@@ -79,7 +63,8 @@ bool ProbeLog::IsOpen(const Config& config) const {
          std::ranges::none_of(probes_, [&](const Measurement& probe) {
            const bool too_slow =
                probe.status == Status::kTimeout && GlobalBatch(config) > GlobalBatch(probe.config);
-           return (IsTooLarge(probe) || too_slow) && HasLargerBatch(config, probe.config);
+           return (options_.objective.IsTooLarge(probe) || too_slow) &&
+                  HasLargerBatch(config, probe.config);
          });
 }
 
@@ -96,40 +81,41 @@ const Measurement* ProbeLog::BaselineResult() const {
     const bool affordable =
         result->wall_seconds.value_or(0) <= options_.LongestBaselineSeconds() ||
         (chosen != nullptr && GlobalBatch(chosen->config) == GlobalBatch(candidate));
-    if (chosen == nullptr || !Fits(*chosen) || (Fits(*result) && affordable)) chosen = result;
+    if (chosen == nullptr || !options_.objective.Fits(*chosen) ||
+        (options_.objective.Fits(*result) && affordable))
+      chosen = result;
   }
   return chosen;
 }
 
-const std::vector<Measurement>& ProbeLog::Ranking() const {
+const std::vector<Rated>& ProbeLog::Ranking() const {
   if (!ranking_) ranking_ = Rank();
   return *ranking_;
 }
 
-std::vector<Measurement> ProbeLog::Rank() const {
-  std::vector<Measurement> ranking;
+std::vector<Rated> ProbeLog::Rank() const {
+  std::vector<Rated> ranking;
   std::vector<Config> configs;
   for (size_t i = 0; i < probes_.size(); ++i) {
     const bool allowed = in_space_[i] || (options_.baseline && options_.baseline->may_win);
     if (!allowed || !MayWin(probes_[i])) continue;
-    ranking.push_back(probes_[i]);
+    ranking.push_back({probes_[i], WorkRate(probes_[i])});
     configs.push_back(probes_[i].config);
   }
-  if (options_.confirm && ranking.size() > 1) {
+  if (!options_.has_exact_figures && ranking.size() > 1) {
     const std::vector<Expectation> expectations = surrogates().Of(configs);
     for (size_t i = 0; i < ranking.size(); ++i) {
       // Halfway, since the surrogate may be as wrong to call a probe lucky as the probe was.
-      double& rate = ranking[i].samples_per_second;
-      rate = std::sqrt(rate * std::exp(expectations[i].log_rate));
+      ranking[i].rate = std::sqrt(ranking[i].rate * std::exp(expectations[i].log_rate));
     }
   }
-  std::erase_if(ranking,
-                [&, all = ranking](const Measurement& probe) { return !ScalesWell(probe, all); });
-  std::ranges::stable_sort(ranking, std::greater(), &Measurement::samples_per_second);
+  ranking = options_.objective.ScalingWell(std::move(ranking));
+  std::ranges::stable_sort(ranking, std::greater(), &Rated::rate);
   return ranking;
 }
 
 double ProbeLog::RoundSeconds(const std::vector<Config>& finalists) const {
+  if (options_.has_exact_figures) return 0;
   const Measurement* baseline = BaselineResult();
   double seconds = baseline != nullptr && baseline->ok() ? SecondsToConfirm(*baseline) : 0;
   for (const Config& finalist : finalists) {

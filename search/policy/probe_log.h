@@ -4,12 +4,12 @@
 #include <limits>
 #include <map>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
+#include "search/domain/objective.h"
 #include "search/policy/planner.h"
 #include "search/policy/search_options.h"
 #include "search/space/space.h"
@@ -41,24 +41,23 @@ class ProbeLog {
   // The baseline's result: of an assumed one the largest candidate that is good, else the last
   // probed.
   const Measurement* BaselineResult() const;
-  bool Fits(const Measurement& result) const;
-  // It also kept to the batch limits, whatever its config says.
+  // The objective's rule, on the hosts that are left.
   bool MayWin(const Measurement& result) const;
-  // Whether it reaches min_efficiency beside the leanest of these results.
-  bool ScalesWell(const Measurement& result, std::span<const Measurement> results) const;
-  // The probes that may win, best first. In a live search their rates are the surrogate's, which
-  // takes the luck out of them.
-  const std::vector<Measurement>& Ranking() const;
+
+  // The probes that may win, fastest first. Unless figures are exact, each is rated halfway between
+  // its own figure and the surrogate's.
+  const std::vector<Rated>& Ranking() const;
+
   // What a round of confirmation costs for these and the baseline.
   double RoundSeconds(const std::vector<Config>& finalists) const;
-  bool IsTooLarge(const Measurement& result) const;
+
   // It has not been probed, and no probe rules it out.
   bool IsOpen(const Config& config) const;
   bool IsBaselineCandidate(const Config& config) const;
   bool CoversSpace() const;
 
  private:
-  std::vector<Measurement> Rank() const;
+  std::vector<Rated> Rank() const;
 
   const Space& space_;
   const SearchOptions& options_;
@@ -67,7 +66,7 @@ class ProbeLog {
   std::map<Config, size_t> position_;
   std::vector<bool> in_space_;
   mutable std::optional<Surrogates> surrogates_;
-  mutable std::optional<std::vector<Measurement>> ranking_;
+  mutable std::optional<std::vector<Rated>> ranking_;
   int64_t most_nodes_ = std::numeric_limits<int64_t>::max();
 };
 

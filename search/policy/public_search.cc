@@ -36,8 +36,8 @@ SpaceRequest RequestFor(const TunerOptions& options) {
 SearchOptions SearchOptionsFor(const TunerOptions& options, const SpaceRequest& request) {
   SearchOptions search{.budget_seconds = options.budget_seconds,
                        .max_probes = options.max_probes,
-                       .usable_bytes = options.memory_limit_bytes,
-                       .confirm = options.confirm,
+                       .objective = {.memory_limit_bytes = options.memory_limit_bytes},
+                       .has_exact_figures = !options.confirm,
                        .seed = options.seed};
   Config today;
   for (const auto& [knob, text] : options.baseline) {

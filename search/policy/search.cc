@@ -15,17 +15,17 @@ constexpr double kWithinNoise = 1.1;
 // A round that has begun may run this far past the budget rather than be lost.
 constexpr double kGrace = 1.07;
 
-std::vector<Config> ConfigsOf(const std::vector<Measurement>& results) {
-  std::vector<Config> configs;
-  configs.reserve(results.size());
-  for (const Measurement& result : results) configs.push_back(result.config);
-  return configs;
+std::optional<Measurement> BestUnchanged(std::vector<Rated> results, const Config& baseline) {
+  std::erase_if(results, [&](const Rated& result) {
+    return ChangesLearning(result.measured.config, baseline);
+  });
+  if (results.empty()) return std::nullopt;
+  return BestOf(results).measured;
 }
 
-std::optional<Measurement> BestUnchanged(std::vector<Measurement> results, const Config& baseline) {
-  std::erase_if(results, [&](const Measurement& r) { return ChangesLearning(r.config, baseline); });
-  if (results.empty()) return std::nullopt;
-  return results[BestOf(results)];
+size_t EraseConfig(std::vector<Rated>& results, const Config& config) {
+  return std::erase_if(results,
+                       [&](const Rated& result) { return result.measured.config == config; });
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
   if (exploring_) {
     if (auto trial = exploration_.Next(elapsed_seconds)) return trial;
     exploring_ = false;
-    if (options_.confirm) PlanConfirmation(elapsed_seconds);
+    if (!options_.has_exact_figures) PlanConfirmation(elapsed_seconds);
   }
   const std::optional<Config> config =
       confirmation_ && !over_ ? confirmation_->Next() : std::nullopt;
@@ -90,21 +90,20 @@ void Search::LimitNodes(int64_t most) {
 }
 
 // The ranking without those that have since failed, and with the winner of a tie in front.
-std::vector<Measurement> Search::Candidates() const {
-  std::vector<Measurement> ranking = log_.Ranking();
+std::vector<Rated> Search::Candidates() const {
+  std::vector<Rated> ranking = log_.Ranking();
   for (const Measurement& run : confirmation_runs_) {
-    if (log_.MayWin(run)) continue;
-    std::erase_if(ranking, [&](const Measurement& probe) { return probe.config == run.config; });
+    if (!log_.MayWin(run)) EraseConfig(ranking, run.config);
   }
-  if (options_.confirm && !ranking.empty()) {
-    const auto best = ranking.begin() + static_cast<std::ptrdiff_t>(BestOf(ranking));
+  if (!ranking.empty()) {
+    const auto best = ranking.begin() + (&BestOf(ranking) - ranking.data());
     std::rotate(ranking.begin(), best, best + 1);
   }
   return ranking;
 }
 
 void Search::PlanConfirmation(double elapsed_seconds) {
-  const std::vector<Measurement> candidates = Candidates();
+  const std::vector<Rated> candidates = Candidates();
   if (candidates.empty()) return;
   const Measurement* baseline = log_.BaselineResult();
   const bool has_baseline = baseline != nullptr && baseline->ok();
@@ -114,90 +113,98 @@ void Search::PlanConfirmation(double elapsed_seconds) {
     return seconds > 0 ? (budget - elapsed_seconds) / seconds : kMostRounds;
   };
 
-  const auto is_close = [&](const Measurement& candidate) {
-    return candidate.samples_per_second * kWithinNoise > candidates.front().samples_per_second;
+  const auto is_close = [&](const Rated& candidate) {
+    return candidate.rate * kWithinNoise > candidates.front().rate;
   };
 
-  std::vector<Config> contestants;
-  if (has_baseline) contestants.push_back(baseline->config);
-  const size_t most = contestants.size() + kMostFinalists;
+  std::vector<Config> finalists;
+  if (has_baseline) finalists.push_back(baseline->config);
+  const size_t most = finalists.size() + kMostFinalists;
   const auto invite = [&](const Config& config, size_t rounds_needed) {
-    if (std::ranges::count(contestants, config) > 0 || contestants.size() >= most) return;
-    contestants.push_back(config);
-    if (rounds_for(contestants) <
+    if (std::ranges::count(finalists, config) > 0 || finalists.size() >= most) return;
+    finalists.push_back(config);
+    if (rounds_for(finalists) <
         static_cast<double>(std::max(rounds_needed, options_.rounds.value_or(0)))) {
-      contestants.pop_back();
+      finalists.pop_back();
     }
   };
   // A leader that is too slow to time again gives way to one that may be as fast.
-  const auto leader = std::ranges::find_if(candidates, [&](const Measurement& candidate) {
-    return is_close(candidate) && kLeastRounds * log_.RoundSeconds({candidate.config}) <=
+  const auto leader = std::ranges::find_if(candidates, [&](const Rated& candidate) {
+    return is_close(candidate) && kLeastRounds * log_.RoundSeconds({candidate.measured.config}) <=
                                       kGrace * budget - elapsed_seconds;
   });
   if (leader == candidates.end()) return;
-  if (leader->config != (has_baseline ? baseline->config : Config())) {
-    contestants.push_back(leader->config);
+  if (leader->measured.config != (has_baseline ? baseline->config : Config())) {
+    finalists.push_back(leader->measured.config);
   }
-  if (options_.min_efficiency) {
-    const Config& leanest = LeanestResult(candidates, options_.charge)->config;
-    if (std::ranges::count(contestants, leanest) == 0) contestants.push_back(leanest);
+  if (options_.objective.min_efficiency) {
+    const Config& leanest = options_.objective.Leanest(candidates).measured.config;
+    if (std::ranges::count(finalists, leanest) == 0) finalists.push_back(leanest);
   }
-  if (has_baseline && ChangesLearning(leader->config, baseline->config)) {
+  if (has_baseline && ChangesLearning(leader->measured.config, baseline->config)) {
     if (const auto same = BestUnchanged(candidates, baseline->config)) {
       invite(same->config, kLeastRounds + 1);
     }
   }
-  for (const Measurement& candidate : candidates) {
+  for (const Rated& candidate : candidates) {
     if (is_close(candidate)) {
       // Each further finalist widens the interval, and takes rounds from the others.
-      invite(candidate.config, kLeastRounds + contestants.size() - 1);
+      invite(candidate.measured.config, kLeastRounds + finalists.size() - 1);
     }
   }
 
-  const double rounds = rounds_for(contestants);
-  const auto limit = static_cast<double>(contestants.size() > 1 ? kMostRounds : kLeastRounds);
+  const double rounds = rounds_for(finalists);
+  const auto limit = static_cast<double>(finalists.size() > 1 ? kMostRounds : kLeastRounds);
   const auto affordable = static_cast<size_t>(std::clamp<double>(rounds, kLeastRounds, limit));
-  confirmation_.emplace(contestants, options_.rounds.value_or(affordable));
+  confirmation_.emplace(finalists, options_.rounds.value_or(affordable));
 }
 
 void Search::Judge(const Confirmation& confirmation, Recommendation& result) const {
-  const std::vector<Config>& contestants = confirmation.finalists();
-  const std::vector<Config> allowed = ConfigsOf(Candidates());
-  const auto position = [&](const Measurement& of) -> size_t {
-    return std::ranges::find(contestants, of.config) - contestants.begin();
-  };
-  std::vector<Measurement> finalists;
-  for (size_t i = 0; i < contestants.size(); ++i) {
+  const std::vector<Config>& configs = confirmation.finalists();
+  std::vector<Rated> candidates = Candidates();
+  std::vector<Rated> finalists;
+  for (size_t i = 0; i < configs.size(); ++i) {
     const Measurement pooled = confirmation.Result(i);
     if (result.baseline && result.baseline->config == pooled.config) result.baseline = pooled;
-    if (pooled.ok() && std::ranges::count(allowed, pooled.config) > 0) finalists.push_back(pooled);
+    const bool is_candidate = EraseConfig(candidates, pooled.config) > 0;
+    if (pooled.ok() && is_candidate) finalists.push_back({pooled, WorkRate(pooled)});
   }
-  std::erase_if(finalists, [&, all = finalists](const Measurement& finalist) {
-    return !log_.ScalesWell(finalist, all);
-  });
+  finalists = options_.objective.ScalingWell(std::move(finalists));
   if (finalists.empty()) return;
   result.confirmed = true;
   result.rounds = confirmation.rounds_done();
-  result.best = finalists[BestOf(finalists)];
-  if (!result.baseline || !result.baseline->ok()) return;
+  if (result.baseline && result.baseline->ok()) {
+    result.best_unchanged = BestUnchanged(finalists, result.baseline->config);
+    result.best_unchanged_confirmed = true;
+  }
+  const auto position = [&](const Measurement& of) -> size_t {
+    return std::ranges::find(configs, of.config) - configs.begin();
+  };
+  ChooseWinner(
+      finalists,
+      [&](const Measurement& one, const Measurement& other) {
+        return confirmation.Compare(position(one), position(other));
+      },
+      result);
+}
 
-  const Measurement baseline = *result.baseline;
-  result.best_unchanged = BestUnchanged(finalists, baseline.config);
-  result.best_unchanged_confirmed = true;
-  std::vector<Measurement> rivals = finalists;
-  const bool baseline_may_win = std::erase_if(rivals, [&](const Measurement& finalist) {
-                                  return finalist.config == baseline.config;
-                                }) > 0;
-  if (rivals.empty()) return;
-  const Measurement& rival = rivals[BestOf(rivals)];
-  const Speedup speedup = confirmation.Compare(position(rival), position(baseline));
-  const bool given = options_.baseline && options_.baseline->given;
-  const bool worth_changing = speedup.proven() && speedup.ratio > 1 + kTie;
-  if (result.best->config == baseline.config || (given && baseline_may_win && !worth_changing)) {
+// A baseline that the user gave stands, unless a rival is shown to be faster by more than a tie.
+void Search::ChooseWinner(std::vector<Rated> finalists, const Compare& compare,
+                          Recommendation& result) const {
+  result.best = BestOf(finalists).measured;
+  if (!result.baseline || !result.baseline->ok()) return;
+  const Measurement& baseline = *result.baseline;
+  const bool baseline_may_win = EraseConfig(finalists, baseline.config) > 0;
+  if (finalists.empty()) return;
+  const Measurement& rival = BestOf(finalists).measured;
+  const Speedup speedup = compare(rival, baseline);
+  const bool worth_changing = (!speedup.interval || speedup.proven()) && speedup.ratio > 1 + kTie;
+  const bool stands = options_.baseline->given && baseline_may_win && !worth_changing;
+  if (result.best->config == baseline.config || stands) {
     result.best = baseline;
     result.challenger = Challenger{rival, speedup};
   } else {
-    result.speedup = confirmation.Compare(position(*result.best), position(baseline));
+    result.speedup = compare(*result.best, baseline);
   }
 }
 
@@ -208,13 +215,20 @@ Recommendation Search::Recommend() const {
       .stopped = over_ ? stopped().value_or(Stopped::kInterrupted) : Stopped::kInterrupted,
       .leave_one_out_error = LeaveOneOutError(log_.encoding(), log_.probes())};
   if (const Measurement* baseline = log_.BaselineResult()) result.baseline = *baseline;
-  const std::vector<Measurement> candidates = Candidates();
+  const std::vector<Rated> candidates = Candidates();
   if (candidates.empty()) return result;
-  result.best = *log_.Find(candidates.front().config);
-  if (over_ && confirmation_ && confirmation_->rounds_done() >= kLeastRounds) {
+  result.best = candidates.front().measured;
+  if (options_.has_exact_figures) {
+    ChooseWinner(
+        candidates,
+        [](const Measurement& one, const Measurement& other) {
+          return Speedup{WorkRate(one) / WorkRate(other)};
+        },
+        result);
+  } else if (over_ && confirmation_ && confirmation_->rounds_done() >= kLeastRounds) {
     Judge(*confirmation_, result);
   }
-  const Measurement best = result.best.value_or(candidates.front());
+  const Measurement best = *result.best;
   result.round_seconds =
       log_.RoundSeconds({result.challenger ? result.challenger->result.config : best.config});
   if (!result.baseline || !result.baseline->ok() || result.baseline->config == best.config) {
@@ -223,9 +237,6 @@ Recommendation Search::Recommend() const {
   }
 
   const Measurement& baseline = *result.baseline;
-  if (!options_.confirm) {
-    result.speedup = Speedup{best.samples_per_second / baseline.samples_per_second};
-  }
   std::vector<Measurement> all_runs = result.probes;
   all_runs.insert(all_runs.end(), confirmation_runs_.begin(), confirmation_runs_.end());
   result.effects = ExplainGain(baseline.config, best.config,
@@ -235,7 +246,7 @@ Recommendation Search::Recommend() const {
     result.best_unchanged.reset();
   } else if (same && !(result.confirmed && confirmation_ &&
                        std::ranges::count(confirmation_->finalists(), same->config) > 0)) {
-    result.best_unchanged = *log_.Find(same->config);
+    result.best_unchanged = same;
     result.best_unchanged_confirmed = false;
   }
   return result;

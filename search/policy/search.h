@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "search/domain/measurement.h"
+#include "search/domain/objective.h"
 #include "search/domain/trial.h"
 #include "search/policy/confirmation.h"
 #include "search/policy/exploration.h"
@@ -47,8 +49,13 @@ class Search {
 
  private:
   void PlanConfirmation(double elapsed_seconds);
-  std::vector<Measurement> Candidates() const;
+  std::vector<Rated> Candidates() const;
   void Judge(const Confirmation& confirmation, Recommendation& result) const;
+
+  // The gain of one result over another.
+  using Compare = std::function<Speedup(const Measurement&, const Measurement&)>;
+  void ChooseWinner(std::vector<Rated> finalists, const Compare& compare,
+                    Recommendation& result) const;
 
   Space space_;
   SearchOptions options_;

@@ -25,7 +25,7 @@ double SecondsToPlan(const Space& space) {
     return result;
   };
   const Simulator machine = Noisy(law, random, 0.05, 0.05);
-  Search search(space, {.usable_bytes = 7.2e9});
+  Search search(space, {.objective = {7.2e9}});
   std::vector<Measurement> results;
   results.reserve(200);
   for (int i = 0; i < 200; ++i) results.push_back(machine(space.At(random() % space.size())));

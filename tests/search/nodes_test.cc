@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "search/analysis/node_costs.h"
 #include "tests/support/simulation.h"
 
 namespace autotune::testing {
@@ -40,11 +41,12 @@ TEST_F(Nodes, TheWinnerIsTheFastestThatScalesWellEnoughOnRandomNetworks) {
   for (int round = 0; round < 10; ++round) {
     const Simulator machine =
         WithNetwork(std::exp(std::uniform_real_distribution(-5.0, 1.0)(random)));
-    options_.min_efficiency = round % 2 == 0 ? std::optional(0.7) : std::nullopt;
+    options_.objective.min_efficiency = round % 2 == 0 ? std::optional(0.7) : std::nullopt;
     const double single = machine({{knob::kBatchSize, 64}}).samples_per_second;
     const auto worth = [&](const Config& config) {
       const double rate = machine(config).samples_per_second;
-      return rate >= options_.min_efficiency.value_or(0) * single * Amount(config, knob::kReplicas)
+      return rate >= options_.objective.min_efficiency.value_or(0) * single *
+                         Amount(config, knob::kReplicas)
                  ? rate
                  : 0;
     };
@@ -52,7 +54,7 @@ TEST_F(Nodes, TheWinnerIsTheFastestThatScalesWellEnoughOnRandomNetworks) {
     for (size_t i = 0; i < space_.size(); ++i) best = std::max(best, worth(space_.At(i)));
     const Simulated result = Simulate(space_, options_, machine);
     EXPECT_GT(worth(result.best->config), 0.97 * best) << round;
-    EXPECT_EQ(CostsByNodes(result.probes, &*result.best, Charge::kDevices).size(), 3) << round;
+    EXPECT_EQ(CostsByNodes(result.probes, &*result.best, Objective()).size(), 3) << round;
   }
 }
 

@@ -35,7 +35,7 @@ TEST(Search, FindsNearlyTheBestOfRandomClustersInEightProbes) {
     for (size_t index = 0; index < space.size(); ++index) {
       best = std::max(best, machine(space.At(index)).samples_per_second);
     }
-    const auto result = Simulate(space, {.max_probes = 8, .confirm = false}, machine);
+    const auto result = Simulate(space, {.max_probes = 8, .has_exact_figures = true}, machine);
     EXPECT_LE(result.probes.size(), 8);
     shares.push_back(result.best->samples_per_second / best);
   }
@@ -52,7 +52,7 @@ TEST(Search, LearnsKnobsThatItHasNoFormulaFor) {
                        std::pow(Amount(config, std::string("shift")) - 1, 2) / 20;
     return Timed(config, std::exp(off) * (Text(config, std::string("kernel")) == "b" ? 1 : 1.4));
   };
-  const auto result = Simulate(space, {.max_probes = 20, .confirm = false}, machine);
+  const auto result = Simulate(space, {.max_probes = 20, .has_exact_figures = true}, machine);
   EXPECT_GT(result.best->samples_per_second, 0.94);
 }
 
@@ -65,7 +65,7 @@ TEST(Search, AvoidsAValueThatAlwaysCrashes) {
     return Timed(config, 0.1 + 0.01 * Amount(config, knob::kBatchSize) /
                                    Amount(config, std::string("tile")));
   };
-  const auto result = Simulate(space, {.max_probes = 16, .confirm = false}, machine);
+  const auto result = Simulate(space, {.max_probes = 16, .has_exact_figures = true}, machine);
   EXPECT_LE(Failures(result), 4);
   EXPECT_GT(result.best->samples_per_second, 300);
 }
@@ -81,7 +81,7 @@ TEST(Search, ProbesCloseToTheMemoryEdgeWithoutFallingOff) {
   };
   const auto result = Simulate(
       BuildSpace(request).space,
-      {.usable_bytes = 0.9 * 16e9, .baseline = MakeBaseline(request, {}, {.batch_size = 16})},
+      {.objective = {0.9 * 16e9}, .baseline = MakeBaseline(request, {}, {.batch_size = 16})},
       machine);
   EXPECT_EQ(Count(result.best->config, knob::kBatchSize), 192);
   EXPECT_LE(Failures(result), 1);
@@ -94,7 +94,7 @@ TEST(Search, TheWinnerReallyRanWhereMemoryTurnsSteep) {
     return result.memory_bytes > 8e9 ? Failed(config, Status::kOutOfMemory) : result;
   };
   const auto result = Simulate(BuildSpace(RequestOf({{knob::kBatchSize, "1..512"}})).space,
-                               {.usable_bytes = 7.2e9}, machine);
+                               {.objective = {7.2e9}}, machine);
   EXPECT_TRUE(result.confirmed);
   EXPECT_THAT(Count(result.best->config, knob::kBatchSize), ::testing::AnyOf(16, 20));
 }
@@ -210,8 +210,53 @@ TEST(Search, ALargeSpaceIsClimbedNotSwept) {
                                  Amount(c, std::string("c")) / Amount(c, std::string("d")),
                              0.1));
   };
-  const auto result = Simulate(space, {.max_probes = 20, .confirm = false}, machine);
+  const auto result = Simulate(space, {.max_probes = 20, .has_exact_figures = true}, machine);
   EXPECT_GT(result.best->samples_per_second, 1.86);  // The best of 7776 has 2.
+}
+
+TEST(Search, ReportsOnlyFiguresThatWereMeasured) {
+  const SpaceRequest request = RequestOf({{knob::kBatchSize, "1..256"}, {knob::kThreads, "1,2"}});
+  std::mt19937 random(2);
+  const Simulator noisy = Noisy(
+      [](const Config& config) {
+        return Timed(
+            config, 0.1 + 0.01 * Amount(config, knob::kBatchSize) / Amount(config, knob::kThreads));
+      },
+      random, 0.2, 0.1);
+  Search search(BuildSpace(request).space,
+                {.baseline = MakeBaseline(request, {}, {.batch_size = 8})});
+  std::map<Config, double> measured;
+  for (auto trial = search.Ask(0); trial && trial->purpose == Purpose::kExplore;
+       trial = search.Ask(0)) {
+    const Measurement result = noisy(trial->config);
+    measured[result.config] = result.samples_per_second;
+    search.Tell(result);
+    const Recommendation so_far = search.Recommend();
+    for (const auto& shown : {so_far.best, so_far.baseline, so_far.best_unchanged}) {
+      EXPECT_TRUE(!shown || shown->samples_per_second == measured.at(shown->config));
+    }
+  }
+  EXPECT_GT(measured.size(), 3);
+}
+
+TEST(Search, ExactFiguresGetTheSameWinnerAsALiveTuneWithoutNoise) {
+  const SpaceRequest request = RequestOf({{knob::kBatchSize, "16,32"}, {knob::kThreads, "1,2"}});
+  const Config today{{knob::kBatchSize, 16}, {knob::kThreads, 1}};
+  // A larger batch gains 1%, which is a tie. So does the second thread, or else it gains 50%.
+  for (const double gain : {1.01, 1.5}) {
+    const Simulator machine = [&](const Config& config) {
+      const double batch = Amount(config, knob::kBatchSize);
+      return Timed(config, batch / 100 / (batch == 32 ? 1.01 : 1) /
+                               (Count(config, knob::kThreads) == 2 ? gain : 1));
+    };
+    for (const bool exact : {false, true}) {
+      const auto result = Simulate(
+          BuildSpace(request).space,
+          {.baseline = MakeBaseline(request, today, {}), .has_exact_figures = exact}, machine);
+      EXPECT_EQ(result.best->config, With(today, {{knob::kThreads, gain > 1.1 ? 2 : 1}})) << exact;
+      EXPECT_EQ(result.confirmation_runs.empty(), exact);
+    }
+  }
 }
 
 }  // namespace autotune::testing

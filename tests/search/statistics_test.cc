@@ -54,20 +54,25 @@ TEST(Confirmation, MoreFinalistsWidenTheInterval) {
   EXPECT_NEAR(width(3) / width(2), 3.495 / 2.776, 1e-3);
 }
 
-TEST(Confirmation, ATieGoesToTheSmallerBatchThenFewerDevicesThenLessMemory) {
+inline ptrdiff_t PositionOfBest(const std::vector<Measurement>& results) {
+  const std::vector<Rated> rated = RatedAsMeasured(results);
+  return &BestOf(rated) - rated.data();
+}
+
+TEST(Objective, ATieGoesToTheSmallerBatchThenFewerDevicesThenLessMemory) {
   const auto result = [](int64_t batch, int64_t replicas, double rate, double bytes) {
     return Measurement{.config = {{knob::kBatchSize, batch}, {knob::kReplicas, replicas}},
                        .samples_per_second = rate,
                        .memory_bytes = bytes};
   };
-  EXPECT_EQ(BestOf({result(64, 1, 101, 1), result(32, 1, 100, 9)}), 1);
-  EXPECT_EQ(BestOf({result(64, 1, 103, 1), result(32, 1, 100, 9)}), 0);
-  EXPECT_EQ(BestOf({result(16, 2, 101, 1), result(32, 1, 100, 9)}), 1);
-  EXPECT_EQ(BestOf({result(32, 1, 101, 9), result(32, 1, 100, 1)}), 1);
+  EXPECT_EQ(PositionOfBest({result(64, 1, 101, 1), result(32, 1, 100, 9)}), 1);
+  EXPECT_EQ(PositionOfBest({result(64, 1, 103, 1), result(32, 1, 100, 9)}), 0);
+  EXPECT_EQ(PositionOfBest({result(16, 2, 101, 1), result(32, 1, 100, 9)}), 1);
+  EXPECT_EQ(PositionOfBest({result(32, 1, 101, 9), result(32, 1, 100, 1)}), 1);
   std::vector<Measurement> precisions{result(32, 1, 101, 1), result(32, 1, 100, 9)};
   precisions[0].config[knob::kPrecision] = "bf16";
   precisions[1].config[knob::kPrecision] = "fp32";
-  EXPECT_EQ(BestOf(precisions), 1);
+  EXPECT_EQ(PositionOfBest(precisions), 1);
 }
 
 }  // namespace autotune::testing

@@ -47,7 +47,7 @@ TEST_F(Replay, IsDeterministicAndBlindToRowsThatItNeverProbes) {
   }
 }
 
-TEST_F(Replay, TheFastestProbedRowWinsWithNoConfirmationAndNoBaseline) {
+TEST_F(Replay, AProbedRowWithinATieOfTheFastestWinsWithNoConfirmation) {
   WriteTable();
   const json tuned = RunJson("--replay table.csv --max-probes 6 --max-global-batch 256");
   double fastest = 0;
@@ -58,7 +58,7 @@ TEST_F(Replay, TheFastestProbedRowWinsWithNoConfirmationAndNoBaseline) {
     EXPECT_LE(probe["config"]["batch_size"].get<int>() * probe["config"]["replicas"].get<int>(),
               256);
   }
-  EXPECT_EQ(tuned["best"]["samples_per_second"], fastest);
+  EXPECT_GE(1.02 * tuned["best"]["samples_per_second"].get<double>(), fastest);
   EXPECT_NEAR(tuned["wall_seconds"], seconds, 1e-3);
   EXPECT_EQ(tuned["confirmed"], false);
   EXPECT_TRUE(tuned["baseline"].is_null());

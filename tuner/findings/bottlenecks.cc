@@ -80,12 +80,11 @@ void FindMemoryBound(const Evidence& evidence, Findings& findings) {
   const Measurement* subject = evidence.subject();
   if (subject == nullptr || evidence.job.batch_limits.global_batch) return;
   const int64_t batch = Count(subject->config, knob::kBatchSize);
-  const auto limit = evidence.job.memory_limit();
+
   for (const Measurement& probe : BatchCurve(evidence, subject->config)) {
     const int64_t size = Count(probe.config, knob::kBatchSize);
     if (size <= batch) continue;
-    const bool too_large = probe.status == Status::kOutOfMemory ||
-                           (limit && probe.memory_bytes > *limit * (1 - evidence.headroom));
+    const bool too_large = evidence.job.objective().IsTooLarge(probe);
     if (!too_large || size > 2 * batch) return;
     findings.push_back(
         {"memory_bound",

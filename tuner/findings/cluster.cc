@@ -5,11 +5,12 @@
 
 #include "base/humanize.h"
 #include "probes/ranks/cluster/cluster.h"
+#include "search/analysis/node_costs.h"
 #include "search/domain/config.h"
-#include "search/domain/efficiency.h"
 #include "search/domain/finding.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
+#include "search/domain/objective.h"
 #include "tuner/findings/findings.h"
 #include "tuner/job/cluster_options.h"
 
@@ -68,12 +69,12 @@ void FindInefficient(const Evidence& evidence, Findings& findings) {
   const Measurement* best = evidence.best();
   if (best == nullptr || !evidence.job.min_efficiency) return;
   const std::vector<Measurement> eligible = evidence.Eligible();
-  const Measurement* leanest = LeanestResult(eligible, evidence.job.charge());
-  if (leanest == nullptr) return;
-  const Measurement& fastest =
-      *std::ranges::max_element(eligible, {}, &Measurement::samples_per_second);
+  if (eligible.empty()) return;
+  const Objective objective = evidence.job.objective();
+  const Measurement& fastest = *Fastest(eligible);
   const double efficiency =
-      fastest.samples_per_second / IdealRate(fastest.config, *leanest, evidence.job.charge());
+      WorkRate(fastest) /
+      objective.IdealRate(fastest.config, objective.Leanest(RatedAsMeasured(eligible)));
   if (efficiency >= *evidence.job.min_efficiency) return;
   findings.push_back(
       {"below_min_efficiency", fmt::format("With {} it runs at {} samples/s, but scales at "

@@ -17,8 +17,7 @@ const Measurement* Evidence::baseline() const {
 
 const Measurement* Evidence::subject() const {
   if (recommendation != nullptr) return best();
-  const auto fastest = std::ranges::max_element(probes, {}, &Measurement::samples_per_second);
-  return fastest != probes.end() && fastest->ok() ? &*fastest : nullptr;
+  return Fastest(probes);
 }
 
 const Measurement* Evidence::FastestAcrossNodes() const {
@@ -26,19 +25,14 @@ const Measurement* Evidence::FastestAcrossNodes() const {
   for (const Measurement& probe : probes) {
     if (Count(probe.observed.knobs, knob::kNodes) == 1 || probe.observed.slowest_host.empty())
       continue;
-    if (fastest == nullptr || probe.samples_per_second > fastest->samples_per_second)
-      fastest = &probe;
+    if (fastest == nullptr || WorkRate(probe) > WorkRate(*fastest)) fastest = &probe;
   }
   return fastest;
 }
 
 std::vector<Measurement> Evidence::Eligible() const {
   std::vector<Measurement> eligible = probes;
-  const auto limit = job.memory_limit();
-  std::erase_if(eligible, [&](const Measurement& probe) {
-    return !probe.ok() || !job.batch_limits.Allow(GlobalBatch(probe.config)) ||
-           (limit && probe.memory_bytes > *limit * (1 - headroom));
-  });
+  std::erase_if(eligible, [&](const Measurement& probe) { return !job.objective().MayWin(probe); });
   return eligible;
 }
 

@@ -12,6 +12,8 @@ Job StartJob(const std::shared_ptr<Cluster>& cluster, const Options& options) {
           .min_efficiency = options.Fraction("min_efficiency"),
           .store_folder = StoreFolder(options.Text("store")),
           .warnings = options.warnings};
+  if (options.subcommand != "measure")
+    job.headroom = options.Fraction("headroom").value_or(kDefaultHeadroom);
   if (job.min_efficiency == 0) job.min_efficiency.reset();
   job.batch_limits = {options.Count("global_batch", 1, kMostSamples),
                       options.Count("max_global_batch", 1, kMostSamples)};

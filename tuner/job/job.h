@@ -16,11 +16,11 @@
 #include "probes/steps/early_end.h"
 #include "probes/workloads/command/command_probe.h"
 #include "search/domain/config.h"
-#include "search/domain/efficiency.h"
 #include "search/domain/finding.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/machine.h"
 #include "search/domain/measurement.h"
+#include "search/domain/objective.h"
 #include "search/domain/parallelism.h"
 #include "search/domain/workload_traits.h"
 #include "search/space/baseline.h"
@@ -28,8 +28,6 @@
 #include "tuner/cli/options.h"
 
 namespace autotune {
-
-inline constexpr double kDefaultHeadroom = 0.1;
 
 using MakeProbe = std::function<std::shared_ptr<Probe>(SupervisorOptions)>;
 
@@ -83,6 +81,10 @@ struct Job {
   bool is_replay() const { return store_key.is_null(); }
   SupervisorOptions supervision() const {
     return {.limits = limits, .log_folder = store_folder / "logs", .least_work = least_work};
+  }
+  double headroom = 0;
+  Objective objective() const {
+    return {memory_limit(), headroom, batch_limits, observed_limits, min_efficiency, charge()};
   }
   Charge charge() const {
     return cluster && machine->gpus == 0 ? Charge::kNodes : Charge::kDevices;

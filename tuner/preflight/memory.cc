@@ -10,9 +10,9 @@
 #include "base/humanize.h"
 #include "probes/ranks/supervisor.h"
 #include "search/domain/measurement.h"
+#include "search/domain/objective.h"
 #include "search/domain/observed.h"
 #include "search/domain/statistics.h"
-#include "tuner/job/job.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
 

@@ -52,7 +52,7 @@ void TrialRunner::Complete(Evidence& evidence, double seconds_left) {
                  "the same " + companion.label);
     if (result) evidence.comparisons.push_back({companion.key, companion.label, *result});
   }
-  evidence.scaling.nodes = CostsByNodes(evidence.Eligible(), evidence.best(), job_.charge());
+  evidence.scaling.nodes = CostsByNodes(evidence.Eligible(), evidence.best(), job_.objective());
 
   std::vector<Measurement> results = evidence.probes;
   const std::optional<Config> reference = ScalingReference(results, evidence.best());

@@ -18,6 +18,7 @@
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
 #include "search/domain/measurement.h"
+#include "search/domain/objective.h"
 #include "search/domain/value.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/run_length.h"
@@ -48,7 +49,7 @@ Source ReadSource(const Options& options) {
     return {MergeRepeats(file.runs), file.config, file.warnings};
   }
   const std::vector<Measurement> rows = MergeRepeats(ReadTable(*path));
-  return {rows, std::ranges::max(rows, {}, &Measurement::samples_per_second).config};
+  return {rows, std::ranges::max(rows, {}, WorkRate).config};
 }
 
 // The rows of --at, each with every mix of the knobs' flags.

@@ -47,22 +47,20 @@ double DefaultBudget(const std::optional<Measurement>& survey) {
   return 60 * minutes;
 }
 
-SearchOptions MakeSearchOptions(const Job& job, const Options& options, double headroom,
+SearchOptions MakeSearchOptions(const Job& job, const Options& options,
                                 const std::optional<Measurement>& survey) {
   SearchOptions search{.budget_seconds = options.Seconds("budget"),
                        .max_probes = options.Count("max_probes"),
+                       .objective = job.objective(),
                        .baseline = job.baseline,
-                       .observed_limits = job.observed_limits,
-                       .confirm = !job.is_replay(),
+                       .has_exact_figures = job.is_replay(),
                        .rounds = options.Count("confirm_rounds", kLeastRounds, 1000),
-                       .seed = job.seed,
-                       .min_efficiency = job.min_efficiency,
-                       .charge = job.charge()};
+                       .seed = job.seed};
   // A count of probes is limit enough for a replay, which takes no real time.
   if (!search.budget_seconds && !(job.is_replay() && search.max_probes)) {
     search.budget_seconds = DefaultBudget(survey);
   }
-  if (const auto limit = job.memory_limit()) search.usable_bytes = *limit * (1 - headroom);
+
   return search;
 }
 
@@ -133,7 +131,7 @@ Tuned TuneOne(const Options& options, bool prints_json) {
   const Stopwatch clock;
   Job job = MakeJob(options);
   const double headroom = options.Fraction("headroom").value_or(kDefaultHeadroom);
-  SearchOptions search_options = MakeSearchOptions(job, options, headroom, std::nullopt);
+  SearchOptions search_options = MakeSearchOptions(job, options, std::nullopt);
   const bool json = options.Flag("json");
   const fs::path output = options.Text("output").value_or(TunedFileName(job));
   // With several models, a dry run has not made their folder.
@@ -155,7 +153,7 @@ Tuned TuneOne(const Options& options, bool prints_json) {
   std::optional<Measurement> survey;
   if (job.command) {
     survey = SurveyCommand(options, clock, outputs, job);
-    search_options = MakeSearchOptions(job, options, headroom, survey);
+    search_options = MakeSearchOptions(job, options, survey);
   }
   const Outcome outcome = RunSearch(job, options, search_options, survey, clock, outputs);
   const Recommendation& result = outcome.result;

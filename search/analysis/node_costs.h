@@ -1,24 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
+#include "search/domain/objective.h"
 
 namespace autotune {
-
-// What a layout is charged for. Where several hosts train on their CPUs, each host is one device.
-enum class Charge : uint8_t { kDevices, kNodes };
-
-int64_t Charged(const Config& config, Charge charge);
-
-// Of the good results that are charged least, the fastest. Null if none is good.
-const Measurement* LeanestResult(std::span<const Measurement> results, Charge charge);
-
-// The rate at which a config would get as much from each device as `leanest` does.
-double IdealRate(const Config& config, const Measurement& leanest, Charge charge);
 
 // The best that was seen on one count of nodes.
 struct NodeCost {
@@ -33,6 +23,6 @@ struct NodeCost {
 
 // A row for each count, rising; empty unless there are several. `best` stands for its own count.
 std::vector<NodeCost> CostsByNodes(const std::vector<Measurement>& results, const Measurement* best,
-                                   Charge charge);
+                                   const Objective& objective);
 
 }  // namespace autotune
