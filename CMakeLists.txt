@@ -33,6 +33,8 @@ endif()
 
 find_package(nlohmann_json 3.11 REQUIRED)
 
+add_subdirectory(probes/include)
+
 if(AUTOTUNE_WORKER)
   find_package(LibTorch 2.10 REQUIRED)
   add_subdirectory(models)

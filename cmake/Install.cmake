@@ -77,7 +77,7 @@ if(AUTOTUNE_TUNER)
   install(TARGETS autotune_public_search autotune_steps EXPORT autotune
     LIBRARY DESTINATION lib INCLUDES DESTINATION include)
   find_libraries_in(autotune_public_search lib lib)
-  install(DIRECTORY search/include/ probes/include/ DESTINATION include)
+  install(DIRECTORY search/include/ probes/include/ DESTINATION include FILES_MATCHING PATTERN "*.h")
   install(EXPORT autotune NAMESPACE autotune:: FILE autotune-targets.cmake
     DESTINATION lib/cmake/autotune)
   include(CMakePackageConfigHelpers)

@@ -1,22 +1,23 @@
 add_library(autotune_probes STATIC
-  ranks/supervisor.cc
+  ranks/live_workload.cc ranks/started_ranks.cc ranks/trial_watch.cc
   ranks/cluster/agent.cc ranks/cluster/cluster.cc ranks/cluster/host.cc ranks/cluster/launcher.cc
   ranks/cluster/link.cc ranks/cluster/remote_ranks.cc
   ranks/local/hook_files.cc ranks/local/local_ranks.cc ranks/local/worker_info.cc
-  steps/early_end.cc steps/event_listener.cc steps/metric.cc steps/sampler.cc steps/step_feed.cc
+  steps/early_end.cc steps/event_listener.cc steps/metric.cc steps/pacer.cc steps/sampler.cc
+  steps/step_feed.cc
   system/installation.cc system/installed_torch.cc system/knob_environment.cc system/network.cc
   system/hardware/gpus.cc system/hardware/grants.cc system/hardware/hardware.cc
   system/hardware/load.cc
   system/process/child_log.cc system/process/descendants.cc system/process/interrupt.cc
   system/process/memory_watch.cc system/process/process_tree.cc
   system/sandbox/caches.cc system/sandbox/mount_plan.cc system/sandbox/sandbox.cc
-  workloads/command/command_probe.cc workloads/command/placeholders.cc
+  workloads/command/command_binding.cc workloads/command/placeholders.cc
   workloads/command/user_command.cc
-  workloads/model/native_probe.cc
-  workloads/table/csv.cc workloads/table/replay_probe.cc workloads/table/table.cc)
+  workloads/model/worker_binding.cc
+  workloads/table/csv.cc workloads/table/replay.cc workloads/table/table.cc)
 set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 target_link_libraries(autotune_probes
-  PUBLIC autotune_search
+  PUBLIC autotune_search autotune_steps
   PRIVATE Hwloc::Hwloc ${CMAKE_DL_LIBS})
 
 # The one from the build's own environment, which is seldom on the PATH, comes first at run time.
@@ -35,9 +36,3 @@ foreach(name IN LISTS hook_files)
 endforeach()
 file(CONFIGURE OUTPUT hook_files.inc CONTENT "@hook_entries@" @ONLY)
 target_include_directories(autotune_probes PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-
-add_library(autotune_steps INTERFACE)
-target_include_directories(autotune_steps
-  INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
-target_compile_features(autotune_steps INTERFACE cxx_std_17)
-set_target_properties(autotune_steps PROPERTIES EXPORT_NAME steps)

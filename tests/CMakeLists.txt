@@ -61,8 +61,9 @@ add_executable(search_benchmark benchmarks/search_benchmark.cc)
 target_link_libraries(search_benchmark PRIVATE autotune_search)
 
 add_executable(scripted_worker support/scripted_worker.cc
-  "${PROJECT_SOURCE_DIR}/probes/worker/reporter.cc")
-target_link_libraries(scripted_worker PRIVATE nlohmann_json::nlohmann_json)
+  "${PROJECT_SOURCE_DIR}/probes/worker/host_memory.cc" "${PROJECT_SOURCE_DIR}/probes/worker/reporter.cc"
+  "${PROJECT_SOURCE_DIR}/probes/worker/request.cc")
+target_link_libraries(scripted_worker PRIVATE autotune_steps nlohmann_json::nlohmann_json)
 add_library(stand_in_nvml SHARED support/stand_in_nvml.cc)
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand_in")
@@ -85,7 +86,8 @@ autotune_test(probes_tests
 autotune_test(tuner_tests
   SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
     tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
-    tuner/store_test.cc tuner/tf_cnn_flags_test.cc tuner/training_test.cc tuner/workloads_test.cc
+    tuner/store_test.cc tuner/switching_test.cc tuner/tf_cnn_flags_test.cc
+    tuner/training_test.cc tuner/workloads_test.cc
   LIBRARIES autotune_tuner)
 autotune_test(command_tests
   SOURCES tuner/check_test.cc tuner/command_test.cc tuner/diagnosis_test.cc tuner/export_test.cc

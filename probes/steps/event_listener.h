@@ -6,33 +6,28 @@
 #include <string>
 #include <vector>
 
+#include "autotune/steps.h"
 #include "base/file_descriptor.h"
 
 namespace autotune {
 
-// autotune's end of the protocol: a Unix socket to which any number of children connect.
+// autotune's end of the protocol: a Unix socket to which any number of ranks connect.
 class EventListener {
  public:
   explicit EventListener(const std::filesystem::path& path);
 
-  // The lines that have arrived since the last call; one that is not JSON, or over a mebibyte,
-  // comes as a discarded value. Does not block.
+  // The events that have arrived since the last call. A line that is not JSON comes as a discarded
+  // value. Does not block.
   std::vector<nlohmann::json> Drain();
 
-  // How many children were connected at the last call of Drain.
+  // How many ranks were connected at the last call of Drain.
   size_t connected() const { return connections_.size(); }
 
-  // Says pause, resume or stop to every child that has connected.
-  void Tell(const std::string& word);
+  void SendToAll(const std::string& line) const;
 
  private:
-  struct Connection {
-    FileDescriptor socket;
-    std::string unread;
-  };
-
   FileDescriptor socket_;
-  std::vector<Connection> connections_;
+  std::vector<detail::LineSocket> connections_;
 };
 
 }  // namespace autotune

@@ -15,20 +15,24 @@ void StepFeed::ReadOutput(const Metric& metric, int64_t samples) {
   reading_.samples = samples;
 }
 
-std::vector<protocol::Step> StepFeed::Take(const RankStatus& status) {
+std::vector<protocol::Step> StepFeed::TakeEvents(const std::vector<nlohmann::json>& events,
+                                                 size_t connected) {
   std::vector<protocol::Step> steps;
-  connected_ = status.connected;
-  if (!metric_) {
-    for (const nlohmann::json& event : status.events) {
-      try {
-        Handle(event, steps);
-      } catch (const nlohmann::json::exception& error) {
-        Fail({Status::kFailed, std::string("it sent a malformed event: ") + error.what()});
-      }
+  connected_ = connected;
+  for (const nlohmann::json& event : events) {
+    try {
+      Handle(event, steps);
+    } catch (const std::exception& error) {
+      Fail({Status::kFailed, std::string("it sent a malformed event: ") + error.what()});
     }
-    return steps;
   }
-  for (const std::string& line : status.lines) {
+  return steps;
+}
+
+std::vector<protocol::Step> StepFeed::TakeLines(const std::vector<std::string>& lines,
+                                                bool all_ended) {
+  std::vector<protocol::Step> steps;
+  for (const std::string& line : lines) {
     const std::optional<double> seconds = metric_->StepSeconds(line, reading_.samples);
     if (!seconds) continue;
     ready_ = true;
@@ -38,68 +42,88 @@ std::vector<protocol::Step> StepFeed::Take(const RankStatus& status) {
     steps.push_back(reading_);
   }
   // A single figure at the end is the command's own summary, and no warm-up.
-  if (status.all_ended && reading_.index == 1) steps.push_back(reading_);
+  if (all_ended && reading_.index == 1) steps.push_back(reading_);
   return steps;
 }
 
 void StepFeed::Handle(const nlohmann::json& event, std::vector<protocol::Step>& steps) {
-  if (event.at("version") != protocol::kVersion) {
-    Fail({Status::kFailed, fmt::format("it speaks version {} of the protocol, not {}",
-                                       event.at("version").dump(), protocol::kVersion)});
+  const nlohmann::json& version = event.at("version");
+  if (version != protocol::kVersion && version != protocol::kOldestVersion) {
+    Fail({Status::kFailed,
+          fmt::format("it speaks version {} of the protocol, not {} or {}", version.dump(),
+                      protocol::kOldestVersion, protocol::kVersion)});
     return;
   }
   const std::string name = event.at("event");
-  if (event.contains("host")) {
-    host_names_.insert(hosts_[event.value("rank", 0)] = event.at("host"));
+  const int64_t rank = event.value("rank", 0);
+  const std::string host = event.value("host", "");
+  if (!host.empty()) {
+    hosts_[rank] = host;
+    host_names_.insert(host);
     observed_.knobs[knob::kNodes] = std::ssize(host_names_);
   }
-  if (name == "ready" || name == "step") {
+  if (name == protocol::Applied::kName) {
+    if (ReadFields<protocol::Applied>(event).trial == trial_) switched_.insert(rank);
+  } else if (name == protocol::Error::kName) {
+    const auto error = ReadFields<protocol::Error>(event);
+    Fail({error.out_of_memory ? Status::kOutOfMemory : Status::kFailed,
+          Split(error.message, '\n').front()});
+  } else if (trial_ > 0 && !switched_.contains(rank)) {
+    return;  // It belongs to the trial before.
+  } else if (name == protocol::Ready::kName) {
+    const auto ready = ReadFields<protocol::Ready>(event);
     ready_ = true;
-    ++progress_[event.value("rank", 0)];
-  }
-  if (name == "ready") {
+    ++progress_[rank];
     // Processes that train side by side without a process group each take themselves for the only.
-    ranks_ = std::max({ranks_, event.value("ranks", size_t{1}), connected_});
-    promised_ends_ += event.value("reports_end", false);
-  } else if (name == "end") {
+    ranks_ = std::max({ranks_, ready.ranks, connected_});
+    promised_ends_ += ready.reports_end;
+    can_switch_ += ready.can_switch;
+  } else if (name == protocol::Step::kName) {
+    AddStep(ReadFields<protocol::Step>(event), steps);
+  } else if (name == protocol::Facts::kName) {
+    NoteFacts(ReadFields<protocol::Facts>(event), host);
+  } else if (name == protocol::Compiling::kName) {
+    compiling_ = ReadFields<protocol::Compiling>(event).active;
+  } else if (name == protocol::End::kName) {
+    const std::optional<bool> failed = ReadFields<protocol::End>(event).failed;
     ++reported_ends_;
-    clean_ends_ += !event.value("failed", true);
-    reported_crash_ |= event.value("failed", false);
-  } else if (name == "compiling") {
-    compiling_ = event.at("active");
-  } else if (name == "facts") {
-    NoteFacts(event);
-  } else if (name == "error") {
-    const std::string message = event.at("message");
-    Fail({event.value("out_of_memory", false) ? Status::kOutOfMemory : Status::kFailed,
-          Split(message, '\n').front()});
-  } else if (name == "step") {
-    const protocol::Step step = protocol::ParseStep(event);
-    if (on_report_) on_report_(step);
-    if (step.sync_seconds && step.compute_seconds)
-      compute_seconds_[step.rank].push_back(*step.compute_seconds);
-    if (!step.loss_finite) {
-      Fail({Status::kNonFinite, fmt::format("the loss was not finite by step {}", step.index + 1)});
-    } else if (step.samples <= 0 || step.step_seconds <= 0) {
-      Fail({Status::kFailed, "it reported a step without samples or without time"});
-    } else if (const auto whole = joiner_.Add(step, ranks_)) {
-      steps.push_back(*whole);
-    }
+    clean_ends_ += failed == false;
+    reported_crash_ |= failed == true;
   }
 }
 
-void StepFeed::NoteFacts(const nlohmann::json& event) {
-  const nlohmann::json& facts = event.at("observed");
-  for (const auto& [key, value] : facts.items()) {
+void StepFeed::AddStep(const protocol::Step& step, std::vector<protocol::Step>& steps) {
+  ready_ = true;
+  ++progress_[step.rank];
+  if (!first_index_) first_index_ = step.index;
+  if (on_report_) on_report_(step);
+  if (step.sync_seconds && step.compute_seconds) {
+    compute_seconds_[step.rank].push_back(*step.compute_seconds);
+  }
+  if (step.trial != trial_) {
+    Fail({Status::kFailed,
+          fmt::format("it sent a step of trial {} in trial {}", step.trial, trial_)});
+  } else if (step.loss_finite == false) {
+    Fail({Status::kNonFinite,
+          fmt::format("the loss was not finite by step {}", step.index + 1 - *first_index_)});
+  } else if (step.samples <= 0 || step.step_seconds <= 0) {
+    Fail({Status::kFailed, "it reported a step without samples or without time"});
+  } else if (const auto whole = joiner_.Add(step, ranks_)) {
+    steps.push_back(*whole);
+  }
+}
+
+void StepFeed::NoteFacts(const protocol::Facts& facts, const std::string& host) {
+  for (const auto& [key, value] : facts.observed) {
     observed_.Set(key, value.is_string() ? value.get<std::string>() : ParseValue(value.dump()));
   }
-  if (!facts.contains("torch") || !event.contains("host")) return;
-  torch_.emplace(observed_.torch, event.at("host"));
+  if (!facts.observed.contains("torch") || host.empty()) return;
+  torch_.emplace(observed_.torch, host);
   if (torch_.size() == 1) return;
   std::vector<std::string> versions;
   versions.reserve(torch_.size());
-  for (const auto& [version, host] : torch_)
-    versions.push_back(fmt::format("{} on {}", version, host));
+  for (const auto& [version, where] : torch_)
+    versions.push_back(fmt::format("{} on {}", version, where));
   observed_.torch_by_host = fmt::format("{}", fmt::join(versions, ", "));
   observed_.torch = torch_.begin()->first;  // Whichever rank speaks last.
 }

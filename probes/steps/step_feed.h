@@ -1,7 +1,5 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -19,26 +17,32 @@
 
 namespace autotune {
 
-// How a probe ended.
+// How a trial ended.
 struct TrialEnd {
   Status status = Status::kOk;
   std::string message;
 };
 
-// Makes whole steps of what a probe's children say, be it in events or in their output.
+// Makes the whole steps of one trial from what its ranks say, in events or in their output.
 class StepFeed {
  public:
-  // At least `ranks` report each step. `on_report` gets each rank's own, and may be empty.
-  StepFeed(size_t ranks, std::function<void(const protocol::Step&)> on_report)
-      : ranks_(ranks), on_report_(std::move(on_report)) {}
+  // At least `ranks` report each step of the trial. `on_report` gets each rank's own, and may be
+  // empty.
+  StepFeed(int64_t trial, size_t ranks, std::function<void(const protocol::Step&)> on_report)
+      : trial_(trial), ranks_(ranks), on_report_(std::move(on_report)) {}
 
   // Takes the steps from the output instead.
   void ReadOutput(const Metric& metric, int64_t samples);
 
-  // The whole steps that this completes.
-  std::vector<protocol::Step> Take(const RankStatus& status);
+  // Each gives the whole steps that its input completes. `connected` counts the senders.
+  std::vector<protocol::Step> TakeEvents(const std::vector<nlohmann::json>& events,
+                                         size_t connected);
+  std::vector<protocol::Step> TakeLines(const std::vector<std::string>& lines, bool all_ended);
 
+  // False while some rank is still at the trial before.
+  bool has_begun() const { return trial_ == 0 || switched_.size() >= ranks_; }
   bool ready() const { return ready_; }
+  bool can_switch() const { return can_switch_ >= ranks_; }
   bool compiling() const { return compiling_; }
   size_t ranks() const { return ranks_; }
   const Observed& observed() const { return observed_; }
@@ -56,10 +60,15 @@ class StepFeed {
 
  private:
   void Handle(const nlohmann::json& event, std::vector<protocol::Step>& steps);
-  void NoteFacts(const nlohmann::json& event);
+  void AddStep(const protocol::Step& step, std::vector<protocol::Step>& steps);
+  void NoteFacts(const protocol::Facts& facts, const std::string& host);
   void Fail(const TrialEnd& end);
 
   StepJoiner joiner_;
+  int64_t trial_;
+  std::set<int64_t> switched_;  // The ranks that have applied it.
+  std::optional<int64_t> first_index_;
+  size_t can_switch_ = 0;
   size_t ranks_;
   std::function<void(const protocol::Step&)> on_report_;
   size_t connected_ = 0;

@@ -28,8 +28,8 @@ target_link_libraries(autotune_training
   PUBLIC autotune_models autotune_backends autotune_decoding autotune_reporting Threads::Threads)
 set_target_properties(autotune_training PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-add_library(autotune_reporting STATIC reporter.cc request.cc)
-target_link_libraries(autotune_reporting PUBLIC nlohmann_json::nlohmann_json)
+add_library(autotune_reporting STATIC host_memory.cc reporter.cc request.cc)
+target_link_libraries(autotune_reporting PUBLIC autotune_steps nlohmann_json::nlohmann_json)
 
 add_executable(autotune-probe main.cc)
 target_link_libraries(autotune-probe PRIVATE autotune_training)

@@ -18,11 +18,11 @@ void RunAllReduces(const Request& request, Reporter& reporter) {
       at::arange(kFloats, at::device(device).dtype(at::kFloat)).remainder(251);
   const int64_t sum_of_ranks = int64_t{request.replicas} * (request.replicas - 1) / 2;
   // Each rank says when it has arrived, so that one that has not can be named.
-  reporter.Send(protocol::Event("ready", request.rank));
+  reporter.Send(protocol::Ready());
   const Group group = JoinGroup(request);
-  for (int64_t index = 0; reporter.MayContinue(); ++index) {
+  for (int64_t index = 0; reporter.Await(index); ++index) {
     const at::Tensor buffer = pattern + (request.rank + index % 7);
-    reporter.Send(protocol::Event("ready", request.rank));
+    reporter.Send(protocol::Ready());
     StepTimer timer(device);
     SumEverywhere(group, buffer);
     timer.Mark(Phase::kSync);
@@ -33,7 +33,7 @@ void RunAllReduces(const Request& request, Reporter& reporter) {
     protocol::Step step{
         .rank = request.rank, .index = index, .samples = static_cast<int64_t>(buffer.nbytes())};
     timer.Read(step);
-    reporter.Send(protocol::StepEvent(step));
+    reporter.Send(step);
   }
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include "probes/worker/request.h"
 
 namespace autotune::worker {
 
 // What autotune cannot know without libtorch: its version, the GPUs that it can use, the models.
-nlohmann::json Describe();
+WorkerDescription Describe();
 
 }  // namespace autotune::worker

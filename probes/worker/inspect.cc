@@ -11,7 +11,7 @@ namespace autotune::worker {
 namespace {
 
 // As many images as a moment allows are decoded. The probes name any others that they meet.
-void InspectData(const std::string& root, nlohmann::json& found) {
+void InspectData(const std::string& root, Inspection& found) {
   constexpr size_t kMostNamed = 100;
   if (!CanDecodeImages()) {
     throw std::runtime_error(
@@ -28,41 +28,41 @@ void InspectData(const std::string& root, nlohmann::json& found) {
       skipped.push_back(file.path + " (" + error.what() + ")");
     }
   }
-  found["images"] = folder.images.size() - skipped.size();
-  found["classes"] = folder.classes;
+  found.images = std::ssize(folder.images) - std::ssize(skipped);
+  found.classes = folder.classes;
   for (const std::string& stray : folder.strays)
     skipped.push_back(stray + " (not an image of a class)");
-  found["skipped_count"] = skipped.size();
+  found.skipped_count = skipped.size();
   skipped.resize(std::min(skipped.size(), kMostNamed));
-  found["skipped"] = skipped;
+  found.skipped = skipped;
 }
 
-void InspectModel(const Request& request, nlohmann::json& found) {
+void InspectModel(const Request& request, Inspection& found) {
   models::ScriptedFacts facts;
   const auto network =
       models::LoadScripted(request.model_file, InputSpecs(request), request.loss, at::kCPU, facts);
   if (network->parameters().empty()) throw std::runtime_error("no parameter of it gets a gradient");
   int64_t parameters = 0;
   for (const at::Tensor& parameter : network->parameters()) parameters += parameter.numel();
-  found.update({{"parameters", parameters},
-                {"loss", facts.loss},
-                {"classes", facts.classes},
-                {"convolutional", facts.convolutional},
-                {"batch_norm", facts.batch_norm},
-                {"unused_parameters", facts.unused_parameters}});
+  found.parameters = parameters;
+  found.loss = facts.loss;
+  found.classes = facts.classes;
+  found.convolutional = facts.convolutional;
+  found.batch_norm = facts.batch_norm;
+  found.unused_parameters = facts.unused_parameters;
 }
 
 }  // namespace
 
-nlohmann::json Inspect(const Request& request) {
-  nlohmann::json found = {{"version", protocol::kVersion}};
+Inspection Inspect(const Request& request) {
+  Inspection found{.version = protocol::kVersion};
   try {
     if (!request.data.empty()) InspectData(request.data, found);
     if (!request.model_file.empty()) InspectModel(request, found);
   } catch (const c10::Error& error) {
-    found["error"] = error.what_without_backtrace();
+    found.error = error.what_without_backtrace();
   } catch (const std::exception& error) {
-    found["error"] = error.what();
+    found.error = error.what();
   }
   return found;
 }

@@ -6,6 +6,14 @@
 #include "probes/worker/inspect.h"
 #include "probes/worker/training_loop.h"
 
+namespace {
+
+void Print(const auto& answer) {
+  std::cout << autotune::protocol::AsLine(autotune::WriteFields<nlohmann::json>(answer)) << '\n';
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   namespace worker = autotune::worker;
   const bool inspects = argc == 3 && std::string(argv[1]) == "--inspect";
@@ -18,16 +26,16 @@ int main(int argc, char** argv) {
   try {
     const std::string argument = argv[argc - 1];
     if (inspects) {
-      const nlohmann::json found = worker::Inspect(worker::ParseRequest(argument));
-      std::cout << found.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+      Print(worker::Inspect(worker::ParseRequest(argument)));
       return 0;
     }
     if (argument == "--describe") {
-      std::cout << worker::Describe() << '\n';
+      Print(worker::Describe());
       return 0;
     }
-    worker::Reporter reporter;
-    return worker::Train(worker::ParseRequest(argument), reporter);
+    const worker::Request request = worker::ParseRequest(argument);
+    worker::Reporter reporter(request);
+    return worker::Train(request, reporter);
   } catch (const std::exception& error) {
     std::cerr << "autotune-probe: " << error.what() << '\n';
     return 1;

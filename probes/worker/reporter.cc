@@ -1,71 +1,69 @@
 #include "probes/worker/reporter.h"
 
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
 #include <cstdlib>
 #include <iostream>
-#include <string_view>
-#include <system_error>
+#include <stdexcept>
 
 namespace autotune::worker {
 
-Reporter::Reporter() {
+Reporter::Reporter(const RankSetup& setup) : rank_(setup.rank) {
   const char* path = std::getenv(protocol::kSocketVariable);
   if (path == nullptr) return;
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::string_view(path).copy(address.sun_path, sizeof(address.sun_path) - 1);
-  socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (socket_ < 0 ||
-      connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {
-    throw std::system_error(errno, std::generic_category(), std::string("connecting to ") + path);
+  socket_ = detail::LineSocket::Connect(path);
+  if (!socket_.is_open()) throw std::runtime_error(std::string("nothing listens on ") + path);
+  until_step_ = setup.until_step.value_or(until_step_);
+}
+
+void Reporter::SendLine(const std::string& line) const {
+  if (socket_.is_open() || stopped_) {
+    socket_.Send(line);
+  } else {
+    std::cout << line << '\n' << std::flush;
   }
 }
 
-Reporter::~Reporter() {
-  if (socket_ >= 0) close(socket_);
+bool Reporter::Receive(bool wait) {
+  if (!socket_.is_open()) return false;
+  const std::optional<std::string> line = socket_.Receive(wait);
+  if (!line) {
+    stopped_ |= !socket_.is_open();
+  } else if (line->starts_with('{')) {
+    const auto message = nlohmann::json::parse(*line);
+    if (message.at("message") == protocol::Allow::kName) {
+      until_step_ = ReadFields<protocol::Allow>(message).until_step;
+    } else if (message.at("message") == protocol::Apply::kName) {
+      next_trial_ = ReadFields<protocol::Apply>(message);
+    }
+  } else {  // Version 1 has the bare words pause, resume and stop.
+    paused_ = line == "pause";
+    stopped_ |= line == "stop";
+  }
+  return line.has_value();
 }
 
-void Reporter::Send(const nlohmann::json& event) {
-  const std::string line =
-      event.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
-  if (socket_ < 0) {
-    std::cout << line << std::flush;
-    return;
+bool Reporter::IsStopped() {
+  while (Receive(/*wait=*/false)) {
   }
-  for (std::string_view rest = line; !rest.empty() && !stopped_;) {
-    const ssize_t sent = send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent >= 0) {
-      rest.remove_prefix(sent);
-    } else if (errno != EINTR) {
-      stopped_ = true;
-    }
-  }
+  return stopped_;
 }
 
-bool Reporter::MayContinue() {
-  while (socket_ >= 0 && !stopped_) {
-    std::array<char, 256> buffer{};
-    const ssize_t count = recv(socket_, buffer.data(), buffer.size(), paused_ ? 0 : MSG_DONTWAIT);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0 && errno == EAGAIN) break;
-    if (count <= 0) {
-      stopped_ = true;
-      break;
-    }
-    unread_.append(buffer.data(), count);
-    for (size_t end = 0; (end = unread_.find('\n')) != std::string::npos;) {
-      const std::string word = unread_.substr(0, end);
-      unread_.erase(0, end + 1);
-      if (word == protocol::kPause) paused_ = true;
-      if (word == protocol::kResume) paused_ = false;
-      if (word == protocol::kStop) stopped_ = true;
-    }
+bool Reporter::MayBegin(int64_t index) {
+  return !IsStopped() && !paused_ && !IsDue(index) && index < until_step_;
+}
+
+bool Reporter::Await(int64_t index) {
+  while (!MayBegin(index)) {
+    if (stopped_ || IsDue(index)) return false;
+    Receive(/*wait=*/true);
   }
-  return !stopped_;
+  return true;
+}
+
+std::optional<nlohmann::json> Reporter::BeginNextTrial() {
+  const std::optional<protocol::Apply> next = std::exchange(next_trial_, std::nullopt);
+  if (stopped_ || !next) return std::nullopt;
+  trial_ = next->trial;
+  return std::optional<nlohmann::json>(std::in_place, next->config);
 }
 
 }  // namespace autotune::worker

@@ -1,37 +1,22 @@
 #pragma once
 
-#include <cstdint>
+#include <nlohmann/json.hpp>
+
 #include <string>
+#include <vector>
+
+#include "base/fields.h"
+#include "probes/steps/worker_messages.h"
+#include "search/domain/knob_names.h"
 
 namespace autotune::worker {
 
-// What one rank is asked to train. autotune has validated the values and their mix.
-struct Request {
-  std::string task = "train";  // Or soak, which also tells of sizes and precision, or all_reduce.
-  std::string model = "mlp";
-  int64_t image_size = 0;  // 0 in a size stands for the model's default.
-  int64_t seq_len = 0;
-  int64_t classes = 0;
-  int64_t projection_layers = 0;
-  std::string model_file;  // TorchScript, in place of `model`.
-  std::string input;       // For each of its arguments SHAPE:dtype[:values], with spaces between.
-  std::string loss;
-  std::string data;  // A folder of images, in place of random ones.
-  std::string optimizer = "sgd";
-  double learning_rate = 1e-4;  // Low, so that one repeated batch is not learnt into denormals.
-  uint64_t seed = 0;
-
-  std::string device = "cpu";
-  int rank = 0;
-  int nodes = 1;
-  std::string rendezvous;             // On one node, a file that no earlier group has used.
-  std::string address = "127.0.0.1";  // Of this node. Nothing listens on any other.
-  std::string master_address;         // On several nodes, where rank 0 listens.
-  int master_port = 0;
-
+// The config of a trial. autotune has validated the values and their mix.
+struct RequestedKnobs {
   int64_t batch_size = 1;
   int64_t accumulation = 1;
   int replicas = 1;
+  int nodes = 1;
   int threads = 1;
   int interop_threads = 0;  // 0 leaves libtorch's default.
   std::string strategy = "replicated";
@@ -40,11 +25,42 @@ struct Request {
   int64_t bucket_mb = 25;
   std::string precision = "fp32";
   std::string layout = "contiguous";
+  std::string allocator;  // It took effect through the environment.
   int64_t workers = 0;
   int64_t prefetch = 2;
 };
 
-// Reads a flat JSON object with the fields above. Missing ones keep their defaults.
+// --describe lists these, and so autotune learns which knobs the worker takes.
+template <typename Visitor>
+void Fields(Visitor& v, RequestedKnobs& knobs) {
+  v.Always(knob::kBatchSize, knobs.batch_size);
+  v.Always(knob::kAccumulation, knobs.accumulation);
+  v.Always(knob::kReplicas, knobs.replicas);
+  v.Always(knob::kNodes, knobs.nodes);
+  v.Always(knob::kThreads, knobs.threads);
+  v.Always(knob::kInteropThreads, knobs.interop_threads);
+  v.Always(knob::kStrategy, knobs.strategy);
+  v.Always(knob::kParameterDevice, knobs.parameter_device);
+  v.Always(knob::kBackend, knobs.backend);
+  v.Always(knob::kBucketMb, knobs.bucket_mb);
+  v.Always(knob::kPrecision, knobs.precision);
+  v.Always(knob::kLayout, knobs.layout);
+  v.Always(knob::kAllocator, knobs.allocator);
+  v.Always(knob::kWorkers, knobs.workers);
+  v.Always(knob::kPrefetch, knobs.prefetch);
+}
+
+// What one rank is asked to train.
+struct Request : RankSetup, RequestedKnobs {
+  double learning_rate = 1e-4;  // Low, so that one repeated batch is not learnt into denormals.
+};
+
+// Reads a flat JSON object. A missing field keeps its default.
 Request ParseRequest(const std::string& text);
+
+// The request with these knobs changed.
+Request WithKnobs(Request request, const nlohmann::json& config);
+
+std::vector<std::string> KnobNames();
 
 }  // namespace autotune::worker

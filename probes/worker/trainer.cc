@@ -42,13 +42,12 @@ std::shared_ptr<models::Network> BuildNetwork(const Request& request, c10::Devic
 
 }  // namespace
 
-Trainer::Trainer(const Request& request)
+Trainer::Trainer(const Request& request, const Group& group)
     : request_(request),
       device_(SelectDevice(request)),
       network_(BuildNetwork(request, device_)),
       scaler_(request.precision == "fp16", device_),
-      strategy_(MakeStrategy({request, network_->parameters(), network_->buffers(),
-                              request.replicas > 1 ? JoinGroup(request) : Group()})) {}
+      strategy_(MakeStrategy({request, network_->parameters(), network_->buffers(), group})) {}
 
 models::Batch Trainer::Place(const models::Batch& batch) const {
   const auto place = [&](const at::Tensor& tensor) {

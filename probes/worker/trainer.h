@@ -20,8 +20,8 @@ struct IssuedStep {
 // One replica's training: the network on its device, in the requested layout and precision.
 class Trainer {
  public:
-  // Blocks until all replicas have joined.
-  explicit Trainer(const Request& request);
+  // `group` is null for one replica.
+  Trainer(const Request& request, const Group& group);
 
   // Moves a batch to the device, in the requested layout.
   models::Batch Place(const models::Batch& batch) const;

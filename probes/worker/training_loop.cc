@@ -11,6 +11,7 @@
 #include <new>
 
 #include "probes/worker/all_reduce.h"
+#include "probes/worker/host_memory.h"
 #include "probes/worker/trainer.h"
 #include "probes/worker/workload.h"
 
@@ -44,12 +45,12 @@ Trainer::NextBatch BatchesFrom(ImageLoader* loader, const Request& request, Trai
   };
 }
 
-void ReportBroken(ImageLoader& loader, int64_t rank, size_t& reported, Reporter& reporter) {
+void ReportBroken(ImageLoader& loader, size_t& reported, Reporter& reporter) {
   const auto broken = loader.Broken();
   if (broken.size() == std::exchange(reported, broken.size())) return;
   const auto& [path, reason] = *broken.begin();
-  reporter.Send(protocol::FactsEvent(
-      rank, {{"broken_files", broken.size()}, {"broken_file", path + " (" + reason + ")"}}));
+  reporter.Send(protocol::Facts{
+      {{"broken_files", broken.size()}, {"broken_file", path + " (" + reason + ")"}}});
 }
 
 // What a pre-flight asks beside the steps: a checkpoint's size, and the loss beside fp32's.
@@ -57,49 +58,74 @@ void ReportForSoak(const Request& request, Trainer& trainer, Reporter& reporter)
   constexpr int64_t kMostSamples = 16;  // In fp32 the whole batch may not fit.
   size_t bytes = 0;
   for (const at::Tensor& parameter : trainer.network().parameters()) bytes += parameter.nbytes();
-  nlohmann::json facts = {{"parameter_bytes", bytes},
-                          {"optimizer_bytes", (request.optimizer == "sgd" ? 1 : 2) * bytes}};
+  std::map<std::string, nlohmann::json> facts = {
+      {"parameter_bytes", bytes},
+      {"optimizer_bytes", (request.optimizer == "sgd" ? 1 : 2) * bytes}};
   if (request.precision != "fp32" && request.rank == 0) {
     const models::Batch batch =
         trainer.Place(trainer.network().RandomBatch(std::min(request.batch_size, kMostSamples)));
     facts["first_loss"] = trainer.LossIn(request.precision, batch);
     facts["fp32_loss"] = trainer.LossIn("fp32", batch);
   }
-  reporter.Send(protocol::FactsEvent(request.rank, facts));
+  reporter.Send(protocol::Facts{facts});
 }
 
-void RunSteps(const Request& request, Trainer& trainer, Reporter& reporter) {
+void ReportStep(const IssuedStep& done, const Request& request, c10::Device device, int64_t index,
+                Reporter& reporter) {
+  protocol::Step step{.rank = request.rank,
+                      .trial = reporter.trial(),
+                      .index = index,
+                      .samples = done.samples,
+                      .waiting_batches = done.waiting_batches};
+  done.timer.Read(step);
+  step.loss_finite = std::isfinite(done.loss.item<double>());
+  if (device.is_cuda()) step.device_memory_bytes = PeakReservedBytes(device);
+  reporter.Send(step);
+}
+
+// Runs the steps of one trial, from the index `first` on. Returns the index after the last.
+int64_t RunSteps(const Request& request, int64_t first, Trainer& trainer, Reporter& reporter) {
   if (request.task == "soak") ReportForSoak(request, trainer, reporter);
   const std::unique_ptr<ImageLoader> loader = MakeLoader(request, trainer.network());
   const Trainer::NextBatch batches = BatchesFrom(loader.get(), request, trainer);
+  const c10::Device device = trainer.device();
   size_t broken_files = 0;
-  reporter.Send(protocol::Event("ready", request.rank));
-
-  // The first step is always warm-up, and two micro-steps meet every first-time cost.
-  int64_t micro_steps = std::min<int64_t>(request.accumulation, 2);
-  // A GPU's step is read only once the next is queued behind it, so that the device never idles.
-  const size_t lag = trainer.device().is_cuda() ? 1 : 0;
+  reporter.Send(protocol::Ready{.can_switch = CanForgetHostPeak()});
   std::deque<IssuedStep> issued;
-  for (int64_t index = 0; reporter.MayContinue(); micro_steps = request.accumulation) {
+  int64_t next = first;
+  while (reporter.Await(next)) {
+    // The first step is always warm-up, and two micro-steps meet every first-time cost.
+    const int64_t micro_steps =
+        next == first ? std::min<int64_t>(request.accumulation, 2) : request.accumulation;
     issued.push_back(trainer.Step(micro_steps, batches));
     if (loader) {
       if (request.workers > 0) issued.back().waiting_batches = loader->waiting();
-      ReportBroken(*loader, request.rank, broken_files, reporter);
+      ReportBroken(*loader, broken_files, reporter);
     }
-    if (issued.size() <= lag) {
-      ForgetPeak(trainer.device());
-      continue;
+    if (device.is_cuda() && next == first) ForgetPeak(device);
+    ++next;
+    // A GPU's step is read only once the next is queued behind it, so that the device never idles.
+    const size_t unread = device.is_cuda() && reporter.MayBegin(next) ? 1 : 0;
+    for (; issued.size() > unread; issued.pop_front()) {
+      ReportStep(issued.front(), request, device, next - std::ssize(issued), reporter);
     }
-    const IssuedStep& done = issued.front();
-    protocol::Step step{.rank = request.rank,
-                        .index = index++,
-                        .samples = done.samples,
-                        .waiting_batches = done.waiting_batches};
-    done.timer.Read(step);
-    step.loss_finite = std::isfinite(done.loss.item<double>());
-    if (trainer.device().is_cuda()) step.device_memory_bytes = PeakReservedBytes(trainer.device());
-    reporter.Send(protocol::StepEvent(step));
-    issued.pop_front();
+  }
+  return next;
+}
+
+// Every trial gets a new network, optimizer and loader. Only the process group is kept.
+void ServeTrials(Request request, const Group& group, std::optional<Trainer>& trainer,
+                 Reporter& reporter) {
+  for (int64_t next_step = 0;;) {
+    next_step = RunSteps(request, next_step, trainer.emplace(request, group), reporter);
+    const std::optional<nlohmann::json> config = reporter.BeginNextTrial();
+    if (!config) return;
+    const c10::Device device = trainer->device();
+    trainer.reset();
+    if (device.is_cuda()) ForgetPeak(device);
+    ForgetHostPeak();
+    reporter.Send(protocol::Applied{reporter.trial()});
+    request = WithKnobs(request, *config);
   }
 }
 
@@ -118,7 +144,8 @@ bool IsOutOfMemory(const std::exception& error) {
 }  // namespace
 
 int Train(const Request& request, Reporter& reporter) {
-  // It outlives the report of a failure, as leaving a process group may wait for the peers.
+  // These outlive the report of a failure, as leaving a process group may wait for the peers.
+  Group group;
   std::optional<Trainer> trainer;
   try {
     at::set_num_threads(request.threads);
@@ -126,16 +153,18 @@ int Train(const Request& request, Reporter& reporter) {
     if (request.task == "all_reduce") {
       RunAllReduces(request, reporter);
     } else {
-      RunSteps(request, trainer.emplace(request), reporter);
+      SelectDevice(request);
+      if (request.replicas > 1) group = JoinGroup(request);
+      ServeTrials(request, group, trainer, reporter);
     }
     return 0;
   } catch (const std::exception& error) {
-    if (!reporter.MayContinue()) return 0;  // A peer stopped first and broke the collective.
+    if (reporter.IsStopped()) return 0;  // A peer stopped first and broke the collective.
     std::cerr << error.what() << '\n';
     const auto* torch_error = dynamic_cast<const c10::Error*>(&error);
-    reporter.Send(protocol::ErrorEvent(
-        request.rank, IsOutOfMemory(error),
-        torch_error != nullptr ? torch_error->what_without_backtrace() : error.what()));
+    reporter.Send(protocol::Error{
+        torch_error != nullptr ? torch_error->what_without_backtrace() : error.what(),
+        IsOutOfMemory(error)});
     return 1;
   }
 }

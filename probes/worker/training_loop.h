@@ -5,7 +5,7 @@
 
 namespace autotune::worker {
 
-// Trains on synthetic data and reports every step, until told to stop. A failure is reported too.
+// Trains and reports every step, trial after trial, until told to stop. A failure is reported too.
 // Returns the process's exit status.
 int Train(const Request& request, Reporter& reporter);
 

@@ -18,7 +18,7 @@ c10::Device SelectDevice(const Request& request) {
   at::accelerator::setDeviceIndex(index);
   context.setBenchmarkCuDNN(true);
   // fp32 means PyTorch's defaults, in which convolutions may use TF32 and matrix products may not.
-  if (request.precision == "tf32") context.setAllowTF32CuBLAS(true);
+  context.setAllowTF32CuBLAS(request.precision == "tf32");
   return {at::kCUDA, index};
 }
 

@@ -13,7 +13,6 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "probes/ranks/cluster/launcher.h"
-#include "probes/ranks/local/ranks.h"
 #include "probes/steps/step_feed.h"
 #include "probes/workloads/command/user_command.h"
 #include "probes/workloads/table/table.h"
@@ -63,12 +62,12 @@ void FuzzPlaceholders(const std::string& text) {
 }
 
 void FuzzEvents(const std::string& text) {
-  RankStatus status;
+  std::vector<nlohmann::json> events;
   for (const std::string& line : Split(text, '\n')) {
-    status.events.push_back(nlohmann::json::parse(line, nullptr, false));
+    events.push_back(nlohmann::json::parse(line, nullptr, false));
   }
-  StepFeed feed(1, {});
-  feed.Take(status);
+  StepFeed feed(0, 1, {});
+  feed.TakeEvents(events, 1);
   feed.RanksBehind();
   Observed observed = feed.observed();
   feed.ObserveSlowestRank(observed);

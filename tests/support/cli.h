@@ -39,7 +39,7 @@ class Cli : public ::testing::Test {
     environment_["AUTOTUNE_WORKER"] = BIN_DIR "/scripted_worker";
     environment_["SCRIPT"] = script.dump();
   }
-  // What each process of the scripted worker was started with.
+  // The request of each trial in each process of the scripted worker.
   std::vector<json> Started() const {
     std::vector<json> records;
     std::istringstream lines(folder_.Read(record_));

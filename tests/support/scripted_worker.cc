@@ -14,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "probes/worker/host_memory.h"
 #include "probes/worker/reporter.h"
 
 namespace {
@@ -25,7 +26,9 @@ json Description(const json& script) {
   utsname system{};
   uname(&system);
   const json by_host = script.value("torch_on", json::object());
-  return {{"version", protocol::kVersion},
+  return {{"version", script.value("version", protocol::kVersion)},
+          {"knobs", script.value("version", protocol::kVersion) > 1 ? autotune::worker::KnobNames()
+                                                                    : std::vector<std::string>()},
           {"torch", by_host.value(std::string(system.nodename), script.value("torch", "2.10.0"))},
           {"cuda_build", true},
           {"cuda_devices", script.value("gpus", 0)},
@@ -58,7 +61,9 @@ void Daemonise(const json& script) {
   Hang();
 }
 
-int Train(const json& script, const json& request) {
+// Returns the index after the trial's last step; nothing if the process is to end at once.
+std::optional<int64_t> RunTrial(const json& script, const json& request, int64_t first,
+                                autotune::worker::Reporter& reporter) {
   std::string action;
   double speed = 1;
   for (const json& rule : script.value("rules", json::array())) {
@@ -70,17 +75,15 @@ int Train(const json& script, const json& request) {
   }
   Record(script, request);
   if (action == "never_start") Hang();
-  autotune::worker::Reporter reporter;
   const int64_t rank = request["rank"];
-  reporter.Send(protocol::Event("ready", rank));
-  if (action == "exit") return 0;
+  reporter.Send(protocol::Ready{.can_switch = autotune::worker::CanForgetHostPeak()});
+  if (action == "exit") return std::nullopt;
   if (action == "crash") {
     std::cerr << "the last words\n";
     std::raise(SIGBUS);
   }
-  if (action == "out_of_memory")
-    reporter.Send(protocol::ErrorEvent(rank, true, "CUDA out of memory"));
-  if (action == "babble") reporter.Send({{"version", protocol::kVersion}, {"event", "step"}});
+  if (action == "out_of_memory") reporter.Send(protocol::Error{"CUDA out of memory", true});
+  if (action == "babble") reporter.SendLine(R"({"version": 2, "event": "step"})");
   if (action == "daemonise") Daemonise(script);
   if (action == "hang" || action == "daemonise") Hang();
 
@@ -92,19 +95,35 @@ int Train(const json& script, const json& request) {
   const double compute =
       0.01 * static_cast<double>(accumulation * std::max<int64_t>(batch + 1, 17)) / speed;
   const double sync = request.value("replicas", 1) > 1 ? script.value("sync_seconds", 0.01) : 0;
-  for (int64_t index = 0; reporter.MayContinue(); ++index) {
+  int64_t index = first;
+  for (; reporter.Await(index); ++index) {
     protocol::Step step{.rank = rank,
+                        .trial = reporter.trial(),
                         .index = index,
                         .samples = batch * accumulation,
                         .step_seconds = compute + sync,
                         .compute_seconds = compute,
                         .sync_seconds = sync,
-                        .loss_finite = action != "nan" || index < 2};
+                        .loss_finite = action != "nan" || index < first + 2};
     if (on_gpu) step.device_memory_bytes = bytes + 1;
-    reporter.Send(protocol::StepEvent(step));
+    reporter.Send(step);
     std::this_thread::sleep_for(std::chrono::milliseconds(script.value("sleep_ms", 3)));
   }
-  return held.empty() ? 0 : held.back() - 1;
+  return index + (held.empty() ? 0 : held.back() - 1);
+}
+
+int Train(const json& script, json request) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(script.value("start_ms", 0)));
+  autotune::worker::Reporter reporter(autotune::ReadFields<autotune::RankSetup>(request));
+  for (std::optional<int64_t> next_step = 0;;) {
+    request["trial"] = reporter.trial();
+    next_step = RunTrial(script, request, *next_step, reporter);
+    const std::optional<json> config = next_step ? reporter.BeginNextTrial() : std::nullopt;
+    if (!config) return 0;
+    autotune::worker::ForgetHostPeak();
+    reporter.Send(protocol::Applied{reporter.trial()});
+    request.update(*config);
+  }
 }
 
 }  // namespace

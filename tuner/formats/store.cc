@@ -12,8 +12,9 @@
 #include <fstream>
 #include <utility>
 
+#include "base/environment.h"
+#include "base/file_descriptor.h"
 #include "base/fingerprint.h"
-#include "base/input_error.h"
 #include "base/write_file.h"
 #include "tuner/formats/documents.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/running_workload.h"
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
 

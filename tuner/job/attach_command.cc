@@ -18,9 +18,9 @@
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/knob_environment.h"
 #include "probes/system/process/process_tree.h"
-#include "probes/workloads/command/command_probe.h"
+#include "probes/workloads/command/command_binding.h"
 #include "probes/workloads/command/user_command.h"
-#include "probes/workloads/model/native_probe.h"
+#include "probes/workloads/model/worker_binding.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
@@ -58,9 +58,9 @@ std::string NamedFiles(const std::vector<std::string>& arguments) {
   return text;
 }
 
-Companion OnSyntheticData(const std::string& arguments, CommandWorkload workload) {
+Companion OnSyntheticData(const std::string& arguments, CommandJob workload) {
   std::ranges::copy(SplitWords(arguments), std::back_inserter(workload.probe_arguments));
-  return {"synthetic", "on synthetic data", ProbeMaker<CommandProbe>(workload)};
+  return {"synthetic", "on synthetic data", std::bind_front(StartCommand, workload)};
 }
 
 // What a command was seen to do, as a config of the worker's.
@@ -85,17 +85,17 @@ Companion BuiltInModel(Options options, const std::vector<Gpu>& gpus, Job& job) 
   const std::string problem = gpus.empty() ? "" : CudaProblemOf(job.cluster, worker);
   if (!problem.empty()) throw InputError("--compare-model: " + problem);
   const ModelChoice choice = ChooseModel(options, worker, job);
-  return {"compared", "with the built-in " + choice.model.name,
-          ProbeMaker<NativeProbe>(
-              NativeWorkload{worker.program, choice.settings, gpus, job.seed, job.cluster}),
-          [cores = job.hardware.value("cores", 1), on_gpus = !gpus.empty()](
-              const Measurement& run) { return WorkerConfigLike(run, cores, on_gpus); }};
+  return {
+      "compared", "with the built-in " + choice.model.name,
+      std::bind_front(StartWorker, WorkerJob{worker, choice.settings, gpus, job.seed, job.cluster}),
+      [cores = job.hardware.value("cores", 1), on_gpus = !gpus.empty()](const Measurement& run) {
+        return WorkerConfigLike(run, cores, on_gpus);
+      }};
 }
 
 }  // namespace
 
-void AttachCommand(const Options& options, CommandWorkload workload, const Survey* survey,
-                   Job& job) {
+void AttachCommand(const Options& options, CommandJob workload, const Survey* survey, Job& job) {
   constexpr double kStartupSeconds = 600;  // Data sets are indexed, and models compiled.
   if (!options.Has("startup_timeout")) job.limits.startup_seconds = kStartupSeconds;
   const Observed seen = survey != nullptr ? survey->result.observed : Observed();
@@ -122,7 +122,7 @@ void AttachCommand(const Options& options, CommandWorkload workload, const Surve
                    {"code", Fingerprint(seen.code + NamedFiles(example.arguments))}};
 
   job.command = workload;
-  job.make_probe = ProbeMaker<CommandProbe>(workload);
+  job.make_probe = std::bind_front(StartCommand, workload);
   if (const auto arguments = options.Text("synthetic_args"))
     job.companions.push_back(OnSyntheticData(*arguments, workload));
   if (options.Has("compare_model"))

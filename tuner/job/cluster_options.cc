@@ -16,7 +16,7 @@
 #include "base/names.h"
 #include "base/paths.h"
 #include "base/strings.h"
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/running_workload.h"
 #include "probes/system/installation.h"
 #include "probes/system/process/interrupt.h"
 

@@ -12,7 +12,7 @@
 #include "base/strings.h"
 #include "probes/ranks/cluster/launcher.h"
 #include "probes/system/hardware/hardware.h"
-#include "probes/workloads/command/command_probe.h"
+#include "probes/workloads/command/command_binding.h"
 #include "probes/workloads/command/placeholders.h"
 #include "probes/workloads/command/user_command.h"
 #include "search/domain/choices.h"
@@ -35,9 +35,9 @@
 namespace autotune {
 namespace {
 
-class CommandJobBuilder {
+class CommandBuilder {
  public:
-  CommandJobBuilder(const Options& options, const Observed& seen, Job& job)
+  CommandBuilder(const Options& options, const Observed& seen, Job& job)
       : options_(options),
         seen_(seen),
         job_(job),
@@ -50,7 +50,7 @@ class CommandJobBuilder {
     FindToday();
   }
 
-  CommandWorkload Build() && {
+  CommandJob Build() && {
     if (options_.subcommand == "tune") {
       SetSearch();
     } else {
@@ -260,7 +260,7 @@ class CommandJobBuilder {
   const Options& options_;
   const Observed& seen_;
   Job& job_;
-  CommandWorkload workload_;
+  CommandJob workload_;
   UserCommand& command_;
   ChoicesByKnob given_;
   ChoicesByKnob mapped_ = MappedChoices(options_);
@@ -278,7 +278,7 @@ void DescribeCommandJob(const Options& options, const Survey* survey, Job& job) 
                  "it has no meaning for a command of your own");
   options.Refuse({"replay"}, "a table cannot stand in for a command");
   const Observed seen = survey != nullptr ? survey->result.observed : Observed();
-  AttachCommand(options, CommandJobBuilder(options, seen, job).Build(), survey, job);
+  AttachCommand(options, CommandBuilder(options, seen, job).Build(), survey, job);
 }
 
 }  // namespace autotune

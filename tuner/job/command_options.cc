@@ -87,8 +87,8 @@ bool Agrees(const std::string& question) {
 
 }  // namespace
 
-CommandWorkload ReadCommandOptions(const Options& options) {
-  CommandWorkload workload;
+CommandJob ReadCommandOptions(const Options& options) {
+  CommandJob workload;
   UserCommand& command = workload.command;
   command.arguments = options.words;
   command.directory = std::filesystem::current_path();

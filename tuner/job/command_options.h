@@ -6,7 +6,7 @@
 
 #include "probes/system/process/process_tree.h"
 #include "probes/system/sandbox/sandbox.h"
-#include "probes/workloads/command/command_probe.h"
+#include "probes/workloads/command/command_binding.h"
 #include "probes/workloads/command/user_command.h"
 #include "search/domain/choices.h"
 #include "tuner/cli/options.h"
@@ -15,7 +15,7 @@
 namespace autotune {
 
 // All but the hardware, the sandbox and today's config.
-CommandWorkload ReadCommandOptions(const Options& options);
+CommandJob ReadCommandOptions(const Options& options);
 
 // The built-in knobs, and the command's own.
 std::vector<std::string> KnobsOf(const UserCommand& command);

@@ -6,15 +6,13 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "base/json.h"
 #include "probes/ranks/cluster/cluster.h"
-#include "probes/ranks/probe.h"
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/running_workload.h"
 #include "probes/steps/early_end.h"
-#include "probes/workloads/command/command_probe.h"
+#include "probes/workloads/command/command_binding.h"
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
 #include "search/domain/knob_names.h"
@@ -29,14 +27,7 @@
 
 namespace autotune {
 
-using MakeProbe = std::function<std::shared_ptr<Probe>(SupervisorOptions)>;
-
-template <typename Kind, typename Workload>
-MakeProbe ProbeMaker(const Workload& workload) {
-  return [workload](SupervisorOptions options) {
-    return std::make_shared<Kind>(workload, std::move(options));
-  };
-}
+using MakeProbe = std::function<std::unique_ptr<RunningWorkload>(const Supervision&)>;
 
 // Another workload that is timed once beside the job's best config.
 struct Companion {
@@ -58,7 +49,7 @@ struct Job {
   Json store_key;  // Null in a replay, which keeps nothing.
   bool batch_norm = false;
   bool synthetic_data = false;
-  std::optional<CommandWorkload> command;  // Where the workload is the user's own.
+  std::optional<CommandJob> command;  // Where the workload is the user's own.
 
   Space space;  // For measure, exactly the configs to time.
   std::optional<Baseline> baseline;
@@ -79,7 +70,7 @@ struct Job {
 
   bool Takes(KnobName knob) const { return !command || command->command.Takes(knob); }
   bool is_replay() const { return store_key.is_null(); }
-  SupervisorOptions supervision() const {
+  Supervision supervision() const {
     return {.limits = limits, .log_folder = store_folder / "logs", .least_work = least_work};
   }
   double headroom = 0;
@@ -116,7 +107,6 @@ void DescribeModelJob(const Options& options, Job& job);
 void DescribeReplayJob(const Options& options, Job& job);
 
 // Makes a job whose hardware and space are set run this command.
-void AttachCommand(const Options& options, CommandWorkload workload, const Survey* survey,
-                   Job& job);
+void AttachCommand(const Options& options, CommandJob workload, const Survey* survey, Job& job);
 
 }  // namespace autotune

@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/fingerprint.h"
 #include "base/input_error.h"
 #include "base/json.h"
 #include "probes/ranks/local/worker_info.h"
+#include "probes/steps/worker_messages.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/installed_torch.h"
 #include "probes/system/knob_environment.h"
-#include "probes/workloads/model/native_probe.h"
+#include "probes/workloads/model/worker_binding.h"
 #include "search/domain/choices.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
@@ -68,14 +70,12 @@ void DescribeModelJob(const Options& options, Job& job) {
     job.warnings.push_back({"other_torch", mismatch});
   const ModelChoice choice = ChooseModel(options, worker, job);
   const ModelInfo& model = choice.model;
-  const Config& settings = choice.settings;
+  const ModelSettings& settings = choice.settings;
   const Hardware hardware =
       ChooseMachine(options, HardwareOf(job.cluster), CudaProblemOf(job.cluster, worker), job);
 
   job.name = model.name;
-  const std::string kind = settings.contains(std::string("model")) ? "model" : "model_file";
-  job.workload = {{kind, Text(settings, kind)}};
-  job.workload.update(ToJson(settings));
+  job.workload = WriteFields<Json>(settings);
   job.hardware["versions"]["torch"] =
       job.cluster ? job.cluster->hosts().front().torch : worker.torch;
   job.store_key = {{"workload", job.workload},
@@ -84,10 +84,11 @@ void DescribeModelJob(const Options& options, Job& job) {
   job.batch_norm = model.batch_norm_stride > 0;
   if (!choice.files.empty()) job.store_key["files"] = Fingerprint(choice.files);
   job.synthetic_data = choice.images == 0;
-  NativeWorkload workload{worker.program, settings, hardware.gpus, job.seed, job.cluster};
-  job.make_probe = ProbeMaker<NativeProbe>(workload);
-  if (workload.settings.erase(std::string("data")) > 0) {
-    job.companions.push_back({"synthetic", "on synthetic data", ProbeMaker<NativeProbe>(workload)});
+  WorkerJob workload{worker, settings, hardware.gpus, job.seed, job.cluster};
+  job.make_probe = std::bind_front(StartWorker, workload);
+  if (!std::exchange(workload.settings.data, "").empty()) {
+    job.companions.push_back(
+        {"synthetic", "on synthetic data", std::bind_front(StartWorker, workload)});
   }
 
   const Machine& machine = *job.machine;
@@ -95,7 +96,7 @@ void DescribeModelJob(const Options& options, Job& job) {
                 .has_convolutions = model.convolutional,
                 .idles_cpus_on_gpus = true};
   if (choice.images > 0) job.traits.dataset_size = choice.images;
-  if (Count(settings, std::string("image_size")) <= model.batch_norm_stride)
+  if (std::max<int64_t>(1, settings.image_size) <= model.batch_norm_stride)
     job.traits.least_batch = 2;
   const int64_t replicas = std::max<int64_t>(1, options.Count("gpus", 0).value_or(1));
   const BaselineDefaults defaults{

@@ -34,18 +34,19 @@ ModelChoice BuiltIn(const Options& options, const WorkerInfo& worker) {
                         ? theirs->second
                         : options.OneOf("model", names);
   const ModelInfo& model = *std::ranges::find(worker.models, name, &ModelInfo::name);
-  Config settings{{std::string("model"), model.name}};
-  const auto size = [&](const std::string& name, int64_t usual, int64_t least, int64_t most) {
+  ModelSettings settings{model.name};
+  const auto size = [&](const std::string& name, int64_t& setting, int64_t usual, int64_t least,
+                        int64_t most) {
     if (usual == 0) {
       options.Refuse({name}, model.name + " has no such size");
     } else {
-      settings[name] = options.Count(name, least, most).value_or(usual);
+      setting = options.Count(name, least, most).value_or(usual);
     }
   };
-  size("image_size", model.image_size, model.min_image_size, 1 << 14);
-  size("seq_len", model.seq_len, 1, model.max_seq_len);
-  size("classes", model.classes, 2, 1 << 24);
-  size("projection_layers", model.projection_layers, 2, 3);
+  size("image_size", settings.image_size, model.image_size, model.min_image_size, 1 << 14);
+  size("seq_len", settings.seq_len, model.seq_len, 1, model.max_seq_len);
+  size("classes", settings.classes, model.classes, 2, 1 << 24);
+  size("projection_layers", settings.projection_layers, model.projection_layers, 2, 3);
   return {model, settings};
 }
 
@@ -60,16 +61,15 @@ ModelChoice Scripted(const Options& options, const WorkerInfo& worker, Job& job)
         "--model-file needs --input with one sample's shape, as in --input 3x224x224, for each "
         "argument of forward");
   }
-  Config settings{{std::string("model_file"), fs::absolute(path).lexically_normal().string()},
-                  {std::string("input"), fmt::format("{}", fmt::join(inputs, " "))},
-                  {std::string("loss"),
-                   options.OneOf("loss", {"cross_entropy", "mse", "bce", "output"}).value_or("")}};
-  const nlohmann::json found =
-      InspectWithWorker(worker, settings,
-                        fmt::format("{} cannot be trained on --input {}", path.string(),
-                                    Text(settings, std::string("input"))));
-  settings[std::string("loss")] = found.at("loss").get<std::string>();
-  if (const size_t unused = found.at("unused_parameters"); unused > 0) {
+  ModelSettings settings{
+      .model_file = fs::absolute(path).lexically_normal(),
+      .input = fmt::format("{}", fmt::join(inputs, " ")),
+      .loss = options.OneOf("loss", {"cross_entropy", "mse", "bce", "output"}).value_or("")};
+  const Inspection found = InspectWithWorker(
+      worker, settings,
+      fmt::format("{} cannot be trained on --input {}", path.string(), settings.input));
+  settings.loss = found.loss;
+  if (const size_t unused = found.unused_parameters; unused > 0) {
     job.warnings.push_back(
         {"unused_parameters",
          fmt::format("{} of the module get no gradient from its first output, and are not trained.",
@@ -77,12 +77,12 @@ ModelChoice Scripted(const Options& options, const WorkerInfo& worker, Job& job)
   }
   const std::string name = Slug(path.stem().string());
   ModelInfo model{.name = name.empty() ? "model" : name,
-                  .parameters = found.at("parameters"),
-                  .classes = found.at("classes"),
+                  .parameters = found.parameters,
+                  .classes = found.classes,
                   .customary_batch = 32,
                   .optimizer = "sgd",
-                  .convolutional = found.at("convolutional"),
-                  .batch_norm_stride = found.at("batch_norm") ? 1 : 0};
+                  .convolutional = found.convolutional,
+                  .batch_norm_stride = found.batch_norm ? 1 : 0};
   // It takes images if its one input is a colour square, and its output a row of classes.
   const std::vector<std::string> sizes = Split(Split(inputs.front(), ':').front(), 'x');
   if (inputs.size() == 1 && inputs.front().ends_with(":float32") && sizes.size() == 3 &&
@@ -100,13 +100,13 @@ void AddData(const Options& options, const WorkerInfo& worker, ModelChoice& choi
   }
   const std::string given = options.Text("data").value_or("");
   const std::string folder = fs::absolute(given).lexically_normal();
-  const nlohmann::json found =
-      InspectWithWorker(worker, {{std::string("data"), folder}}, "cannot use --data " + given);
-  choice.images = found.at("images");
-  const int64_t classes = found.at("classes");
-  std::vector<std::string> skipped = found.at("skipped");
+  const Inspection found =
+      InspectWithWorker(worker, {.data = folder}, "cannot use --data " + given);
+  choice.images = found.images;
+  const int64_t classes = found.classes;
+  std::vector<std::string> skipped = found.skipped;
   skipped.resize(std::min(skipped.size(), kMostNamed));
-  const size_t count = found.at("skipped_count");
+  const size_t count = found.skipped_count;
   const std::string named =
       fmt::format("{}{}", fmt::join(skipped, "; "), count > kMostNamed ? "; and more" : "");
   if (choice.images == 0) {
@@ -119,15 +119,16 @@ void AddData(const Options& options, const WorkerInfo& worker, ModelChoice& choi
     job.warnings.push_back({"skipped_files", fmt::format("{} of the data skipped: {}.",
                                                          Plural(count, "file"), named)});
   }
-  if (choice.settings.contains(std::string("classes")) && !options.Has("classes")) {
-    choice.settings[std::string("classes")] = std::max<int64_t>(2, classes);
+  if (choice.settings.classes > 0 && !options.Has("classes")) {
+    choice.settings.classes = std::max<int64_t>(2, classes);
   }
-  const int64_t outputs = Count(choice.settings, std::string("classes"), choice.model.classes);
+  const int64_t outputs =
+      choice.settings.classes > 0 ? choice.settings.classes : choice.model.classes;
   if (outputs > 0 && outputs < classes) {
     throw InputError(
         fmt::format("--data {} has {} classes, and the model only {}", given, classes, outputs));
   }
-  choice.settings[std::string("data")] = folder;
+  choice.settings.data = folder;
   choice.files += fmt::format(" {} {}", choice.images + count, FileStamp(folder));
 }
 
@@ -137,7 +138,7 @@ ModelChoice ChooseModel(const Options& options, const WorkerInfo& worker, Job& j
   ModelChoice choice =
       options.Has("model_file") ? Scripted(options, worker, job) : BuiltIn(options, worker);
   // `momentum` is the name that tf_cnn_benchmarks has for this SGD.
-  choice.settings[std::string("optimizer")] =
+  choice.settings.optimizer =
       options.Text("optimizer") == "momentum"
           ? "sgd"
           : options.OneOf("optimizer", {"sgd", "adam", "adamw"}).value_or(choice.model.optimizer);

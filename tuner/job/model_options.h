@@ -4,7 +4,7 @@
 #include <string>
 
 #include "probes/ranks/local/worker_info.h"
-#include "search/domain/config.h"
+#include "probes/steps/worker_messages.h"
 #include "tuner/cli/options.h"
 #include "tuner/job/job.h"
 
@@ -13,7 +13,7 @@ namespace autotune {
 // What the worker is to train, and on what.
 struct ModelChoice {
   ModelInfo model;
-  Config settings;     // By their names in the worker's request.
+  ModelSettings settings;
   int64_t images = 0;  // In --data.
   std::string files;   // Changes when the model file or the data do.
 };

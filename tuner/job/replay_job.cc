@@ -8,8 +8,8 @@
 
 #include "base/input_error.h"
 #include "base/names.h"
-#include "probes/ranks/supervisor.h"
-#include "probes/workloads/table/replay_probe.h"
+#include "probes/ranks/running_workload.h"
+#include "probes/workloads/table/replay.h"
 #include "probes/workloads/table/table.h"
 #include "search/domain/choices.h"
 #include "search/domain/config.h"
@@ -61,9 +61,7 @@ void DescribeReplayJob(const Options& options, Job& job) {
   job.workload = {{"replay", path.string()}};
   job.hardware = {{"device", "replay"}};
   job.limits.device_memory_bytes = options.Bytes("memory_limit");
-  job.make_probe = [probe = std::make_shared<ReplayProbe>(rows)](const SupervisorOptions&) {
-    return probe;
-  };
+  job.make_probe = [rows](const Supervision&) { return std::make_unique<RunningTable>(rows); };
 }
 
 }  // namespace autotune

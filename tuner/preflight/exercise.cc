@@ -13,12 +13,12 @@
 #include "base/stopwatch.h"
 #include "probes/ranks/cluster/host.h"
 #include "probes/ranks/local/worker_info.h"
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/running_workload.h"
 #include "probes/steps/early_end.h"
 #include "probes/steps/protocol.h"
 #include "probes/system/hardware/gpus.h"
 #include "probes/system/process/interrupt.h"
-#include "probes/workloads/model/native_probe.h"
+#include "probes/workloads/model/worker_binding.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
@@ -43,13 +43,12 @@ void TimeAllReduce(Preflight& preflight) {
   const int64_t replicas = Count(real, knob::kReplicas);
   preflight.no_all_reduce = "there is one replica";
   if (replicas == 1) return;
-  NativeWorkload workload{.settings = {{std::string("task"), "all_reduce"}},
-                          .gpus = preflight.machine.gpus,
-                          .cluster = preflight.cluster};
+  WorkerJob workload{
+      .gpus = preflight.machine.gpus, .cluster = preflight.cluster, .only_all_reduces = true};
   workload.gpus.resize(preflight.gpus_needed);
   try {
     const WorkerInfo& worker = DescribeWorker();
-    workload.worker = worker.program;
+    workload.worker = worker;
     preflight.no_all_reduce = workload.gpus.empty() ? "" : CudaProblemOf(preflight.cluster, worker);
     if (preflight.cluster && !ProblemOf(*preflight.cluster, &Host::worker_problem).empty())
       preflight.no_all_reduce = kNoWorker;
@@ -62,17 +61,17 @@ void TimeAllReduce(Preflight& preflight) {
     preflight.no_all_reduce = "the nodes have unequal shares of the ranks";
   if (!preflight.no_all_reduce.empty()) return;
 
-  SupervisorOptions supervision = preflight.job->supervision();
+  Supervision supervision = preflight.job->supervision();
   supervision.limits.probe_seconds =
       preflight.options.Seconds("probe_timeout").value_or(kDeadlineSeconds);
   std::string backend = Text(real, knob::kBackend);
   if (backend.empty()) backend = workload.gpus.empty() ? "gloo" : "nccl";
   Print(stderr, fmt::format("all-reduce over {}\n", Plural(replicas, "rank")));
-  preflight.all_reduce = NativeProbe(workload, supervision)
-                             .Run({{{knob::kReplicas, replicas},
-                                    {knob::kNodes, Count(real, knob::kNodes)},
-                                    {knob::kBackend, backend}},
-                                   Purpose::kConfirm});
+  preflight.all_reduce = StartWorker(workload, supervision)
+                             ->Run({{{knob::kReplicas, replicas},
+                                     {knob::kNodes, Count(real, knob::kNodes)},
+                                     {knob::kBackend, backend}},
+                                    Purpose::kConfirm});
 }
 
 // Nothing where --probe-args may shorten the run, or steps are not counted one by one.
@@ -96,13 +95,13 @@ std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
   const Stopwatch clock;
   Soak soak;
   double next_reading = 0;
-  SupervisorOptions supervision = preflight.job->supervision();
+  Supervision supervision = preflight.job->supervision();
   supervision.least_work = StatedWork(preflight);
   supervision.on_step = [&](const protocol::Step& step, double host_bytes) {
     if (step.compile_seconds) return;
     soak.steps.push_back({clock.Seconds(), step.step_seconds, static_cast<double>(step.samples),
                           host_bytes, static_cast<double>(step.device_memory_bytes.value_or(0)),
-                          step.has_loss});
+                          step.loss_finite.has_value()});
     if (preflight.health.empty() || preflight.cluster || clock.Seconds() < next_reading) return;
     next_reading = clock.Seconds() + kBetweenHealthReadings;
     const std::vector<GpuHealth> now = ReadGpuHealth(preflight.gpus);

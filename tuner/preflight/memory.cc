@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/humanize.h"
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/running_workload.h"
 #include "search/domain/measurement.h"
 #include "search/domain/objective.h"
 #include "search/domain/observed.h"

@@ -14,7 +14,7 @@
 #include "probes/ranks/local/worker_info.h"
 #include "probes/system/hardware/gpus.h"
 #include "probes/system/hardware/load.h"
-#include "probes/workloads/command/command_probe.h"
+#include "probes/workloads/command/command_binding.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
@@ -86,7 +86,7 @@ Options OptionsOf(const Preflight& preflight) {
 Job JobOfCommandFile(const Preflight& preflight) {
   const Options options = OptionsOf(preflight);
   Job job = StartJob(preflight.cluster, options);
-  CommandWorkload workload = ReadCommandOptions(options);
+  CommandJob workload = ReadCommandOptions(options);
   workload.command = *preflight.file->command;
   std::ranges::copy(preflight.options.words, std::back_inserter(workload.probe_arguments));
   workload.cluster = preflight.cluster;

@@ -4,6 +4,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cmath>
@@ -13,8 +14,90 @@
 #include <optional>
 #include <sstream>
 #include <string>
+#include <utility>
 
 namespace autotune {
+namespace detail {
+
+// A stream socket that carries lines. Both ends of the step events are built on it.
+class LineSocket {
+ public:
+  // Takes over the descriptor; -1 gives a socket that is closed.
+  explicit LineSocket(int descriptor = -1) : socket_(descriptor) {}
+  LineSocket(LineSocket&& other) noexcept { *this = std::move(other); }
+  LineSocket& operator=(LineSocket&& other) noexcept {
+    std::swap(socket_, other.socket_);
+    std::swap(unread_, other.unread_);
+    return *this;
+  }
+  ~LineSocket() { Close(); }
+
+  static sockaddr_un AddressOf(const std::string& path) {
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+    return address;
+  }
+
+  // The result is closed if nothing listens there.
+  static LineSocket Connect(const std::string& path) {
+    const sockaddr_un address = AddressOf(path);
+    LineSocket made(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    if (connect(made.socket_, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {
+      made.Close();
+    }
+    return made;
+  }
+
+  bool is_open() const { return socket_ >= 0; }
+
+  void Close() {
+    if (is_open()) close(socket_);
+    socket_ = -1;
+  }
+
+  // A line for a peer that has gone is dropped; Receive tells of that.
+  void Send(std::string line) const {
+    line += '\n';
+    while (is_open() && !line.empty()) {
+      const ssize_t sent = send(socket_, line.data(), line.size(), MSG_NOSIGNAL);
+      if (sent < 0 && errno != EINTR) return;
+      if (sent > 0) line.erase(0, static_cast<size_t>(sent));
+    }
+  }
+
+  // The next line, if one has arrived or `wait` is set. A line of over a mebibyte comes in pieces.
+  // The socket closes once the peer has gone and all its lines have been taken.
+  std::optional<std::string> Receive(bool wait) {
+    constexpr size_t kLongestLine = size_t{1} << 20;
+    for (size_t searched = 0; is_open();) {
+      const size_t end = unread_.find('\n', searched);
+      if (end != std::string::npos) {
+        std::string line = unread_.substr(0, end);
+        unread_.erase(0, end + 1);
+        return line;
+      }
+      searched = unread_.size();
+      if (searched >= kLongestLine) return std::exchange(unread_, "");
+      std::array<char, 4096> buffer;
+      const ssize_t count = recv(socket_, buffer.data(), buffer.size(), wait ? 0 : MSG_DONTWAIT);
+      if (count > 0) {
+        unread_.append(buffer.data(), static_cast<size_t>(count));
+      } else if (count < 0 && errno == EAGAIN) {
+        break;
+      } else if (count == 0 || errno != EINTR) {
+        Close();
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  int socket_ = -1;
+  std::string unread_;
+};
+
+}  // namespace detail
 
 // Lets `autotune -- ./train --bs {batch_size=32}` time a C++ program. It needs C++17 and no
 // library, and does nothing in a program that autotune did not start.
@@ -33,16 +116,10 @@ class StepReporter {
   explicit StepReporter(int rank = 0, int ranks = 1) : rank_(rank) {
     const char* path = std::getenv("AUTOTUNE_SOCKET");
     if (path == nullptr) return;
-    sockaddr_un address{};
-    address.sun_family = AF_UNIX;
-    std::string(path).copy(address.sun_path, sizeof(address.sun_path) - 1);
-    socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {
-      Close();
-    }
+    socket_ = detail::LineSocket::Connect(path);
     Send("ready", "\"ranks\":" + std::to_string(ranks));
   }
-  ~StepReporter() { Close(); }
+
   StepReporter(const StepReporter&) = delete;
   StepReporter& operator=(const StepReporter&) = delete;
 
@@ -51,7 +128,7 @@ class StepReporter {
 
   // After each optimizer step, with this rank's samples in it. False once autotune has enough.
   bool EndStep(int64_t samples, std::optional<double> loss = std::nullopt) {
-    if (socket_ < 0) return !stopped_;
+    if (!socket_.is_open()) return !stopped_;
     const double seconds = Seconds();
     begin_ = Clock::now();
     std::ostringstream fields;
@@ -77,45 +154,28 @@ class StepReporter {
 
   double Seconds() const { return std::chrono::duration<double>(Clock::now() - begin_).count(); }
 
-  void Close() {
-    if (socket_ >= 0) close(socket_);
-    socket_ = -1;
-  }
-
-  void Send(const std::string& event, const std::string& fields) {
-    std::string line = "{\"version\":1,\"event\":\"" + event +
-                       "\",\"rank\":" + std::to_string(rank_) + ',' + fields + "}\n";
-    while (socket_ >= 0 && !line.empty()) {
-      const ssize_t sent = send(socket_, line.data(), line.size(), MSG_NOSIGNAL);
-      if (sent < 0 && errno != EINTR) return;
-      if (sent > 0) line.erase(0, static_cast<size_t>(sent));
-    }
+  void Send(const std::string& event, const std::string& fields) const {
+    socket_.Send("{\"version\":1,\"event\":\"" + event + "\",\"rank\":" + std::to_string(rank_) +
+                 ',' + fields + '}');
   }
 
   void Obey() {
-    for (bool paused = false; !stopped_;) {
-      char letter = 0;
-      const ssize_t count = recv(socket_, &letter, 1, paused ? 0 : MSG_DONTWAIT);
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0 && errno == EAGAIN) return;
-      if (count > 0 && letter != '\n') {
-        word_ += letter;
-        continue;
-      }
-      stopped_ = count <= 0 || word_ == "stop";
+    for (bool paused = false; socket_.is_open();) {
+      const std::optional<std::string> word = socket_.Receive(/*wait=*/paused);
+      if (!word && socket_.is_open()) return;
       if (paused) SkipTime();
-      paused = word_ == "pause";
-      word_.clear();
+      paused = word == "pause";
+      if (word == "stop") socket_.Close();
     }
-    Close();
+    stopped_ = true;
   }
 
   int rank_;
-  int socket_ = -1;
+  detail::LineSocket socket_;
   int64_t index_ = 0;
   Clock::time_point begin_ = Clock::now();
   double input_seconds_ = -1;
-  std::string word_;
+
   bool stopped_ = false;
 };
 

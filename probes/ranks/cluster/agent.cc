@@ -80,7 +80,8 @@ void Relay(LaunchSpec spec, const ScratchFolder& scratch, Link& link) {
   size_t log_offset = 0;
   size_t exits = 0;
   Stopwatch last_report;
-  for (link.Receive(); IsWanted(link); link.Receive()) {
+  while (IsWanted(link)) {
+    for (const nlohmann::json& message : link.Receive()) ranks.Send(message.at("line"));
     std::this_thread::sleep_for(kTick);
     RankStatus status = ranks.Poll(clock.Seconds());
     if (status.events.empty() && status.lines.empty() && status.exits.size() == exits &&

@@ -24,8 +24,8 @@ namespace autotune {
 
 // What autotune and an agent say to each other. Each message is an object with one of these keys:
 //
-//   agent -> hello, once                     autotune -> questions, or orders
-//   agent -> host, or news and log; error    autotune -> hangs up, which ends the agent
+//   agent -> hello, once                      autotune -> questions; or launch, and then any line
+//   agent -> host, or status and log; error   autotune -> hangs up, which ends the agent
 
 inline constexpr const char* kInvitationVariable = "AUTOTUNE_INVITATION";
 inline constexpr const char* kInterfaceVariable = "AUTOTUNE_INTERFACE";

@@ -75,6 +75,10 @@ RankStatus RemoteRanks::Poll(double now) {
   return status;
 }
 
+void RemoteRanks::Send(const std::string& line) {
+  for (Agent& agent : agents_) agent.link.Send({{"line", line}});
+}
+
 void RemoteRanks::Handle(const nlohmann::json& message, Agent& agent, RankStatus& status) {
   if (message.contains("error")) {
     agent.error = message["error"];

@@ -26,6 +26,7 @@ class RemoteRanks : public Ranks {
   ~RemoteRanks() override;
 
   RankStatus Poll(double now) override;
+  void Send(const std::string& line) override;
 
  private:
   struct Agent {

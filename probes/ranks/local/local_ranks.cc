@@ -1,5 +1,6 @@
 #include "probes/ranks/local/local_ranks.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "base/read_file.h"
@@ -21,6 +22,10 @@ std::vector<Command> Prepared(LaunchSpec spec, const std::filesystem::path& scra
   return spec.commands;
 }
 
+bool IsApplied(const nlohmann::json& event) {
+  return event.contains("event") && event["event"] == protocol::Applied::kName;
+}
+
 }  // namespace
 
 LocalRanks::LocalRanks(const LaunchSpec& spec, const std::filesystem::path& scratch)
@@ -39,6 +44,10 @@ RankStatus LocalRanks::Poll(double now) {
   status.all_ended = status.exits.size() == commands_;
   if (terminal_) status.lines = terminal_->NewLines(status.all_ended);
   status.events = listener_.Drain();
+  if (std::ranges::any_of(status.events, IsApplied)) {
+    memory_.ForgetPeak();
+    status.peak_bytes = 0;  // It was read before the event, and so may be the last trial's.
+  }
   status.connected = listener_.connected();
   status.output_bytes = FileBytes(log_);
   return status;

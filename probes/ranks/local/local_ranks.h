@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 
 #include "probes/ranks/local/ranks.h"
 #include "probes/steps/event_listener.h"
@@ -16,6 +17,7 @@ class LocalRanks : public Ranks {
   LocalRanks(const LaunchSpec& spec, const std::filesystem::path& scratch);
 
   RankStatus Poll(double now) override;
+  void Send(const std::string& line) override { listener_.SendToAll(line); }
 
  private:
   std::filesystem::path log_;

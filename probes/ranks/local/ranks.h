@@ -52,7 +52,7 @@ struct RankStatus {
   std::vector<std::string> lines;
   // As things stand. Bytes are those of the fullest host.
   size_t connected = 0;
-  double peak_bytes = 0;
+  double peak_bytes = 0;  // Since a rank last switched to another trial.
   double present_bytes = 0;
   double output_bytes = 0;
   std::vector<RankExit> exits;
@@ -61,13 +61,16 @@ struct RankStatus {
   std::string silent;  // The same for one that may yet come back.
 };
 
-// The processes of one probe, on this host or on several. None outlives the object.
+// The processes of one start, on this host or on several. None outlives the object.
 class Ranks {
  public:
   virtual ~Ranks() = default;
 
   // Does not block. `now` is in seconds since the start.
   virtual RankStatus Poll(double now) = 0;
+
+  // Sends a line of the protocol to every rank that has connected.
+  virtual void Send(const std::string& line) = 0;
 };
 
 // In a scratch folder: the processes' stdout and stderr, and the files of the Python hook.

@@ -3,19 +3,15 @@
 #include <fmt/format.h>
 
 #include <variant>
+#include <vector>
 
-#include "base/input_error.h"
 #include "base/strings.h"
 #include "probes/steps/protocol.h"
 #include "probes/system/installation.h"
 #include "probes/system/installed_torch.h"
+#include "search/domain/knobs.h"
 
 namespace autotune {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, name, summary, parameters, image_size,
-                                                seq_len, classes, projection_layers, min_image_size,
-                                                max_seq_len, customary_batch, optimizer,
-                                                convolutional, batch_norm_stride)
 
 namespace {
 
@@ -29,7 +25,8 @@ nlohmann::json AskWorker(Command worker, const std::vector<std::string>& argumen
   // The libraries may print warnings around the one line of JSON.
   for (const std::string& line : Split(answer.output, '\n')) {
     auto json = nlohmann::json::parse(line, nullptr, false);
-    if (answer.succeeded && json.is_object() && json.value("version", 0) == protocol::kVersion)
+    const int version = json.is_object() ? json.value("version", 0) : 0;
+    if (answer.succeeded && version >= protocol::kOldestVersion && version <= protocol::kVersion)
       return json;
   }
   return nullptr;
@@ -49,8 +46,9 @@ WorkerInfo FindWorker() {
         "or set AUTOTUNE_WORKER to another. Tuning a command of your own needs no worker.\n{}",
         program.arguments.front(), output));
   }
-  return {program, json.at("torch"), json.at("cuda_build"), json.at("cuda_devices"),
-          json.at("models")};
+  WorkerInfo worker{ReadFields<WorkerDescription>(json), program};
+  if (worker.knobs.empty()) worker.knobs = ReservedKnobNames();
+  return worker;
 }
 
 }  // namespace
@@ -65,24 +63,27 @@ std::string CudaProblem(const WorkerInfo& worker) {
   return worker.cuda_devices > 0 ? "" : "PyTorch finds no GPU (is the driver older than its CUDA?)";
 }
 
-nlohmann::json InspectWithWorker(const WorkerInfo& worker, const Config& settings,
-                                 const std::string& trouble) {
+Inspection InspectWithWorker(const WorkerInfo& worker, const ModelSettings& settings,
+                             const std::string& trouble) {
   std::string output;
-  nlohmann::json found = AskWorker(worker.program, {"--inspect", WorkerRequest(settings)}, output);
-  if (!found.is_null() && !found.contains("error")) return found;
+  const nlohmann::json answer =
+      AskWorker(worker.program,
+                {"--inspect", protocol::AsLine(WriteFields<nlohmann::json>(settings))}, output);
+  Inspection found =
+      answer.is_null() ? Inspection{.error = output} : ReadFields<Inspection>(answer);
+  if (!answer.is_null() && found.error.empty()) return found;
   // TorchScript puts the cause after a listing of the code.
-  const std::string cause(Trim(found.is_null() ? output : found["error"].get<std::string>()));
+  const std::string cause(Trim(found.error));
   const bool has_listing = cause.find("Traceback of TorchScript") != std::string::npos;
   throw InputError(trouble + ": " + (has_listing ? Split(cause, '\n').back() : cause));
 }
 
-std::string WorkerRequest(const Config& fields) {
-  nlohmann::json request;
-  for (const auto& [name, value] : fields) {
-    nlohmann::json& field = request[name];
-    std::visit([&](const auto& held) { field = held; }, value);
+nlohmann::json KnobsAsJson(const Config& config) {
+  nlohmann::json knobs = nlohmann::json::object();
+  for (const auto& [name, value] : config) {
+    knobs[name] = std::visit([](const auto& held) { return nlohmann::json(held); }, value);
   }
-  return request.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return knobs;
 }
 
 }  // namespace autotune

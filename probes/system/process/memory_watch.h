@@ -22,6 +22,9 @@ class MemoryWatch {
   // Takes another look. `now` is in seconds, on any steady clock.
   void Update(double now);
 
+  // For when the processes have reset their own high-water marks.
+  void ForgetPeak() { peak_ = 0; }
+
   double peak_bytes() const { return peak_; }
   double present_bytes() const { return present_; }
 

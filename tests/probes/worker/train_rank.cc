@@ -25,7 +25,9 @@ int main(int /*argc*/, char** argv) try {
   request.seed = request.rank;  // The strategy must hand out rank 0's weights.
   at::set_num_threads(1);
   at::globalContext().setAllowTF32CuDNN(false);
-  autotune::worker::Trainer trainer(request);
+  autotune::worker::Trainer trainer(request, request.replicas > 1
+                                                 ? autotune::worker::JoinGroup(request)
+                                                 : autotune::worker::Group());
   trainer.network().eval();  // BatchNorm's statistics and dropout depend on the split.
   const at::Tensor before = Weights(trainer);
   for (int step = 0; step < 4; ++step) {

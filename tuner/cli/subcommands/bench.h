@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "base/stopwatch.h"
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/running_workload.h"
 #include "search/domain/finding.h"
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
@@ -51,7 +51,7 @@ class TrialRunner {
   Outputs& outputs_;
   std::optional<Store> store_;
   Progress progress_;
-  SupervisorOptions supervision_;
+  Supervision supervision_;
 };
 
 // On stderr, before anything runs: the warnings, the hardware and the workload.

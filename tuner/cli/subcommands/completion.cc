@@ -7,6 +7,7 @@
 #include "base/input_error.h"
 #include "base/strings.h"
 #include "probes/ranks/local/worker_info.h"
+#include "probes/steps/worker_messages.h"
 #include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
 #include "tuner/cli/option_table.h"

@@ -9,6 +9,7 @@
 #include "base/input_error.h"
 #include "base/json.h"
 #include "probes/ranks/local/worker_info.h"
+#include "probes/steps/worker_messages.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/knob_environment.h"
 #include "tuner/cli/options.h"

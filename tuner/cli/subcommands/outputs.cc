@@ -51,14 +51,16 @@ Outputs::Outputs(const Job& job, const Options& options,
   if (!job.is_replay() && !options.Flag("dry_run")) RequireStore(job.store_folder);
 }
 
-std::optional<Measurement> Outputs::Run(const MakeProbe& make_probe, SupervisorOptions supervision,
+std::optional<Measurement> Outputs::Run(const MakeProbe& make_probe, Supervision supervision,
                                         const Trial& trial) {
   if (options_.Has("trace")) {
     trace_.BeginProbe(ToString(trial.config) +
                       (trial.purpose == Purpose::kConfirm ? " (again)" : ""));
     supervision.on_report = [this](const protocol::Step& step) { trace_.Add(step); };
   }
-  return make_probe(supervision)->Run(trial);
+  if (started_by != &make_probe || !running) running = make_probe(supervision);
+  started_by = &make_probe;
+  return running->Run(trial);
 }
 
 void Outputs::Write(const std::vector<Measurement>& results) const {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <vector>
 
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/running_workload.h"
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
 #include "tuner/cli/options.h"
@@ -24,7 +25,7 @@ class Outputs {
           const std::optional<std::filesystem::path>& tuned);
 
   // The job's probe under these options, with its steps going to the trace.
-  std::optional<Measurement> Run(const MakeProbe& make_probe, SupervisorOptions supervision,
+  std::optional<Measurement> Run(const MakeProbe& make_probe, Supervision supervision,
                                  const Trial& trial);
 
   // The table and the trace. Throws InputError.
@@ -33,6 +34,10 @@ class Outputs {
  private:
   const Options& options_;
   Trace trace_;
+
+ public:
+  std::unique_ptr<RunningWorkload> running;  // The workload that served the last trial.
+  const MakeProbe* started_by = nullptr;
 };
 
 }  // namespace autotune

@@ -11,7 +11,7 @@
 #include "base/input_error.h"
 #include "base/json.h"
 #include "base/names.h"
-#include "probes/workloads/table/replay_probe.h"
+#include "probes/workloads/table/replay.h"
 #include "probes/workloads/table/table.h"
 #include "search/analysis/forecast.h"
 #include "search/analysis/scaling.h"

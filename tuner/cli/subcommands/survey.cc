@@ -24,6 +24,7 @@ std::optional<Measurement> SurveyCommand(const Options& options, const Stopwatch
   if (budget) trial.seconds_allowed = *budget - clock.Seconds();
   Print(stderr, "running the command as it is today, until enough steps have been seen\n");
   std::optional<Measurement> result = outputs.Run(job.make_probe, job.supervision(), trial);
+  outputs.running.reset();
   if (!result || !result->ok()) return result;
 
   const Survey survey{job, *result};

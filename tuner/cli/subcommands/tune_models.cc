@@ -15,6 +15,7 @@
 #include "base/strings.h"
 #include "base/write_file.h"
 #include "probes/ranks/local/worker_info.h"
+#include "probes/steps/worker_messages.h"
 #include "probes/workloads/table/csv.h"
 #include "search/domain/knobs.h"
 #include "tuner/cli/options.h"

@@ -1,4 +1,4 @@
-#include "probes/workloads/table/replay_probe.h"
+#include "probes/workloads/table/replay.h"
 
 #include <algorithm>
 
@@ -6,11 +6,11 @@
 
 namespace autotune {
 
-ReplayProbe::ReplayProbe(const std::vector<Measurement>& rows) {
+RunningTable::RunningTable(const std::vector<Measurement>& rows) {
   for (const Measurement& row : rows) rows_.emplace(row.config, row);
 }
 
-std::optional<Measurement> ReplayProbe::Run(const Trial& trial) {
+std::optional<Measurement> RunningTable::Run(const Trial& trial) {
   if (Interrupted()) return std::nullopt;
   return rows_.at(trial.config);
 }

@@ -1,11 +1,12 @@
-#include "probes/workloads/command/command_probe.h"
-
-#include <nlohmann/json.hpp>
+#include "probes/workloads/command/command_binding.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
-#include <utility>
+
+#include "probes/ranks/bound_trial.h"
+#include "probes/ranks/live_workload.h"
+#include "probes/ranks/local/ranks.h"
 
 namespace autotune {
 namespace {
@@ -35,25 +36,23 @@ void AddHook(const Config& config, const fs::path& folder, EnvironmentChanges& e
   environment["AUTOTUNE_CONFIG"] = expected.dump();
 }
 
-LaunchSpec CommandLaunchSpec(const CommandWorkload& workload, const Config& config,
-                             const Placement& place) {
-  const bool under_srun = workload.cluster && IsSrun(workload.command.arguments);
+LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config, const Placement& place) {
+  const bool under_srun = job.cluster && IsSrun(job.command.arguments);
   // srun gives each of its tasks the GPUs that its options ask for.
   std::vector<Gpu> gpus = place.gpus;
-  gpus.resize(under_srun ? 0 : std::min(gpus.size(), workload.gpus.size()));
-  Command command =
-      Instantiate(workload.command, config, gpus, {place.scratch / kUsersScratchName});
+  gpus.resize(under_srun ? 0 : std::min(gpus.size(), job.gpus.size()));
+  Command command = Instantiate(job.command, config, gpus, {place.scratch / kUsersScratchName});
   for (const auto& [name, value] : TrackersOff(place.scratch)) command.environment[name] = value;
-  if (workload.hides_gpus) command.environment["CUDA_VISIBLE_DEVICES"] = "";
+  if (job.hides_gpus) command.environment["CUDA_VISIBLE_DEVICES"] = "";
   command.environment.try_emplace("PYTHONUNBUFFERED", "1");  // Its last lines must reach the log.
-  if (!workload.metric) AddHook(config, place.scratch / kHookName, command.environment);
+  if (!job.metric) AddHook(config, place.scratch / kHookName, command.environment);
 
-  LaunchSpec spec{.is_users = true, .reads_output = workload.metric.has_value()};
-  if (!workload.cluster) {
-    spec.commands = {workload.sandbox ? workload.sandbox->Around(command, place.scratch) : command};
+  LaunchSpec spec{.is_users = true, .reads_output = job.metric.has_value()};
+  if (!job.cluster) {
+    spec.commands = {job.sandbox ? job.sandbox->Around(command, place.scratch) : command};
     return spec;
   }
-  command.environment.merge(InterfaceEnvironment(workload.cluster->launcher()));
+  command.environment.merge(InterfaceEnvironment(job.cluster->launcher()));
   if (under_srun) {
     command.arguments = SplitSrun(command.arguments).program;
     command.directory.clear();  // Where srun has put the task.
@@ -63,21 +62,21 @@ LaunchSpec CommandLaunchSpec(const CommandWorkload& workload, const Config& conf
       command.environment.emplace(name, std::to_string(place.node));
   }
   spec.commands = {command};
-  if (workload.sandbox) spec.sandbox = workload.sandbox->kept();
+  if (job.sandbox) spec.sandbox = job.sandbox->kept();
   return spec;
 }
 
 // Leaves out what the way of counting cannot have shown.
-void Interpret(const CommandWorkload& workload, Measurement& result) {
+void Interpret(const CommandJob& job, Measurement& result) {
   Observed& observed = result.observed;
-  if (workload.samples_per_step) observed.counted_by = "option";
-  if (observed.counted_by.empty()) observed.counted_by = workload.metric ? "assumed" : "program";
-  if (observed.steps_by.empty()) observed.steps_by = workload.metric ? "metric" : "program";
+  if (job.samples_per_step) observed.counted_by = "option";
+  if (observed.counted_by.empty()) observed.counted_by = job.metric ? "assumed" : "program";
+  if (observed.steps_by.empty()) observed.steps_by = job.metric ? "metric" : "program";
   if (observed.counted_by == "option" || observed.counted_by == "assumed") {
     observed.knobs.erase(knob::kBatchSize);
     observed.knobs.erase(knob::kAccumulation);
   }
-  if (workload.metric) observed.knobs.erase(knob::kReplicas);
+  if (job.metric) observed.knobs.erase(knob::kReplicas);
   if (observed.counted_by == "assumed") return;
   int64_t total = observed.samples_per_step.value_or(1);
   if (observed.steps_by == "backward" && observed.counted_by != "option") {
@@ -87,32 +86,30 @@ void Interpret(const CommandWorkload& workload, Measurement& result) {
   observed.global_batch = total;
 }
 
-}  // namespace
-
-CommandProbe::CommandProbe(CommandWorkload workload, SupervisorOptions options)
-    : workload_(std::move(workload)), options_(std::move(options)) {
-  std::ranges::copy(workload_.probe_arguments, std::back_inserter(workload_.command.arguments));
+BoundTrial BindToCommand(const CommandJob& job, const Config& config) {
+  const Command typed = Instantiate(job.command, config, {}, {"SCRATCH"});
+  BoundTrial bound{
+      .make_spec = [=](const Placement& place) { return CommandLaunchSpec(job, config, place); },
+      .gpus = job.gpus,
+      .cluster = job.cluster,
+      .shown = typed,
+      .is_users = true,
+      .metric = job.metric,
+      .interpret = [job](Measurement& result) { Interpret(job, result); }};
+  if (job.cluster && IsSrun(typed.arguments)) {
+    bound.users_launcher = {SplitSrun(typed.arguments).launcher, typed.environment,
+                            typed.directory};
+  }
+  if (job.samples_per_step) bound.samples_per_step = job.samples_per_step->Product(config);
+  return bound;
 }
 
-std::optional<Measurement> CommandProbe::Run(const Trial& trial) {
-  const Command typed = Instantiate(workload_.command, trial.config, {}, {"SCRATCH"});
-  Children children{
-      .spec =
-          [&](const Placement& place) { return CommandLaunchSpec(workload_, trial.config, place); },
-      .gpus = workload_.gpus,
-      .cluster = workload_.cluster,
-      .users_command = typed,
-      .metric = workload_.metric};
-  if (workload_.cluster && IsSrun(typed.arguments)) {
-    children.users_launcher = {SplitSrun(typed.arguments).launcher, typed.environment,
-                               typed.directory};
-  }
-  if (workload_.samples_per_step) {
-    children.samples_per_step = workload_.samples_per_step->Product(trial.config);
-  }
-  std::optional<Measurement> result = Supervise(trial, children, options_);
-  if (result && result->ok()) Interpret(workload_, *result);
-  return result;
+}  // namespace
+
+std::unique_ptr<RunningWorkload> StartCommand(CommandJob job, const Supervision& supervision) {
+  std::ranges::copy(job.probe_arguments, std::back_inserter(job.command.arguments));
+  return std::make_unique<LiveWorkload>(
+      [job](const Trial& trial) { return BindToCommand(job, trial.config); }, supervision);
 }
 
 }  // namespace autotune

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "probes/ranks/probe.h"
+#include "probes/ranks/running_workload.h"
 #include "search/domain/config.h"
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
@@ -12,9 +12,9 @@
 namespace autotune {
 
 // Answers from a recorded table, at once.
-class ReplayProbe : public Probe {
+class RunningTable : public RunningWorkload {
  public:
-  explicit ReplayProbe(const std::vector<Measurement>& rows);
+  explicit RunningTable(const std::vector<Measurement>& rows);
 
   std::optional<Measurement> Run(const Trial& trial) override;
 

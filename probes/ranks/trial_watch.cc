@@ -1,24 +1,21 @@
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/trial_watch.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <filesystem>
 #include <string>
 #include <thread>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "base/humanize.h"
-#include "base/scratch_folder.h"
 #include "base/secrets.h"
 #include "base/shell_words.h"
-#include "base/stopwatch.h"
-#include "base/strings.h"
-#include "probes/ranks/cluster/cluster.h"
-#include "probes/ranks/cluster/remote_ranks.h"
-#include "probes/ranks/local/local_ranks.h"
 #include "probes/steps/sampler.h"
 #include "probes/steps/step_feed.h"
 #include "probes/system/process/child_log.h"
@@ -31,19 +28,19 @@ namespace fs = std::filesystem;
 
 constexpr double kMostOutputBytes = 256 << 20;
 
-class Supervision {
+class TrialWatch {
  public:
-  Supervision(const Trial& trial, const Children& children, const SupervisorOptions& options)
+  TrialWatch(const Trial& trial, const BoundTrial& bound, const Supervision& supervision,
+             StartedRanks& ranks)
       : trial_(trial),
-        children_(children),
-        options_(options),
-        log_(scratch_.path() / kLogName),
-        feed_(children.ranks, options.on_report),
-        ranks_(Start()),
-        sampler_(trial, is_command()) {
-    if (children.metric) {
-      feed_.ReadOutput(*children.metric,
-                       children.samples_per_step.value_or(GlobalBatch(trial.config)));
+        bound_(bound),
+        supervision_(supervision),
+        ranks_(ranks),
+        log_(ranks.log()),
+        feed_(ranks.trial(), bound.ranks, supervision.on_report),
+        sampler_(trial, /*patiently=*/bound.is_users) {
+    if (bound.metric) {
+      feed_.ReadOutput(*bound.metric, bound.samples_per_step.value_or(GlobalBatch(trial.config)));
     }
   }
 
@@ -51,29 +48,24 @@ class Supervision {
     while (!Interrupted()) {
       std::this_thread::sleep_for(kTick);
       if (const auto end = Poll()) return Conclude(*end);
-      if (options_.on_tick) options_.on_tick();
+      ranks_.AllowMoreSteps();
+      if (supervision_.on_tick) supervision_.on_tick();
     }
     return std::nullopt;
   }
 
  private:
-  bool is_command() const { return !children_.users_command.arguments.empty(); }
-
-  std::unique_ptr<Ranks> Start() const {
-    if (!children_.cluster) {
-      return std::make_unique<LocalRanks>(children_.spec({scratch_.path(), children_.gpus}),
-                                          scratch_.path());
-    }
-    return std::make_unique<RemoteRanks>(*children_.cluster, Count(trial_.config, knob::kNodes),
-                                         children_.users_launcher, children_.spec, scratch_.path());
-  }
-
   std::optional<TrialEnd> Poll() {
     const double before = std::exchange(now_, clock_.Seconds());
     if (feed_.compiling()) compiling_seconds_ += now_ - before;
-    status_ = ranks_->Poll(now_);
-    peak_bytes_ = std::max(peak_bytes_, status_.peak_bytes);
-    for (const protocol::Step& step : feed_.Take(status_)) Add(step);
+    status_ = ranks_.Poll();
+    for (const protocol::Step& step : bound_.metric
+                                          ? feed_.TakeLines(status_.lines, status_.all_ended)
+                                          : feed_.TakeEvents(status_.events, status_.connected)) {
+      Add(step);
+    }
+    if (feed_.has_begun()) peak_bytes_ = std::max(peak_bytes_, status_.peak_bytes);
+    if (feed_.can_switch()) ranks_.NoteSwitchable();
     if (feed_.ready() && !ready_at_) ready_at_ = now_;
     if (auto end = OverMemory()) return end;
     if (status_.output_bytes > kMostOutputBytes) {
@@ -117,7 +109,7 @@ class Supervision {
   TrialEnd EndedByItself() const {
     const bool said_clean = feed_.AllEndedCleanly();
     if (!said_clean && ChildLog(log_, secrets_).EndsInCrash()) return HiddenCrash();
-    const std::optional<LeastWork>& least = options_.least_work;
+    const std::optional<LeastWork>& least = supervision_.least_work;
     if (!least || !EndedTooSoon(*least, static_cast<double>(steps_), samples_, said_clean)) {
       return {};
     }
@@ -126,12 +118,13 @@ class Supervision {
   }
 
   void Add(protocol::Step step) {
-    step.samples = children_.samples_per_step.value_or(step.samples);
+    ranks_.NoteStep(step);
+    step.samples = bound_.samples_per_step.value_or(step.samples);
     const double since_last = steps_ > 0 ? now_ - last_step_at_ : 0;
-    sampler_.Add(step, children_.metric || trial_.purpose == Purpose::kSoak ? since_last : 0);
-    if (options_.on_step) options_.on_step(step, status_.present_bytes);
+    sampler_.Add(step, bound_.metric || trial_.purpose == Purpose::kSoak ? since_last : 0);
+    if (supervision_.on_step) supervision_.on_step(step, status_.present_bytes);
     device_bytes_ = std::max(device_bytes_, step.device_memory_bytes);
-    longest_step_ = std::max({longest_step_, step.step_seconds, children_.metric ? since_last : 0});
+    longest_step_ = std::max({longest_step_, step.step_seconds, bound_.metric ? since_last : 0});
     last_step_at_ = now_;
     ++steps_;
     samples_ += static_cast<double>(step.samples);
@@ -141,20 +134,20 @@ class Supervision {
     if (const std::vector<int64_t> ranks = feed_.RanksBehind(); !ranks.empty()) {
       return fmt::format("; the others were waiting for rank {}", fmt::join(ranks, ", "));
     }
-    if (!is_command() || feed_.ready()) return "";
-    if (children_.metric) return "; no line of its output matched --metric";
+    if (!bound_.is_users || feed_.ready()) return "";
+    if (bound_.metric) return "; no line of its output matched --metric";
     return "; no backward pass was seen. Anything but PyTorch in Python needs --metric, as does a "
            "Python that ignores or replaces PYTHONPATH (-I, -E, a container)";
   }
 
   TrialEnd Ended(const RankExit& ending) const {
-    if (const std::string line = is_command() ? ChildLog(log_, secrets_).OutOfMemoryLine() : "";
+    if (const std::string line = bound_.is_users ? ChildLog(log_, secrets_).OutOfMemoryLine() : "";
         !line.empty()) {
       return {Status::kOutOfMemory, line};
     }
     return {Status::kFailed,
             fmt::format("{}{} {}",
-                        children_.ranks > 1 ? fmt::format("rank {}", ending.exit.command) : "it",
+                        bound_.ranks > 1 ? fmt::format("rank {}", ending.exit.command) : "it",
                         ending.host.empty() ? "" : " on " + ending.host, ending.exit.Describe())};
   }
 
@@ -164,7 +157,7 @@ class Supervision {
                       fmt::format("it needs at least {} of {} memory, and the limit is {}",
                                   FormatBytes(used), kind, FormatBytes(limit))};
     };
-    const ProbeLimits& limits = options_.limits;
+    const ProbeLimits& limits = supervision_.limits;
     if (limits.host_memory_bytes && peak_bytes_ > *limits.host_memory_bytes) {
       return over("host", peak_bytes_, *limits.host_memory_bytes);
     }
@@ -176,7 +169,7 @@ class Supervision {
   }
 
   std::optional<TrialEnd> OverTime() const {
-    const ProbeLimits& limits = options_.limits;
+    const ProbeLimits& limits = supervision_.limits;
     if (!ready_at_ && now_ > limits.startup_seconds) {
       return TrialEnd{Status::kTimeout,
                       fmt::format("it had not started after {} (--startup-timeout){}",
@@ -204,46 +197,42 @@ class Supervision {
                              : Measurement{.config = trial_.config,
                                            .status = end.status,
                                            .message = secrets_.Hide(end.message)};
-    if (end.status == Status::kFailed || (is_command() && end.status == Status::kTimeout)) {
-      result.message += Evidence();
+    if (end.status == Status::kFailed || (bound_.is_users && end.status == Status::kTimeout)) {
+      result.message += LastWords();
     }
     for (const auto& [name, value] : feed_.observed().Facts()) {
       const auto* text = std::get_if<std::string>(&value);
       result.observed.Set(name, text != nullptr ? secrets_.Hide(*text) : value);
     }
-    if (result.ok() && (is_command() || children_.cluster || trial_.purpose == Purpose::kSoak))
+    if (result.ok() && (bound_.is_users || bound_.cluster || trial_.purpose == Purpose::kSoak))
       feed_.ObserveSlowestRank(result.observed);
-    if (is_command() && result.ok()) sampler_.ObserveBatches(feed_.ranks(), result.observed);
+    if (bound_.is_users && result.ok()) sampler_.ObserveBatches(feed_.ranks(), result.observed);
     if (result.ok()) result.steps_seen = steps_;
     if (result.ok() && !sampler_.Done() && status_.all_ended) result.observed.ended_by_itself = 1;
     if (peak_bytes_ > 0) result.host_memory_bytes = peak_bytes_;
     if (device_bytes_) {
       result.memory_bytes = static_cast<double>(*device_bytes_);
-    } else if (!options_.limits.device_memory_bytes) {
+    } else if (!supervision_.limits.device_memory_bytes) {
       result.memory_bytes = result.host_memory_bytes;
     }
     return result;
   }
 
-  std::string Evidence() const {
+  std::string LastWords() const {
     const ChildLog log(log_, secrets_);
-    const std::string copy = log.Keep(options_.log_folder);
-    const Command command =
-        is_command() ? children_.users_command
-                     : children_.spec({scratch_.path(), children_.gpus}).commands.front();
-    return log.LastLines() + "\n  command: " + ShellWords(secrets_.Hide(command.arguments)) +
+    const std::string copy = log.Keep(supervision_.log_folder);
+    return log.LastLines() + "\n  command: " + ShellWords(secrets_.Hide(bound_.shown.arguments)) +
            (copy.empty() ? "" : "\n  log: " + copy);
   }
 
   const Trial& trial_;
-  const Children& children_;
-  const SupervisorOptions& options_;
-  Secrets secrets_{children_.users_command.environment};
-  ScratchFolder scratch_;
+  const BoundTrial& bound_;
+  const Supervision& supervision_;
+  StartedRanks& ranks_;
+  Secrets secrets_{bound_.shown.environment};
   fs::path log_;
   Stopwatch clock_;
   StepFeed feed_;
-  std::unique_ptr<Ranks> ranks_;
   Sampler sampler_;
   RankStatus status_;
   double peak_bytes_ = 0;
@@ -259,36 +248,11 @@ class Supervision {
   std::optional<int64_t> device_bytes_;
 };
 
-std::optional<Measurement> SuperviseOnce(const Trial& trial, const Children& children,
-                                         const SupervisorOptions& options) {
-  const Stopwatch clock;
-  std::optional<Measurement> result = Supervision(trial, children, options).Run();
-  if (result) result->wall_seconds = clock.Seconds();
-  return result;
-}
-
 }  // namespace
 
-std::optional<Measurement> Supervise(const Trial& trial, const Children& children,
-                                     const SupervisorOptions& options) {
-  if (!children.cluster) return SuperviseOnce(trial, children, options);
-  Cluster& cluster = *children.cluster;
-  const auto has_hosts = [&] {
-    return Count(trial.config, knob::kNodes) <= std::ssize(cluster.hosts());
-  };
-  if (!has_hosts()) {
-    return Measurement{
-        .config = trial.config, .status = Status::kFailed, .message = "too few hosts still answer"};
-  }
-  std::optional<Measurement> result = SuperviseOnce(trial, children, options);
-  if (!result || result->status != Status::kFailed) return result;
-  cluster.DropSilentHosts();
-  // A soak is there to show such accidents.
-  if (!has_hosts() || trial.purpose == Purpose::kSoak) return result;
-  const std::string accident = Split(result->message, '\n').front();
-  result = SuperviseOnce(trial, children, options);
-  if (result && result->status != Status::kFailed) cluster.NoteAccident(accident);
-  return result;
+std::optional<Measurement> WatchTrial(const Trial& trial, const BoundTrial& bound,
+                                      const Supervision& supervision, StartedRanks& ranks) {
+  return TrialWatch(trial, bound, supervision, ranks).Run();
 }
 
 }  // namespace autotune

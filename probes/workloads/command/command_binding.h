@@ -6,19 +6,17 @@
 #include <vector>
 
 #include "probes/ranks/cluster/cluster.h"
-#include "probes/ranks/probe.h"
-#include "probes/ranks/supervisor.h"
+#include "probes/ranks/running_workload.h"
 #include "probes/steps/metric.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/sandbox/sandbox.h"
 #include "probes/workloads/command/placeholders.h"
 #include "probes/workloads/command/user_command.h"
-#include "search/domain/measurement.h"
-#include "search/domain/trial.h"
 
 namespace autotune {
 
-struct CommandWorkload {
+// Everything but the config that a probe of the user's command is started with.
+struct CommandJob {
   UserCommand command;
   std::vector<std::string> probe_arguments;
   std::optional<Metric> metric;
@@ -29,16 +27,7 @@ struct CommandWorkload {
   std::shared_ptr<Cluster> cluster;
 };
 
-// Runs the user's command until enough of its steps have been seen.
-class CommandProbe : public Probe {
- public:
-  CommandProbe(CommandWorkload workload, SupervisorOptions options);
-
-  std::optional<Measurement> Run(const Trial& trial) override;
-
- private:
-  CommandWorkload workload_;
-  SupervisorOptions options_;
-};
+// Serves each trial with a run of the command that lasts until enough steps have been seen.
+std::unique_ptr<RunningWorkload> StartCommand(CommandJob job, const Supervision& supervision);
 
 }  // namespace autotune

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "probes/steps/early_end.h"
+#include "probes/steps/protocol.h"
+#include "search/domain/measurement.h"
+#include "search/domain/trial.h"
+
+namespace autotune {
+
+struct ProbeLimits {
+  double startup_seconds = 120;  // Until the children say that they are ready.
+  double probe_seconds = 180;    // From then on.
+  bool per_step = true;          // Each step starts that time anew, so only a hang uses it up.
+  std::optional<double> host_memory_bytes;
+  std::optional<double> device_memory_bytes;  // Per GPU; set only for a job on GPUs.
+};
+
+// What trials run under, and who is told of their course. Each callback may be empty.
+struct Supervision {
+  ProbeLimits limits;
+  std::filesystem::path log_folder;     // The logs of failed probes are kept here.
+  std::optional<LeastWork> least_work;  // A run that ends by itself before this has failed.
+  std::function<void()> on_tick;        // It is called many times a second while a trial runs.
+  // It gets each whole step, and the host memory that the ranks hold just after it.
+  std::function<void(const protocol::Step&, double host_bytes)> on_step;
+  // It gets each rank's own report of a step.
+  std::function<void(const protocol::Step&)> on_report;
+};
+
+// A workload that has been started, and serves trials one after the other. It owns whatever
+// processes that takes, and none of them outlives it.
+class RunningWorkload {
+ public:
+  virtual ~RunningWorkload() = default;
+
+  // A failure is a result too. It gives nothing only if the user interrupted the trial.
+  virtual std::optional<Measurement> Run(const Trial& trial) = 0;
+};
+
+}  // namespace autotune

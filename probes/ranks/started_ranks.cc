@@ -1,0 +1,71 @@
+#include "probes/ranks/started_ranks.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "probes/ranks/cluster/remote_ranks.h"
+#include "probes/ranks/local/local_ranks.h"
+#include "probes/ranks/local/worker_info.h"
+#include "search/domain/knob_table.h"
+#include "search/domain/knobs.h"
+
+namespace autotune {
+
+namespace {
+
+std::unique_ptr<Ranks> Launch(const BoundTrial& bound, const Config& config,
+                              const std::filesystem::path& scratch) {
+  if (!bound.cluster) {
+    return std::make_unique<LocalRanks>(bound.make_spec({scratch, bound.gpus}), scratch);
+  }
+  return std::make_unique<RemoteRanks>(*bound.cluster, Count(config, knob::kNodes),
+                                       bound.users_launcher, bound.make_spec, scratch);
+}
+
+bool NeedsNewProcesses(const Config& from, const Config& to) {
+  return !std::ranges::equal(std::views::keys(from), std::views::keys(to)) ||
+         std::ranges::any_of(Difference(to, from), [](const auto& change) {
+           const Knob* knob = FindKnob(change.first);
+           return knob == nullptr || knob->rebuild == Rebuild::kProcess;
+         });
+}
+
+}  // namespace
+
+// A confirmation and a soak are to show what a real start gives.
+bool MayShareProcesses(const Trial& trial) {
+  return trial.purpose == Purpose::kExplore || trial.purpose == Purpose::kMeasure;
+}
+
+StartedRanks::StartedRanks(const BoundTrial& bound, const Config& config)
+    : ranks_(Launch(bound, config, scratch_.path())),
+      is_paced_(bound.is_paced),
+      pacer_(bound.cluster != nullptr),
+      configs_{config} {}
+
+bool StartedRanks::CanSwitchTo(const Trial& trial) const {
+  // A config is timed again in order to learn how processes differ.
+  const bool is_repeat = std::ranges::count(configs_, trial.config) > 0;
+  return is_paced_ && MayShareProcesses(trial) && !is_repeat &&
+         pacer_.BacklogSeconds() < startup_seconds_ &&
+         !NeedsNewProcesses(configs_.back(), trial.config);
+}
+
+void StartedRanks::SwitchTo(const Config& config) {
+  configs_.push_back(config);
+  ranks_->Send(protocol::AsLine(
+      protocol::Message(protocol::Apply{trial(), pacer_.until_step(), KnobsAsJson(config)})));
+  pacer_.BeginTrial();
+  ranks_->Send(protocol::AsLine(protocol::Message(protocol::Allow{pacer_.until_step()})));
+}
+
+void StartedRanks::AllowMoreSteps() {
+  if (!is_paced_ || !pacer_.Extend()) return;
+  ranks_->Send(protocol::AsLine(protocol::Message(protocol::Allow{pacer_.until_step()})));
+}
+
+void StartedRanks::NoteSwitchable() {
+  if (!startup_seconds_) startup_seconds_ = clock_.Seconds();
+}
+
+}  // namespace autotune
