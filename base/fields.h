@@ -19,6 +19,7 @@
 //     v.IfSet("line", finding.line);        // It is left out while it is empty, zero or false.
 //     v.Derived("bad", IsBad(finding));     // It is written, and passed over when read.
 //     if (v.When(IsBad(finding))) ...       // These fields depend on one that came before.
+//     v.Check(finding.line >= 0, "...");     // Reading fails with this message unless it holds.
 //   }
 //
 // A field is a number, a bool, text, a path, JSON, another record or a type with a Codec; or an
@@ -92,6 +93,7 @@ struct Writer {
     if (IsSet(value)) Required(key, value);
   }
   static bool When(bool condition) { return condition; }
+  static void Check(bool /*holds*/, const char* /*message*/) {}
 };
 
 template <typename Json>
@@ -105,7 +107,9 @@ struct Reader {
     } else if constexpr (IsJson<T>) {
       value = json;
     } else if constexpr (std::is_arithmetic_v<T>) {
-      value = json.template get<T>();
+      // People and programs that edit a file may put quotes around a number.
+      value = (json.is_string() ? Json::parse(json.template get<std::string>()) : json)
+                  .template get<T>();
     } else if constexpr (IsText<T>) {
       // People who edit a file leave the quotes off numbers.
       if (json.is_structured()) throw InputError("put quotes around " + json.dump());
@@ -113,6 +117,8 @@ struct Reader {
     } else if constexpr (IsOptional<T>) {
       value.reset();
       if (!json.is_null()) Read(json, value.emplace());
+    } else if ((IsList<T> || IsMap<T>) && json.is_null()) {
+      value = {};  // In YAML, that is what remains once the last entry has been deleted.
     } else if constexpr (IsList<T>) {
       if (!json.is_array()) throw InputError("expected a list, not " + json.dump());
       value.clear();
@@ -133,6 +139,9 @@ struct Reader {
   }
   void IfSet(const std::string& key, auto& value) const { Always(key, value); }
   void Derived(const std::string& /*key*/, const auto& /*value*/) const {}
+  static void Check(bool holds, const char* message) {
+    if (!holds) throw InputError(message);
+  }
   static bool When(bool condition) { return condition; }
 };
 
@@ -161,6 +170,7 @@ struct KeyLister {
   void IfSet(const std::string& key, const auto& value) { Required(key, value); }
   void Derived(const std::string& key, const auto& value) { Required(key, value); }
   static bool When(bool /*condition*/) { return true; }
+  static void Check(bool /*holds*/, const char* /*message*/) {}
 };
 
 }  // namespace fields

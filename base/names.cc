@@ -1,13 +1,14 @@
 #include "base/names.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 #include <utility>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/input_error.h"
 #include "base/strings.h"
 
 namespace autotune {
@@ -87,6 +88,13 @@ std::string Slug(std::string_view text) {
   slug = slug.substr(0, kLongest);
   if (slug.ends_with('-')) slug.pop_back();
   return slug;
+}
+
+std::string ParseChoice(std::string_view kind, std::string_view text,
+                        const std::vector<std::string>& choices) {
+  std::string choice = CanonicalName(text);
+  if (std::ranges::count(choices, choice) == 0) throw InputError(UnknownName(kind, text, choices));
+  return choice;
 }
 
 }  // namespace autotune

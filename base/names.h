@@ -19,4 +19,8 @@ std::string CanonicalName(std::string_view name);
 // Letters, digits and underscores in lower case, with single hyphens for all else.
 std::string Slug(std::string_view text);
 
+// The choice that the text names, in its canonical form. Throws InputError if it names none.
+std::string ParseChoice(std::string_view kind, std::string_view text,
+                        const std::vector<std::string>& choices);
+
 }  // namespace autotune

@@ -1,15 +1,14 @@
 #include "base/units.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include "base/input_error.h"
 #include "base/strings.h"
@@ -104,6 +103,16 @@ double ParseFraction(std::string_view text) {
     throw InputError(fmt::format("expected a share below 100% such as 10% or 0.1, not '{}'", text));
   }
   return *fraction;
+}
+
+int64_t ParseCount(std::string_view text, int64_t least, int64_t most) {
+  const std::optional<double> number = ParseNumber(Trim(text));
+  if (!number || *number != std::floor(*number) || *number < static_cast<double>(least) ||
+      *number > static_cast<double>(most)) {
+    throw InputError(
+        fmt::format("expected a whole number from {} to {}, not '{}'", least, most, text));
+  }
+  return static_cast<int64_t>(*number);
 }
 
 }  // namespace autotune

@@ -11,10 +11,16 @@ add_library(autotune_probes STATIC
   system/process/child_log.cc system/process/descendants.cc system/process/interrupt.cc
   system/process/memory_watch.cc system/process/process_tree.cc
   system/sandbox/caches.cc system/sandbox/mount_plan.cc system/sandbox/sandbox.cc
-  workloads/command/command_binding.cc workloads/command/placeholders.cc
+  workloads/find_cluster.cc workloads/job.cc
+  workloads/command/command_binding.cc workloads/command/command_companions.cc
+  workloads/command/command_record.cc workloads/command/command_workload.cc
+  workloads/command/placeholders.cc workloads/command/readiness.cc workloads/command/today.cc
   workloads/command/user_command.cc
-  workloads/model/worker_binding.cc
-  workloads/table/csv.cc workloads/table/replay.cc workloads/table/table.cc)
+  workloads/common/hardware_record.cc workloads/common/host_problems.cc workloads/common/site.cc
+  workloads/model/model_choice.cc workloads/model/model_file.cc workloads/model/model_options.cc
+  workloads/model/model_workload.cc workloads/model/worker_binding.cc
+  workloads/table/csv.cc workloads/table/replay.cc workloads/table/table.cc
+  workloads/table/table_workload.cc)
 set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 target_link_libraries(autotune_probes
   PUBLIC autotune_search autotune_steps

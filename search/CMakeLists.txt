@@ -1,11 +1,13 @@
 add_library(autotune_search STATIC
-  analysis/curve.cc analysis/forecast.cc analysis/node_costs.cc analysis/scaling.cc
+  analysis/curve.cc analysis/forecast.cc analysis/node_costs.cc analysis/run_length.cc
+  analysis/scaling.cc
   domain/choices.cc domain/config.cc domain/knob_table.cc domain/knobs.cc domain/measurement.cc
   domain/objective.cc domain/observed.cc domain/parallelism.cc domain/searched_values.cc
   domain/statistics.cc domain/value.cc
   policy/confirmation.cc policy/cost_model.cc policy/exploration.cc policy/planner.cc
   policy/probe_log.cc policy/recommendation.cc policy/search.cc
-  space/baseline.cc space/rules.cc space/space.cc space/space_builder.cc
+  space/baseline.cc space/knob_options.cc space/open_knobs.cc space/problem.cc space/rules.cc
+  space/space.cc space/space_builder.cc
   surrogate/features.cc surrogate/formulas.cc surrogate/kernel.cc surrogate/memory_model.cc
   surrogate/regression.cc surrogate/residual_process.cc surrogate/step_model.cc)
 # Eigen's and Ceres's headers take most of each file's time to compile.

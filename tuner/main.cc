@@ -1,5 +1,3 @@
-#include <cstdio>
-#include <exception>
 #include <map>
 #include <string>
 #include <vector>
@@ -11,7 +9,8 @@
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/completion.h"
 #include "tuner/cli/subcommands/subcommands.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/reporting/terminal/layout.h"
+#include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
 namespace {

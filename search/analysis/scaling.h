@@ -26,6 +26,8 @@ struct Scaling {
   std::vector<ScalingRow> weak;    // The same batch on each replica.
   std::vector<ScalingRow> strong;  // The same global batch.
   std::vector<NodeCost> nodes;     // Not of one config: the best on each count.
+
+  bool empty() const { return weak.empty() && strong.empty() && nodes.empty(); }
 };
 
 // The config whose scaling matters: `preferred` if it has several replicas, else the fastest of

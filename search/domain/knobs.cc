@@ -1,10 +1,10 @@
 #include "search/domain/knobs.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <variant>
+
+#include <fmt/format.h>
 
 #include "base/input_error.h"
 #include "base/names.h"
@@ -70,13 +70,7 @@ bool ChangesLearning(const Config& config, const Config& reference) {
 }
 
 Value ParseInDomain(const Knob& knob, std::string_view text) {
-  if (!knob.choices.empty()) {
-    std::string choice = CanonicalName(text);
-    if (std::ranges::count(knob.choices, choice) == 0) {
-      throw InputError(UnknownName(knob.name.view(), text, knob.choices));
-    }
-    return choice;
-  }
+  if (!knob.choices.empty()) return ParseChoice(knob.name.view(), text, knob.choices);
   Value value = ParseValue(text);
   const int64_t* count = std::get_if<int64_t>(&value);
   if (count == nullptr || *count < knob.least || *count > knob.most) {

@@ -63,6 +63,7 @@ struct Observed {
 
   // Every fact under that name: the knobs in their order, and then the rest by name.
   std::vector<std::pair<std::string, Value>> Facts() const;
+  bool empty() const { return Facts().empty(); }
 };
 
 }  // namespace autotune

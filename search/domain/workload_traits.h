@@ -15,6 +15,8 @@ struct WorkloadTraits {
   bool has_convolutions = false;
   bool has_batch_norm = false;
   bool has_synthetic_data = false;
+  // It is the user's own program, which need not do as its config says and may do more than train.
+  bool is_users_program = false;
   // On GPUs it leaves the CPUs to its loader, so threads and the allocator make no difference.
   bool idles_cpus_on_gpus = false;
   // Its figures are a record: running a config again gives the same, and takes no real time.

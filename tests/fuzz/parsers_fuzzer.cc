@@ -15,6 +15,7 @@
 #include "probes/ranks/cluster/launcher.h"
 #include "probes/steps/step_feed.h"
 #include "probes/workloads/command/user_command.h"
+#include "probes/workloads/model/model_file.h"
 #include "probes/workloads/table/table.h"
 #include "search/domain/knobs.h"
 #include "search/domain/observed.h"
@@ -22,7 +23,6 @@
 #include "tuner/cli/options.h"
 #include "tuner/cli/tf_cnn_flags.h"
 #include "tuner/formats/tuned_file.h"
-#include "tuner/job/model_file.h"
 
 namespace autotune {
 namespace {
@@ -40,7 +40,7 @@ void FuzzTable(const std::string& text) { FormatTable(ReadTable(MemoryFile(text)
 
 void FuzzJobFile(const std::string& text) {
   const Options options = ReadJobFile(MemoryFile(text).path(), "tune");
-  options.Knobs(options.KnobNames());
+  options.Knobs();
 }
 
 void FuzzTunedFile(const std::string& text) {

@@ -1,10 +1,9 @@
+#include <fstream>
 #include <random>
 
 #include "base/json.h"
 #include "probes/workloads/table/table.h"
 #include "tests/support/cli.h"
-#include "tuner/cli/subcommands/bench.h"
-#include "tuner/formats/documents.h"
 #include "tuner/formats/store.h"
 #include "tuner/formats/tuned_file.h"
 #include "tuner/formats/yaml.h"
@@ -21,11 +20,12 @@ TEST_F(Formats, TheTunedFileIsTheDocumentWithTheConfigOnTop) {
     if (entry.path().string().ends_with(".tuned.yaml")) file = entry.path();
   }
   EXPECT_THAT(file.filename().string(), ::testing::ContainsRegex("^toy-[0-9]+cpu-"));
-  const Json read = ReadTunedFile(file).document;
+  const Json read = YamlToJson(ReadYamlMap(file), "");
   EXPECT_EQ(read.begin().key(), "format");
   EXPECT_EQ(std::next(read.begin()).key(), "config");
   document["config"] = document["best"]["config"];
   EXPECT_EQ(json::parse(read.dump()), document);
+  EXPECT_EQ(ToJson(ReadTunedFile(file).record), read);
 }
 
 TEST(Yaml, AnyTextStaysText) {
@@ -44,18 +44,37 @@ TEST(Yaml, AnyTextStaysText) {
 TEST_F(Formats, FilesOfFormatOneOpenWhole) {
   const std::filesystem::path fixtures = SOURCE_DIR "/tests/fixtures/format1";
   const TunedFile tuned = ReadTunedFile(fixtures / "tuned.yaml");
-  EXPECT_EQ(ToJson(tuned.config), tuned.document["best"]["config"]);
-  EXPECT_EQ(tuned.runs.size(),
-            tuned.document["probes"].size() + tuned.document["confirmation"].size());
+  const TuneRecord& record = tuned.record;
+  EXPECT_EQ(tuned.config, record.best->config);
+  EXPECT_EQ(tuned.runs.size(), record.probes.size() + record.confirmation.size());
   EXPECT_TRUE(tuned.warnings.empty());
 
   // The table and the store are of the same tune.
-  EXPECT_EQ(ReadTable(fixtures / "table.csv").size(), tuned.document["probes"].size());
+  EXPECT_EQ(ReadTable(fixtures / "table.csv").size(), record.probes.size());
   std::filesystem::copy(fixtures / "store", folder_.path());
-  const std::string lines =
-      folder_.Read(std::filesystem::directory_iterator(fixtures / "store")->path());
-  const Store store(folder_.path(), "mlp", Json::parse(lines.substr(0, lines.find('\n')))["key"]);
-  EXPECT_EQ(ToJson(store.Recall({})), tuned.document["probes"]);
+  const Store released(std::filesystem::directory_iterator(fixtures / "store")->path());
+  const Store store(folder_.path(), "mlp", *released.key());
+  EXPECT_EQ(ToJson(store.Recall({})), ToJson(record.probes));
+}
+
+TEST(Records, WriteAgainEveryKeyAndValueThatAReleaseWrote) {
+  size_t files = 0;
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(SOURCE_DIR "/tests/fixtures")) {
+    const std::filesystem::path& path = entry.path();
+    if (path.string().ends_with("tuned.yaml")) {
+      EXPECT_EQ(ToJson(ReadTunedFile(path).record), YamlToJson(ReadYamlMap(path), "")) << path;
+      ++files;
+    } else if (path.extension() == ".jsonl") {
+      std::ifstream lines(path);
+      for (std::string line; std::getline(lines, line);) {
+        EXPECT_EQ(json(ToJson(ReadFields<StoreLine>(Json::parse(line)))), json::parse(line))
+            << path;
+      }
+      ++files;
+    }
+  }
+  EXPECT_GE(files, 9U);
 }
 
 }  // namespace autotune::testing

@@ -23,7 +23,7 @@ class Switching : public Cli {
 
 TEST_F(Switching, AllRanksTakeEachConfigInOneStartAndNoStepCountsForAnother) {
   const json probes = Measure({}, "--replicas 2 --threads 1 --batch-size 32,64,16");
-  EXPECT_EQ(Processes(), 2);
+  EXPECT_EQ(Processes(), 2 + 1);  // The scaling table needs a start with one replica.
   for (const json& probe : probes) {
     const double batch = probe["config"]["batch_size"];
     EXPECT_NEAR(probe["samples_per_second"], 2 * batch / (0.01 * (batch + 2)), 0.01);

@@ -1,11 +1,13 @@
 #include "tuner/cli/job_file.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <set>
 #include <vector>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/given.h"
+#include "base/input_error.h"
 #include "base/names.h"
 #include "base/shell_words.h"
 #include "search/domain/knobs.h"
@@ -50,7 +52,7 @@ std::vector<std::string> Assignments(const YAML::Node& node, const std::string& 
 // A list of arguments, or one line of them.
 std::vector<std::string> ArgumentsOf(const YAML::Node& node, const std::string& origin) {
   if (node.IsNull()) return {};
-  if (!node.IsSequence()) return WithOrigin({ScalarText(node, origin), origin}, SplitWords);
+  if (!node.IsSequence()) return WithOrigin(Setting{ScalarText(node, origin), origin}, SplitWords);
   std::vector<std::string> words;
   for (const YAML::Node& item : node) words.push_back(ScalarText(item, origin));
   return words;

@@ -1,14 +1,15 @@
 #include "tuner/cli/options.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
-#include <variant>
 
+#include <fmt/format.h>
+
+#include "base/input_error.h"
 #include "base/names.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
 
 namespace autotune {
@@ -22,19 +23,13 @@ void Insert(std::map<std::string, Setting>& settings, const std::string& name,
 }
 
 void InsertAssignment(std::map<std::string, Setting>& settings, const Setting& setting) {
-  const size_t equals = setting.text.find('=');
-  const std::string name = CanonicalName(setting.text.substr(0, equals));
+  const size_t equals = setting.value.find('=');
+  const std::string name = CanonicalName(setting.value.substr(0, equals));
   if (equals == std::string::npos || name.empty()) {
     throw InputError(
-        fmt::format("{}: expected name=value, not '{}'", setting.origin, setting.text));
+        fmt::format("{}: expected name=value, not '{}'", setting.origin, setting.value));
   }
-  Insert(settings, name, {setting.text.substr(equals + 1), setting.origin});
-}
-
-void RequireKnown(const std::string& knob, const std::vector<std::string>& known) {
-  if (std::ranges::count(known, knob) > 0) return;
-  if (FindKnob(knob) == nullptr) throw InputError(UnknownName("knob", knob, known));
-  throw InputError(fmt::format("this workload has no knob {}", knob));
+  Insert(settings, name, {setting.value.substr(equals + 1), setting.origin});
 }
 
 }  // namespace
@@ -44,28 +39,20 @@ void Options::Add(const std::string& name, const Setting& setting) {
     InsertAssignment(knobs_, setting);
   } else if (name == "baseline") {
     // Also "batch_size=32,threads=2", and the spaced form in which configs are printed.
-    std::string list = setting.text;
+    std::string list = setting.value;
     if (std::ranges::count(list, '=') > 1) std::ranges::replace(list, ' ', ',');
     for (const std::string& part : Split(list, ',')) {
       if (!part.empty() || list.empty()) InsertAssignment(baseline_, {part, setting.origin});
     }
   } else {
     Insert(FindKnob(name) != nullptr ? knobs_ : values_, name, setting);
-    if (name == "nodes") Insert(values_, name, setting);
+    if (name == knob::kNodes) Insert(values_, name, setting);
   }
 }
 
 void Options::Append(const std::string& name, const Setting& setting) {
   lists_.emplace_back(name, setting);
   values_.emplace(name, setting);
-}
-
-void Options::Replace(const std::string& name, const std::optional<std::string>& text) {
-  if (!text) {
-    values_.erase(name);
-    return;
-  }
-  values_.try_emplace(name, Setting{"", name}).first->second.text = *text;
 }
 
 void Options::FillFrom(Options other) {
@@ -80,7 +67,7 @@ void Options::FillFrom(Options other) {
   }
   if (Has("input")) std::erase_if(other.lists_, [](auto& entry) { return entry.first == "input"; });
   lists_.insert(lists_.begin(), other.lists_.begin(), other.lists_.end());
-  if (knobs_.contains("nodes")) other.values_.erase("nodes");
+  if (knobs_.contains(knob::kNodes)) other.values_.erase(knob::kNodes);
   values_.merge(other.values_);
   knobs_.merge(other.knobs_);
   baseline_.merge(other.baseline_);
@@ -93,14 +80,22 @@ std::optional<std::string> Options::Text(const std::string& name) const {
   });
 }
 
+std::optional<Setting> Options::Typed(const std::string& name) const {
+  if (!Text(name)) return std::nullopt;
+  return values_.at(name);
+}
+
+std::vector<Setting> Options::TypedList(const std::string& name) const {
+  std::vector<Setting> settings;
+  for (const auto& [option, setting] : lists_) {
+    if (option == name) settings.push_back(setting);
+  }
+  return settings;
+}
+
 std::optional<std::string> Options::OneOf(const std::string& name,
                                           const std::vector<std::string>& choices) const {
-  return Parsed(name, [&](const std::string& text) {
-    std::string choice = CanonicalName(text);
-    if (std::ranges::count(choices, choice) == 0)
-      throw InputError(UnknownName(name, text, choices));
-    return choice;
-  });
+  return Parsed(name, [&](const std::string& text) { return ParseChoice(name, text, choices); });
 }
 
 bool Options::Flag(const std::string& name) const {
@@ -109,15 +104,7 @@ bool Options::Flag(const std::string& name) const {
 }
 
 std::optional<int64_t> Options::Count(const std::string& name, int64_t least, int64_t most) const {
-  return Parsed(name, [&](const std::string& text) {
-    const Value value = ParseValue(Trim(text));
-    const int64_t* count = std::get_if<int64_t>(&value);
-    if (count == nullptr || *count < least || *count > most) {
-      throw InputError(
-          fmt::format("expected a whole number from {} to {}, not '{}'", least, most, text));
-    }
-    return *count;
-  });
+  return Parsed(name, [&](const std::string& text) { return ParseCount(text, least, most); });
 }
 
 std::optional<double> Options::Seconds(const std::string& name) const {
@@ -142,44 +129,25 @@ std::vector<std::pair<std::string, std::string>> Options::TypedKnobValues() cons
   std::vector<std::pair<std::string, std::string>> values;
   for (const Settings& settings : {knobs_, baseline_}) {
     for (const auto& [name, setting] : settings) {
-      for (const std::string& text : Split(setting.text, ',')) values.emplace_back(name, text);
+      for (const std::string& text : Split(setting.value, ',')) values.emplace_back(name, text);
     }
   }
   return values;
 }
 
-std::optional<Choices> Options::Knob(const std::string& name) const {
-  if (!knobs_.contains(name)) return std::nullopt;
-  Choices choices = WithOrigin(knobs_.at(name),
-                               [&](const std::string& text) { return ParseChoices(name, text); });
-  // Like --gpus, --nodes N says what a live tune may use.
-  const bool is_limit = name == "nodes" && Has(name) && subcommand == "tune" && !Has("replay");
-  if (is_limit && !choices.is_range && choices.values.size() == 1) {
-    choices = RangeOf(1, std::get<int64_t>(choices.values.front()));
-    choices.in_between.clear();
+KnobOptions Options::Knobs() const {
+  KnobOptions knobs;
+  for (const auto& entry : baseline_) {
+    knobs.baseline[entry.first] = WithOrigin(
+        entry.second, [&](const std::string& text) { return ParseKnobValue(entry.first, text); });
+    knobs.origins[entry.first] = entry.second.origin;
   }
-  return choices;
-}
-
-ChoicesByKnob Options::Knobs(const std::vector<std::string>& known) const {
-  ChoicesByKnob knobs;
   for (const auto& entry : knobs_) {
-    WithOrigin(entry.second,
-               [&](const std::string& /*text*/) { RequireKnown(entry.first, known); });
-    knobs[entry.first] = Knob(entry.first).value_or(Choices());
+    knobs.listed[entry.first] = WithOrigin(
+        entry.second, [&](const std::string& text) { return ParseChoices(entry.first, text); });
+    knobs.origins[entry.first] = entry.second.origin;
   }
   return knobs;
-}
-
-Config Options::BaselineKnobs(const std::vector<std::string>& known) const {
-  Config config;
-  for (const auto& entry : baseline_) {
-    config[entry.first] = WithOrigin(entry.second, [&](const std::string& text) {
-      RequireKnown(entry.first, known);
-      return ParseKnobValue(entry.first, text);
-    });
-  }
-  return config;
 }
 
 void Options::Refuse(const std::vector<std::string>& names, const std::string& reason) const {

@@ -7,29 +7,17 @@
 #include <utility>
 #include <vector>
 
-#include "base/input_error.h"
-#include "search/domain/choices.h"
-#include "search/domain/config.h"
+#include "base/given.h"
 #include "search/domain/finding.h"
+#include "search/space/knob_options.h"
+#include "tuner/reporting/exports/exports.h"
 
 namespace autotune {
 
-// A value as the user wrote it, and where: "--budget" or "job.yaml:3: budget".
-struct Setting {
-  std::string text;
-  std::string origin;
-};
+using Setting = Given<std::string>;
 
-template <typename Parse>
-auto WithOrigin(const Setting& setting, const Parse& parse) {
-  try {
-    return parse(setting.text);
-  } catch (const InputError& error) {
-    throw InputError(setting.origin + ": " + error.what());
-  }
-}
-
-// The options of one call, by their canonical names. The getters throw InputError with the origin.
+// The options of one call as text, by their canonical names. Only this room sees them: the others
+// get plain structs. The getters throw InputError with the origin.
 class Options {
  public:
   std::string subcommand;
@@ -41,13 +29,14 @@ class Options {
   void Add(const std::string& name, const Setting& setting);
   // For an option that may be repeated.
   void Append(const std::string& name, const Setting& setting);
-  // Gives an option another value, or none.
-  void Replace(const std::string& name, const std::optional<std::string>& text);
   // Takes from a job file whatever is not set here.
   void FillFrom(Options other);
 
   bool Has(const std::string& name) const { return values_.contains(name); }
   std::optional<std::string> Text(const std::string& name) const;
+  // The same with its origin, for a value that is checked later.
+  std::optional<Setting> Typed(const std::string& name) const;
+  std::vector<Setting> TypedList(const std::string& name) const;
   std::optional<std::string> OneOf(const std::string& name,
                                    const std::vector<std::string>& choices) const;
   bool Flag(const std::string& name) const;
@@ -67,9 +56,7 @@ class Options {
   template <typename Parse>
   auto List(const std::string& name, const Parse& parse) const {
     std::vector<decltype(parse(name))> values;
-    for (const auto& [option, setting] : lists_) {
-      if (option == name) values.push_back(WithOrigin(setting, parse));
-    }
+    for (const Setting& setting : TypedList(name)) values.push_back(WithOrigin(setting, parse));
     return values;
   }
 
@@ -77,10 +64,8 @@ class Options {
   std::vector<std::string> KnobNames() const;
   std::vector<std::pair<std::string, std::string>> TypedKnobValues() const;
 
-  std::optional<Choices> Knob(const std::string& name) const;
-  // Both refuse a knob that is not among `known`.
-  ChoicesByKnob Knobs(const std::vector<std::string>& known) const;
-  Config BaselineKnobs(const std::vector<std::string>& known) const;
+  // Those and the baseline, with their origins. The other fields are left open.
+  KnobOptions Knobs() const;
 
   // Throws if any of these options is set.
   void Refuse(const std::vector<std::string>& names, const std::string& reason) const;

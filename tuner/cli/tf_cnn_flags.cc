@@ -1,12 +1,13 @@
 #include "tuner/cli/tf_cnn_flags.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/input_error.h"
 #include "base/names.h"
@@ -154,16 +155,6 @@ std::vector<Finding> TranslateTfCnnFlags(std::vector<std::string>& arguments) {
   return {{"no_counterpart", fmt::format("Passed over, as they have no counterpart here and leave "
                                          "the work of a step as it is: {}.",
                                          fmt::join(idle, ", "))}};
-}
-
-const std::vector<std::pair<std::string, std::string>>& TfCnnModels() {
-  static const std::vector<std::pair<std::string, std::string>> kModels{
-      {"alexnet", "alexnet"},       {"vgg11", "vgg11"},
-      {"vgg16", "vgg16"},           {"vgg19", "vgg19"},
-      {"resnet50", "resnet50"},     {"resnet50_v1.5", "resnet50"},
-      {"resnet152", "resnet152"},   {"inception3", "inception_v3"},
-      {"mobilenet", "mobilenet_v2"}};
-  return kModels;
 }
 
 }  // namespace autotune

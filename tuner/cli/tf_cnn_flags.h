@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "search/domain/finding.h"
@@ -11,8 +10,5 @@ namespace autotune {
 // Rewrites the flags of tf_cnn_benchmarks among the arguments as autotune's. Returns a warning for
 // those that were dropped. Throws InputError for one that would make it another job.
 std::vector<Finding> TranslateTfCnnFlags(std::vector<std::string>& arguments);
-
-// autotune's models by the names that tf_cnn_benchmarks has for them.
-const std::vector<std::pair<std::string, std::string>>& TfCnnModels();
 
 }  // namespace autotune

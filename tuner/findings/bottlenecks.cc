@@ -1,9 +1,9 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include "base/humanize.h"
 #include "search/domain/config.h"
@@ -11,9 +11,9 @@
 #include "search/domain/knobs.h"
 #include "search/domain/machine.h"
 #include "search/domain/measurement.h"
-#include "search/domain/parallelism.h"
 #include "search/space/rules.h"
 #include "search/space/space_builder.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -22,8 +22,8 @@ namespace {
 void FindPoorSplit(const Evidence& evidence, Findings& findings) {
   constexpr int64_t kWideGap = 4;
   constexpr int64_t kHandyUnit = 8;
-  const std::optional<int64_t> total = evidence.job.batch_limits.global_batch;
-  if (!total || evidence.job.is_replay()) return;
+  const std::optional<int64_t> total = evidence.job.objective.batch_limits.global_batch;
+  if (!total || evidence.job.traits().has_exact_figures) return;
   const std::vector<int64_t> divisors = Divisors(*total);
   const auto gap = std::ranges::adjacent_find(
       divisors, [](int64_t lower, int64_t upper) { return upper > kWideGap * lower; });
@@ -51,7 +51,7 @@ std::vector<Measurement> BatchCurve(const Evidence& evidence, const Config& conf
 void FindPlateau(const Evidence& evidence, Findings& findings) {
   constexpr double kNoGain = 1.05;
   const Measurement* subject = evidence.subject();
-  if (subject == nullptr || evidence.job.batch_limits.global_batch) return;
+  if (subject == nullptr || evidence.job.objective.batch_limits.global_batch) return;
   std::vector<Measurement> curve = BatchCurve(evidence, subject->config);
   std::erase_if(curve, [](const Measurement& probe) { return !probe.ok(); });
   std::vector<double> most_from(curve.size() + 1);
@@ -78,13 +78,13 @@ void FindPlateau(const Evidence& evidence, Findings& findings) {
 
 void FindMemoryBound(const Evidence& evidence, Findings& findings) {
   const Measurement* subject = evidence.subject();
-  if (subject == nullptr || evidence.job.batch_limits.global_batch) return;
+  if (subject == nullptr || evidence.job.objective.batch_limits.global_batch) return;
   const int64_t batch = Count(subject->config, knob::kBatchSize);
 
   for (const Measurement& probe : BatchCurve(evidence, subject->config)) {
     const int64_t size = Count(probe.config, knob::kBatchSize);
     if (size <= batch) continue;
-    const bool too_large = evidence.job.objective().IsTooLarge(probe);
+    const bool too_large = evidence.job.objective.IsTooLarge(probe);
     if (!too_large || size > 2 * batch) return;
     findings.push_back(
         {"memory_bound",
@@ -97,16 +97,16 @@ void FindMemoryBound(const Evidence& evidence, Findings& findings) {
 }
 
 void FindOversubscribed(const Evidence& evidence, Findings& findings) {
-  const std::optional<Machine>& machine = evidence.job.machine;
+  const std::optional<Machine>& machine = evidence.job.survey.machine;
   if (!machine) return;
   for (const Measurement& probe : evidence.probes) {
-    if (!Oversubscribes(probe.config, *machine, evidence.job.traits)) continue;
+    if (!Oversubscribes(probe.config, *machine, evidence.job.traits())) continue;
     findings.push_back(
         {"oversubscribed",
          fmt::format(
              "{} keeps {} threads busy on {}, so they wait for each other. "
              "Unless workers mostly wait for storage, use fewer replicas, threads or workers.",
-             ToString(probe.config), CpusUsed(probe.config, evidence.job.traits),
+             ToString(probe.config), CpusUsed(probe.config, evidence.job.traits()),
              Plural(machine->cpus, "CPU"))});
     return;
   }

@@ -1,18 +1,20 @@
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <iterator>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include "base/humanize.h"
 #include "probes/ranks/cluster/cluster.h"
+#include "probes/workloads/common/host_problems.h"
 #include "search/analysis/node_costs.h"
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
 #include "search/domain/objective.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
-#include "tuner/job/cluster_options.h"
 
 namespace autotune {
 namespace {
@@ -67,28 +69,28 @@ void FindWhetherNodesPay(const Evidence& evidence, Findings& findings) {
 
 void FindInefficient(const Evidence& evidence, Findings& findings) {
   const Measurement* best = evidence.best();
-  if (best == nullptr || !evidence.job.min_efficiency) return;
+  if (best == nullptr || !evidence.job.objective.min_efficiency) return;
   const std::vector<Measurement> eligible = evidence.Eligible();
   if (eligible.empty()) return;
-  const Objective objective = evidence.job.objective();
+  const Objective& objective = evidence.job.objective;
   const Measurement& fastest = *Fastest(eligible);
   const double efficiency =
       WorkRate(fastest) /
       objective.IdealRate(fastest.config, objective.Leanest(RatedAsMeasured(eligible)));
-  if (efficiency >= *evidence.job.min_efficiency) return;
-  findings.push_back(
-      {"below_min_efficiency", fmt::format("With {} it runs at {} samples/s, but scales at "
-                                           "{:.0f}%, below --min-efficiency {:.0f}%.",
-                                           ToString(Difference(fastest.config, best->config)),
-                                           FormatNumber(fastest.samples_per_second),
-                                           100 * efficiency, 100 * *evidence.job.min_efficiency)});
+  if (efficiency >= *evidence.job.objective.min_efficiency) return;
+  findings.push_back({"below_min_efficiency",
+                      fmt::format("With {} it runs at {} samples/s, but scales at "
+                                  "{:.0f}%, below --min-efficiency {:.0f}%.",
+                                  ToString(Difference(fastest.config, best->config)),
+                                  FormatNumber(fastest.samples_per_second), 100 * efficiency,
+                                  100 * *evidence.job.objective.min_efficiency)});
 }
 
 }  // namespace
 
 void FindOnCluster(const Evidence& evidence, Findings& findings) {
-  if (evidence.job.cluster) {
-    FindAccidents(*evidence.job.cluster, findings);
+  if (evidence.job.site.cluster) {
+    FindAccidents(*evidence.job.site.cluster, findings);
     FindUnevenHosts(evidence, findings);
   }
   FindWhetherNodesPay(evidence, findings);

@@ -1,17 +1,18 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
+
+#include "probes/workloads/common/workload.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
 #include "search/domain/observed.h"
-#include "search/domain/parallelism.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -43,7 +44,7 @@ std::string MismatchCause(const Measurement& probe, const std::vector<Measuremen
 
 void FindBatchMismatch(const Evidence& evidence, Findings& findings) {
   for (const Measurement& probe : evidence.probes) {
-    // Without a survey, the factors that are no knobs are known only from the run itself.
+    // Without a first run, the factors that are no knobs are known only from the run itself.
     Config asked = probe.config;
     for (const KnobName knob : {knob::kBatchSize, knob::kAccumulation, knob::kReplicas}) {
       if (probe.observed.knobs.contains(knob))
@@ -61,7 +62,7 @@ void FindBatchMismatch(const Evidence& evidence, Findings& findings) {
                      "step. {} Throughput counts the samples really seen{}.",
                      ToString(probe.config), GlobalBatch(asked), GlobalBatch(probe),
                      MismatchCause(probe, evidence.probes),
-                     evidence.job.observed_limits.Most()
+                     evidence.job.objective.observed_limits.Most()
                          ? ", and no config that broke the batch limit is recommended"
                          : "")});
     return;
@@ -100,7 +101,8 @@ void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& find
                         "The command trained on torchvision's FakeData, so real "
                         "input was not measured."});
   } else if (!run.input_seconds &&
-             std::ranges::count(evidence.comparisons, "synthetic", &Comparison::key) == 0) {
+             std::ranges::count(evidence.comparisons, Companion::kSyntheticData,
+                                &Comparison::kind) == 0) {
     findings.push_back(
         {"input_not_measured",
          "No DataLoader was seen, so any wait for input is within the step and was not measured "
@@ -131,7 +133,7 @@ void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& find
 }  // namespace
 
 void FindCommandSurprises(const Evidence& evidence, Findings& findings) {
-  if (!evidence.job.command) return;
+  if (!evidence.job.traits().is_users_program) return;
   FindBatchMismatch(evidence, findings);
   FindIneffectiveKnobs(evidence, findings);
   if (const Measurement* run = evidence.subject()) FindUnseen(*run, evidence, findings);

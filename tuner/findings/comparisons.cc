@@ -1,14 +1,16 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <string>
 #include <string_view>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
+#include "probes/workloads/common/workload.h"
 #include "search/domain/finding.h"
 #include "search/domain/measurement.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -56,9 +58,9 @@ std::string WhereItDiffers(const Measurement& own, const Measurement& other) {
 
 void FindByComparison(const Evidence& evidence, Findings& findings) {
   const Measurement* own = evidence.subject();
-  for (const auto& [key, label, other] : evidence.comparisons) {
+  for (const auto& [kind, label, other] : evidence.comparisons) {
     if (!other.ok()) continue;
-    if (key == "synthetic") {
+    if (kind == Companion::kSyntheticData) {
       FindSyntheticGap(*own, other, findings);
       continue;
     }

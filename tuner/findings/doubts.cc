@@ -1,9 +1,9 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <string>
+
+#include <fmt/format.h>
 
 #include "base/humanize.h"
 #include "search/domain/config.h"
@@ -16,6 +16,7 @@
 #include "search/policy/confirmation.h"
 #include "search/policy/recommendation.h"
 #include "search/space/baseline.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -75,7 +76,7 @@ void FindNoGain(const Evidence& evidence, Findings& findings) {
 
 void FindUnconfirmed(const Evidence& evidence, Findings& findings) {
   const Recommendation& result = *evidence.recommendation;
-  if (result.confirmed || evidence.job.is_replay()) return;
+  if (result.confirmed || evidence.job.traits().has_exact_figures) return;
   const std::string remedy =
       result.stopped == Stopped::kInterrupted
           ? "The same command, without --fresh, goes on from the stored probes."
@@ -101,7 +102,7 @@ void FindShortBudget(const Evidence& evidence, Findings& findings) {
 
 void FindSmallerBaseline(const Evidence& evidence, Findings& findings) {
   const Measurement* baseline = evidence.baseline();
-  const std::optional<Baseline>& planned = evidence.job.baseline;
+  const std::optional<Baseline>& planned = evidence.job.problem.baseline;
   if (baseline == nullptr || !planned || baseline->config == planned->candidates.back()) return;
   findings.push_back(
       {"baseline_reduced",
@@ -150,7 +151,8 @@ void FindDoubts(const Evidence& evidence, Findings& findings) {
                                       Plural(broken->observed.broken_files.value_or(1), "file"),
                                       broken->observed.broken_file)});
   }
-  if (evidence.job.synthetic_data && std::ranges::any_of(evidence.probes, &Measurement::ok)) {
+  if (evidence.job.traits().has_synthetic_data &&
+      std::ranges::any_of(evidence.probes, &Measurement::ok)) {
     findings.push_back({"synthetic_data",
                         "The data were synthetic, so input was not measured. Real training is this "
                         "fast only if loading keeps up."});

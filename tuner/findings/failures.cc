@@ -1,24 +1,25 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
-#include "search/domain/parallelism.h"
 #include "search/policy/recommendation.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
 namespace {
 
-bool IsTooLarge(const Measurement& probe) {
+// With no winner, a probe that ran must have been too large as well.
+bool ShowsMemoryNeed(const Measurement& probe) {
   return probe.ok() || probe.status == Status::kOutOfMemory;
 }
 
@@ -29,12 +30,12 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
     return std::tuple(!probe.ok(), Count(probe.config, knob::kBatchSize), probe.memory_bytes);
   };
   for (const Measurement& probe : probes) {
-    if (IsTooLarge(probe) && (smallest == nullptr || size(probe) < size(*smallest)))
+    if (ShowsMemoryNeed(probe) && (smallest == nullptr || size(probe) < size(*smallest)))
       smallest = &probe;
   }
-  const auto limit = evidence.job.memory_limit();
+  const auto limit = evidence.job.objective.memory_limit_bytes;
   const auto breaks_limit = [&](const Measurement& probe) {
-    return probe.ok() && !evidence.job.observed_limits.Allow(GlobalBatch(probe));
+    return probe.ok() && !evidence.job.objective.observed_limits.Allow(GlobalBatch(probe));
   };
   if (const auto broke = std::ranges::find_if(probes, breaks_limit); broke != probes.end()) {
     findings.push_back(
@@ -55,8 +56,8 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
   const std::string need =
       smallest->ok()
           ? fmt::format("it needs {}, which leaves less than {:.0f}% of the limit of {} free",
-                        FormatBytes(smallest->memory_bytes.value_or(0)), 100 * evidence.headroom,
-                        FormatBytes(limit.value_or(0)))
+                        FormatBytes(smallest->memory_bytes.value_or(0)),
+                        100 * evidence.job.objective.headroom, FormatBytes(limit.value_or(0)))
           : smallest->message;
   findings.push_back(
       {"nothing_fits", fmt::format("No config fits, not even {}: {}. Raise --memory-limit, lower "
@@ -66,7 +67,7 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
 
 void FindFirst(const Evidence& evidence, Status status, const char* advice, Findings& findings) {
   std::vector<Measurement> runs = evidence.probes;
-  if (evidence.recommendation != nullptr) {
+  if (evidence.recommendation) {
     const auto& later = evidence.recommendation->confirmation_runs;
     runs.insert(runs.end(), later.begin(), later.end());
   }
@@ -82,7 +83,7 @@ void FindFirst(const Evidence& evidence, Status status, const char* advice, Find
 }  // namespace
 
 void FindFailures(const Evidence& evidence, Findings& findings) {
-  if (const Recommendation* recommendation = evidence.recommendation) {
+  if (const std::optional<Recommendation>& recommendation = evidence.recommendation) {
     const std::optional<Measurement>& baseline = recommendation->baseline;
     if (!recommendation->best) {
       if (recommendation->stopped != Stopped::kInterrupted) FindWhyNothing(evidence, findings);
@@ -97,7 +98,7 @@ void FindFailures(const Evidence& evidence, Findings& findings) {
     FindFirst(evidence, Status::kOutOfMemory, "ran out of memory", findings);
   }
   FindFirst(evidence, Status::kNonFinite, "had a loss that was not finite", findings);
-  if (evidence.job.is_replay()) return;
+  if (evidence.job.traits().has_exact_figures) return;
   FindFirst(evidence, Status::kFailed, "failed", findings);
   FindFirst(evidence, Status::kTimeout, "ran out of time", findings);
 }

@@ -1,14 +1,14 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <string>
 
+#include <fmt/format.h>
+
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
-#include "search/domain/parallelism.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -60,7 +60,7 @@ void FindChangesToLearning(const Evidence& evidence, Findings& findings) {
   }
   const Measurement* run = evidence.subject();
   if (run != nullptr &&
-      (evidence.job.batch_norm || run->observed.batch_norm_layers.value_or(0) > 0))
+      (evidence.job.traits().has_batch_norm || run->observed.batch_norm_layers.value_or(0) > 0))
     FindBatchNorm(run->config, evidence.baseline(), findings);
 }
 

@@ -1,14 +1,15 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -24,7 +25,7 @@ std::string InputRemedy(const Measurement& run, const Evidence& evidence) {
     waits |= probe.observed.input_cpu_share.value_or(1) < kMostlyWaiting;
   }
   const bool tunable =
-      !evidence.job.command || evidence.job.command->command.Mentions(knob::kWorkers);
+      !evidence.job.traits().is_users_program || evidence.job.survey.Takes(knob::kWorkers);
   if (!tunable) return "Put {workers} where the command takes its number of loader workers.";
   if (waits) {
     return fmt::format(

@@ -1,11 +1,12 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "search/analysis/scaling.h"
 #include "search/domain/measurement.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
 
 namespace autotune {
@@ -71,8 +72,8 @@ void FindScaling(const Evidence& evidence, Findings& findings) {
   };
   // Under a fixed global batch, the strong table is the user's own case.
   const bool by_strong =
-      weak.empty() ||
-      (is_measured(strong) && (!is_measured(weak) || evidence.job.batch_limits.global_batch));
+      weak.empty() || (is_measured(strong) &&
+                       (!is_measured(weak) || evidence.job.objective.batch_limits.global_batch));
   const std::vector<ScalingRow>& table = by_strong ? strong : weak;
   if (table.empty() || FindSuperlinear(table, findings)) return;
   const ScalingRow& last = table.back();

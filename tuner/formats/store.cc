@@ -1,7 +1,6 @@
 #include "tuner/formats/store.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -12,34 +11,50 @@
 #include <fstream>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "base/environment.h"
+#include "base/fields.h"
 #include "base/file_descriptor.h"
 #include "base/fingerprint.h"
+#include "base/input_error.h"
+#include "base/json.h"
 #include "base/write_file.h"
-#include "tuner/formats/documents.h"
+#include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "tuner/formats/values.h"
 
 namespace autotune {
 namespace {
 
 namespace fs = std::filesystem;
 
+// A line that was torn by a kill or damaged otherwise costs that line, and not the store.
+template <typename T>
+std::optional<T> ReadUnlessDamaged(const Json& json) {
+  try {
+    return ReadFields<T>(json);
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
 // A failure that a limit caused says nothing about a wider limit.
-bool StillHolds(const Measurement& measurement, const Json& record, const ProbeLimits& limits) {
+bool StillHolds(const StoreLine& probe, const ProbeLimits& limits) {
   constexpr double kSlack = 1.05;  // What is free changes a little from minute to minute.
-  const auto no_wider = [&](const char* key, std::optional<double> now) {
-    return !now || *now <= kSlack * record.value(key, 0.0);
+  const auto no_wider = [&](double then, std::optional<double> now) {
+    return !now || *now <= kSlack * then;
   };
-  switch (measurement.status) {
+  switch (probe.result.status) {
     case Status::kOutOfMemory:
-      return no_wider("host_memory_limit", limits.host_memory_bytes) &&
-             no_wider("device_memory_limit", limits.device_memory_bytes);
+      return no_wider(probe.host_memory_limit, limits.host_memory_bytes) &&
+             no_wider(probe.device_memory_limit, limits.device_memory_bytes);
     case Status::kTimeout:
-      return no_wider("probe_timeout", limits.probe_seconds) &&
-             no_wider("startup_timeout", limits.startup_seconds) &&
-             !record.value("cut_short", false);
+      return no_wider(probe.probe_timeout, limits.probe_seconds) &&
+             no_wider(probe.startup_timeout, limits.startup_seconds) && !probe.cut_short;
     case Status::kFailed:
-      return Count(measurement.config, knob::kNodes) ==
-             1;  // Else the fault may have been a host's.
+      // On several nodes, the fault may have been a host's.
+      return Count(probe.result.config, knob::kNodes) == 1;
     default:
       return true;
   }
@@ -75,116 +90,110 @@ std::vector<fs::path> StoreFiles(const fs::path& folder) {
   return files;
 }
 
-Store::Store(const fs::path& folder, const std::string& name, const Json& key)
-    : path_(folder / fmt::format("{}-{}.jsonl", name, Fingerprint(Dump(key)))) {
+Store::Store(const fs::path& folder, const std::string& name, const StoreKey& key)
+    : path_(folder / fmt::format("{}-{}.jsonl", name, Fingerprint(Dump(ToJson(key))))) {
   RequireStore(folder);
   RequireWritable(path_);
   Read();
-  if (key_.is_null()) Append({{"record", "key"}, {"format", kFormat}, {"key", key}});
+  if (key_) return;
+  key_ = key;
+  Append({{StoreLine::kKey, kFormat}, key});
 }
 
 Store::Store(const fs::path& file) : path_(file) { Read(); }
 
 void Store::Read() {
   std::ifstream file(path_);
-  for (std::string line; std::getline(file, line);) {
-    const Json record = Json::parse(line, nullptr, false);
-    if (!record.is_object() || !record.contains("record")) continue;  // Torn by a kill.
-    if (record.contains("format") && record["format"] > kFormat) {
+  for (std::string text; std::getline(file, text);) {
+    const Json json = Json::parse(text, nullptr, false);
+    if (ReadUnlessDamaged<StoreLineHead>(json).value_or(StoreLineHead()).format > kFormat) {
       throw InputError(fmt::format("{} was written by a newer autotune; upgrade, or use --store",
                                    path_.string()));
     }
-    if (record["record"] == "key") key_ = record.value("key", Json());
-    if (record["record"] == "fresh") records_.clear();
-    records_.push_back(record);
+    std::optional<StoreLine> line = ReadUnlessDamaged<StoreLine>(json);
+    if (!line) continue;
+    if (line->record == StoreLine::kKey) key_ = line->key;
+    if (line->record == StoreLine::kFreshStart) lines_.clear();
+    lines_.push_back(std::move(*line));
   }
 }
 
 void Store::Add(const Measurement& measurement, const Trial& trial, const ProbeLimits& limits) {
-  Json record = {{"record", trial.purpose == Purpose::kConfirm ? "confirmation" : "probe"},
-                 {"result", ToJson(measurement)}};
-  if (measurement.status == Status::kOutOfMemory) {
-    record["host_memory_limit"] = Number(limits.host_memory_bytes.value_or(0));
-    record["device_memory_limit"] = Number(limits.device_memory_bytes.value_or(0));
-  }
-  if (measurement.status == Status::kTimeout) {
-    record["probe_timeout"] = Number(limits.probe_seconds);
-    record["startup_timeout"] = Number(limits.startup_seconds);
-    record["cut_short"] = measurement.wall_seconds >= trial.seconds_allowed;
-  }
-  Append(record);
+  StoreLine line{
+      {trial.purpose == Purpose::kConfirm ? StoreLine::kConfirmation : StoreLine::kProbe}};
+  line.result = measurement;
+  line.host_memory_limit = limits.host_memory_bytes.value_or(0);
+  line.device_memory_limit = limits.device_memory_bytes.value_or(0);
+  line.probe_timeout = limits.probe_seconds;
+  line.startup_timeout = limits.startup_seconds;
+  line.cut_short = measurement.wall_seconds >= trial.seconds_allowed;
+  Append(line);
 }
 
-void Store::AddFinishedSearch(const std::string& search, const std::string& stopped) {
-  Append({{"record", "search"}, {"search", Fingerprint(search)}, {"stopped", stopped}});
+void Store::AddFinishedSearch(const std::string& search, Stopped stopped) {
+  StoreLine line{{StoreLine::kFinishedSearch}};
+  line.search = Fingerprint(search);
+  line.stopped = stopped;
+  Append(line);
 }
 
-void Store::AddVerdict(Json verdict) {
-  verdict["record"] = "verdict";
-  Append(std::move(verdict));
-}
-
-std::vector<Json> Store::Verdicts() const {
-  std::vector<Json> verdicts;
-  for (const Json& record : records_) {
-    if (record["record"] != "verdict") continue;
-    std::erase_if(verdicts, [&](const Json& old) {
-      return old.value("limits", Json()) == record.value("limits", Json());
-    });
-    verdicts.push_back(record);
-  }
-  return verdicts;
+void Store::AddFinishedTune(const StoredTune& tune) {
+  StoreLine line{{StoreLine::kFinishedTune}};
+  line.tune = tune;
+  Append(line);
 }
 
 void Store::StartAfresh() {
-  records_.clear();
-  Append({{"record", "fresh"}});
+  lines_.clear();
+  Append({{StoreLine::kFreshStart}});
 }
 
 std::vector<Measurement> Store::Recall(const ProbeLimits& limits) const {
   std::vector<Measurement> recalled;
-  for (const Json& record : records_) {
+  for (const StoreLine& line : lines_) {
     // A network is shared, and nothing in the key tells how fast it is today.
-    if (record["record"] == "verdict") {
+    if (line.record == StoreLine::kFinishedTune) {
       std::erase_if(recalled,
                     [](const Measurement& old) { return Count(old.config, knob::kNodes) > 1; });
     }
-    if (record["record"] != "probe") continue;
-    try {
-      const Measurement measurement = MeasurementFromJson(record.at("result"));
-      std::erase_if(recalled, [&](const auto& old) { return old.config == measurement.config; });
-      if (StillHolds(measurement, record, limits)) recalled.push_back(measurement);
-    } catch (const std::exception&) {
-      continue;  // A damaged record costs one probe, not the store.
-    }
+    if (line.record != StoreLine::kProbe) continue;
+    std::erase_if(recalled,
+                  [&](const Measurement& old) { return old.config == line.result.config; });
+    if (StillHolds(line, limits)) recalled.push_back(line.result);
   }
   return recalled;
 }
 
-std::string Store::FinishedSearch(const std::string& search) const {
-  for (const Json& record : records_) {
-    if (record["record"] == "search" && record.value("search", Json()) == Fingerprint(search)) {
-      return record.value("stopped", "");
-    }
-  }
-  return "";
+std::optional<Stopped> Store::FinishedSearch(const std::string& search) const {
+  const auto line = std::ranges::find(lines_, Fingerprint(search), &StoreLine::search);
+  return line != lines_.end() ? std::optional(line->stopped) : std::nullopt;
 }
 
-void Store::Append(Json record) {
-  record["time"] = std::time(nullptr);
-  std::string line = Dump(record) + '\n';
+std::vector<StoreLine> Store::FinishedTunes() const {
+  std::vector<StoreLine> tunes;
+  for (const StoreLine& line : lines_) {
+    if (line.record != StoreLine::kFinishedTune) continue;
+    std::erase_if(tunes, [&](const StoreLine& old) { return old.tune.limits == line.tune.limits; });
+    tunes.push_back(line);
+  }
+  return tunes;
+}
+
+void Store::Append(StoreLine line) {
+  line.time = std::time(nullptr);
+  std::string text = Dump(ToJson(line)) + '\n';
   const FileDescriptor file(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (file) {
     flock(file.get(), LOCK_EX);  // O_APPEND alone is not atomic on NFS.
     char last = '\n';
     if (pread(file.get(), &last, 1, lseek(file.get(), 0, SEEK_END) - 1) == 1 && last != '\n') {
-      line.insert(0, "\n");
+      text.insert(0, "\n");
     }
   }
-  if (!file || !WriteAll(file.get(), line) || fdatasync(file.get()) != 0) {
+  if (!file || !WriteAll(file.get(), text) || fdatasync(file.get()) != 0) {
     throw InputError(fmt::format("cannot write {}: {}", path_.string(), std::strerror(errno)));
   }
-  records_.push_back(std::move(record));
+  lines_.push_back(std::move(line));
 }
 
 }  // namespace autotune

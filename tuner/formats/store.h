@@ -1,14 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/json.h"
 #include "probes/ranks/running_workload.h"
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
+#include "search/policy/recommendation.h"
+#include "tuner/formats/store_key.h"
+#include "tuner/formats/store_line.h"
 
 namespace autotune {
 
@@ -25,7 +28,7 @@ std::vector<std::filesystem::path> StoreFiles(const std::filesystem::path& folde
 class Store {
  public:
   // Throws InputError if the file cannot be written, or is of a newer format.
-  Store(const std::filesystem::path& folder, const std::string& name, const Json& key);
+  Store(const std::filesystem::path& folder, const std::string& name, const StoreKey& key);
 
   // For reading only.
   explicit Store(const std::filesystem::path& file);
@@ -33,31 +36,29 @@ class Store {
   // Each throws InputError if the line cannot be written.
   void Add(const Measurement& measurement, const Trial& trial, const ProbeLimits& limits);
   // Notes that the search of this description ran to its end, and why it stopped.
-  void AddFinishedSearch(const std::string& search, const std::string& stopped);
-  // What a tune recommended: `best`, `confirmed`, `speedup`, and the batch `limits` it ran under.
-  void AddVerdict(Json verdict);
+  void AddFinishedSearch(const std::string& search, Stopped stopped);
+  void AddFinishedTune(const StoredTune& tune);
   // Earlier records stay in the file, but are no longer used.
   void StartAfresh();
 
   // The latest search probe of each config that would come out the same under these limits.
   std::vector<Measurement> Recall(const ProbeLimits& limits) const;
-  // Why that search stopped; "" if it never ran to its end.
-  std::string FinishedSearch(const std::string& search) const;
+  // Why that search stopped. It gives nothing if the search never ran to its end.
+  std::optional<Stopped> FinishedSearch(const std::string& search) const;
+  // The line of the latest tune under each set of limits.
+  std::vector<StoreLine> FinishedTunes() const;
 
-  // The latest under each set of limits.
-  std::vector<Json> Verdicts() const;
-  const Json& key() const { return key_; }
-  Json LastTime() const {
-    return records_.empty() ? Json(0) : records_.back().value("time", Json(0));
-  }
+  // It is absent only if the file is damaged.
+  const std::optional<StoreKey>& key() const { return key_; }
+  int64_t LastTime() const { return lines_.empty() ? 0 : lines_.back().time; }
 
  private:
   void Read();
-  void Append(Json record);
+  void Append(StoreLine line);
 
   std::filesystem::path path_;
-  Json key_;
-  std::vector<Json> records_;
+  std::optional<StoreKey> key_;
+  std::vector<StoreLine> lines_;
 };
 
 }  // namespace autotune

@@ -1,25 +1,27 @@
 #include "tuner/formats/tuned_file.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "base/fields.h"
 #include "base/names.h"
 #include "base/read_file.h"
 #include "base/strings.h"
+#include "probes/workloads/command/command_record.h"
 #include "search/domain/knobs.h"
-#include "tuner/formats/command_record.h"
-#include "tuner/formats/documents.h"
+#include "search/domain/value.h"
 #include "tuner/formats/tuned_keys.h"
+#include "tuner/formats/values.h"
 #include "tuner/formats/yaml.h"
 
 namespace autotune {
 namespace {
 
 // An edited config: known knobs only, with values that they can have.
-Config EditedConfig(const Json& json, const Config& best) {
+Config EditedConfig(const Config& edited, const Config& best) {
   Config config = best;
-  for (const auto& [knob, value] : ConfigFromJson(json)) {
+  for (const auto& [knob, value] : edited) {
     if (!best.contains(knob)) throw InputError(UnknownName("knob", knob, KnobsInOrder(best)));
     if (value != best.at(knob)) config[knob] = ParseKnobValue(knob, ToString(value));
   }
@@ -37,7 +39,7 @@ void RequireKnownFormat(const Json& format) {
 
 Config BestConfig(const Json& document) {
   if (document.at("best").is_null()) throw InputError("that tune found no config");
-  return ConfigFromJson(document.at("best").at("config"));
+  return ReadFields<Config>(document.at("best").at("config"));
 }
 
 // Before anything else is read, as a newer file may have any keys.
@@ -51,29 +53,24 @@ Json FormatOf(const YAML::Node& root) {
 
 }  // namespace
 
-TunedFile TunedFileOf(const Json& document) {
-  const Config best = BestConfig(document);
-  TunedFile file{document, best, MeasurementFromJson(document["best"])};
-  if (document.contains("config")) file.config = EditedConfig(document["config"], best);
-  if (!document.at("hardware").is_object() || !document.at("workload").is_object()) {
-    throw InputError("`hardware` and `workload` must be mappings");
-  }
-  if (document["workload"].contains("command"))
-    file.command = CommandFromJson(document["workload"]);
+TunedFile TunedFileOf(const TuneRecord& record) {
+  const Config& best = record.best->config;
+  TunedFile file{record, EditedConfig(record.config.value_or(best), best), *record.best};
+  if (!record.workload.command.arguments.empty()) file.command = CommandOf(record.workload.command);
   for (const auto& [knob, value] : Difference(file.config, best)) {
     if (!file.command || file.command->Takes(knob)) continue;
     throw InputError(
         fmt::format("{0} was edited, but the command has no {{{0}}} to take it", knob));
   }
-  for (const char* key : {"probes", "confirmation"}) {
-    for (const Json& run : document.value(key, Json::array())) {
-      file.runs.push_back(MeasurementFromJson(run));
-      if (KnobsInOrder(file.runs.back().config) != KnobsInOrder(best)) {
-        throw InputError("a probe has other knobs than the best config");
-      }
+  file.runs.assign(record.probes.begin(), record.probes.end());
+  file.runs.insert(file.runs.end(), record.confirmation.begin(), record.confirmation.end());
+  for (const Measurement& run : file.runs) {
+    if (KnobsInOrder(run.config) != KnobsInOrder(best)) {
+      throw InputError("a probe has other knobs than the best config");
     }
   }
-  if (!document.value("confirmed", false)) {
+
+  if (!record.confirmed) {
     file.warnings.push_back({"unconfirmed", "The tuned file's config was never confirmed."});
   }
   if (file.config != best) {
@@ -86,39 +83,28 @@ TunedFile TunedFileOf(const Json& document) {
 }
 
 Recommendation RecommendationOf(const TunedFile& file) {
-  const Json& document = file.document;
-  const auto result_at = [&](const char* key) -> std::optional<Measurement> {
-    if (document.value(key, Json()).is_null()) return std::nullopt;
-    return MeasurementFromJson(document[key]);
-  };
-  const auto probes_end = file.runs.begin() + std::ssize(document.value("probes", Json::array()));
-  Recommendation result{
-      .best = file.best,
-      .baseline = result_at("baseline"),
-      .confirmed = document.value("confirmed", false),
-      .best_unchanged = result_at("best_unchanged"),
-      .probes = {file.runs.begin(), probes_end},
-      .confirmation_runs = {probes_end, file.runs.end()},
-      .stopped = ParseStopped(document.value("stopped", "")).value_or(Stopped::kInterrupted)};
-  if (!result.best->ok() ||
-      std::ranges::count(result.probes, result.best->config, &Measurement::config) == 0) {
+  const TuneRecord& record = file.record;
+  if (!file.best.ok() ||
+      std::ranges::count(record.probes, file.best.config, &Measurement::config) == 0) {
     throw InputError("its best config is not among the probes that ran");
   }
-  if (result.best_unchanged)
-    result.best_unchanged_confirmed = document["best_unchanged"].value("confirmed", false);
-  if (const Json speedup = document.value("speedup", Json()); !speedup.is_null()) {
-    result.speedup = Speedup{speedup.at("ratio").get<double>()};
-    if (speedup.contains("interval"))
-      result.speedup->interval = Interval{speedup["interval"].at(0), speedup["interval"].at(1)};
-  }
-  return result;
+  return {.best = file.best,
+          .baseline = record.baseline,
+          .speedup = record.speedup,
+          .confirmed = record.confirmed,
+          .best_unchanged = record.best_unchanged,
+          .best_unchanged_confirmed =
+              record.best_unchanged && record.best_unchanged->confirmed.value_or(false),
+          .probes = {record.probes.begin(), record.probes.end()},
+          .confirmation_runs = {record.confirmation.begin(), record.confirmation.end()},
+          .stopped = record.stopped};
 }
 
-std::string FormatTunedFile(const Json& document, const std::string& headline) {
-  Json ordered = {{"format", kFormat}, {"config", document.at("best").at("config")}};
-  ordered.update(Json::parse(Dump(document)));  // Through text, which mends broken UTF-8.
+std::string FormatTunedFile(TuneRecord record, const std::string& headline) {
+  record.config = record.best->config;
+  // The way through text mends broken UTF-8.
   return JsonToYaml(
-      ordered,
+      Json::parse(Dump(ToJson(record))),
       {{"format", "Tuned by autotune. " + headline},
        {"config", "The settings to train with. You may edit them; the rest is the record."},
        {"workload", "What was tuned, and where."},
@@ -143,13 +129,13 @@ TunedFile ReadTunedFile(const std::filesystem::path& path) {
   const Config best = WithFileName(path, [&] { return BestConfig(document); });
   // The part that people edit is read once more, for the line of a mistake.
   const auto try_edit = [&](const std::string& place, const std::string& key, const Json& value) {
-    if (place.empty()) EditedConfig({{key, value}}, best);
+    if (place.empty()) EditedConfig(ReadFields<Config>(Json{{key, value}}), best);
   };
   for (const auto& entry : root) {
     if (CanonicalName(entry.first.Scalar()) == "config")
       YamlToJson(entry.second, path.string(), try_edit);
   }
-  return WithFileName(path, [&] { return TunedFileOf(document); });
+  return WithFileName(path, [&] { return TunedFileOf(ReadFields<TuneRecord>(document)); });
 }
 
 }  // namespace autotune

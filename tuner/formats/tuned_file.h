@@ -14,14 +14,15 @@
 #include "search/domain/finding.h"
 #include "search/domain/measurement.h"
 #include "search/policy/recommendation.h"
+#include "tuner/formats/tune_record.h"
 
 namespace autotune {
 
-// A tune's document as commented YAML, with the winner's knobs at the top.
-std::string FormatTunedFile(const Json& document, const std::string& headline);
+// A tune's record as commented YAML, with the winner's knobs at the top.
+std::string FormatTunedFile(TuneRecord record, const std::string& headline);
 
 struct TunedFile {
-  Json document;
+  TuneRecord record;
   Config config;
   Measurement best;  // As it was measured, whatever has been edited.
   std::optional<UserCommand> command;
@@ -35,11 +36,11 @@ bool IsTunedFile(const std::filesystem::path& path);
 // Throws InputError, also for a newer format.
 TunedFile ReadTunedFile(const std::filesystem::path& path);
 
-// Both throw InputError or nlohmann::json::exception.
-TunedFile TunedFileOf(const Json& document);
+// Both throw InputError.
+TunedFile TunedFileOf(const TuneRecord& record);
 Recommendation RecommendationOf(const TunedFile& file);
 
-// Turns those into an InputError that names the file.
+// Turns that and the JSON library's exceptions into an InputError that names the file.
 template <typename Read>
 auto WithFileName(const std::filesystem::path& path, const Read& read) {
   try {

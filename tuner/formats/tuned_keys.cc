@@ -1,74 +1,24 @@
 #include "tuner/formats/tuned_keys.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
+#include "base/fields.h"
 #include "base/input_error.h"
 #include "base/names.h"
 #include "base/units.h"
 #include "search/domain/knobs.h"
-#include "search/domain/measurement.h"
-#include "tuner/formats/documents.h"
+#include "tuner/formats/tune_record.h"
+#include "tuner/formats/values.h"
 
 namespace autotune {
 namespace {
 
 using Keys = std::vector<std::string>;
-
-std::map<std::string, Keys> MakeKeysByPlace() {
-  std::map<std::string, Keys> keys{
-      {"", {"format",       "config",           "workload",           "hardware",
-            "best",         "baseline",         "confirmed",          "speedup",
-            "reason",       "best_unchanged",   "challenger",         "synthetic",
-            "compared",     "scaling",          "findings",           "stopped",
-            "wall_seconds", "planning_seconds", "memory_limit_bytes", "surrogate",
-            "probes",       "confirmation"}},
-      {"/workload",
-       {"model",
-        "model_file",
-        "replay",
-        "image_size",
-        "seq_len",
-        "classes",
-        "projection_layers",
-        "optimizer",
-        "data",
-        "input",
-        "loss",
-        "command",
-        "directory",
-        "env",
-        "own_knobs",
-        "map",
-        "today",
-        "secrets",
-        "replicas_choose_gpus",
-        "probe_args",
-        "metric",
-        "metric_unit",
-        "samples_per_step"}},
-      {"/hardware",
-       {"device", "host", "cpu_model", "cpus", "cores", "cpus_limited_by", "memory_bytes",
-        "free_memory_bytes", "gpus", "versions", "cluster"}},
-      {"/hardware/gpus", {"id", "name", "memory_bytes", "free_memory_bytes"}},
-      {"/hardware/cluster", {"launcher", "interface", "hosts"}},
-      {"/speedup", {"ratio", "interval"}},
-      {"/scaling", {"weak", "strong", "nodes"}},
-      {"/findings", {"kind", "message"}}};
-  Keys result{"config",    "status",       "message",  "samples_per_second",
-              "interval",  "step_seconds", "observed", "assumed",
-              "confirmed", "speedup",      "stored",   "steps_seen"};
-  for (const MeasurementField& field : kMeasurementFields) result.emplace_back(field.name);
-  for (const char* place : {"/best", "/baseline", "/best_unchanged", "/challenger", "/synthetic",
-                            "/compared", "/probes", "/confirmation"}) {
-    keys[place] = result;
-  }
-  return keys;
-}
 
 // Gives the value the type that the key's readers expect. A number may have been quoted.
 void TidyValue(const std::string& key, Json& value) {
@@ -90,7 +40,7 @@ void TidyValue(const std::string& key, Json& value) {
 }  // namespace
 
 void TidyTunedEntry(const std::string& place, std::string& key, Json& value) {
-  static const std::map<std::string, Keys> kKeysByPlace = MakeKeysByPlace();
+  static const std::map<std::string, Keys> kKeysByPlace = KeysByPlace<TuneRecord>();
   const auto known = kKeysByPlace.find(place);
   if (known == kKeysByPlace.end()) return;
   const std::string typed = std::exchange(key, CanonicalName(key));

@@ -1,7 +1,5 @@
 #include "tuner/formats/yaml.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cctype>
 #include <set>
@@ -9,12 +7,14 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/input_error.h"
 #include "base/names.h"
 #include "base/read_file.h"
 #include "base/strings.h"
 #include "search/domain/value.h"
-#include "tuner/cli/subcommands/bench.h"
+#include "tuner/formats/values.h"
 #include "tuner/formats/yaml_limits.h"
 
 namespace autotune {

@@ -1,7 +1,6 @@
-#include <fmt/format.h>
-
-#include <cstdint>
 #include <string>
+
+#include <fmt/format.h>
 
 #include "base/humanize.h"
 #include "search/domain/config.h"
@@ -19,24 +18,23 @@ Check CheckConfig(const Preflight& preflight) {
     return {Grade::kFail, "It cannot run: " + preflight.violation + "."};
   if (!preflight.job) return Skipped(kLacking);
   const Config config = preflight.RealConfig();
-  const Machine& machine = *preflight.job->machine;
+  const Machine& machine = preflight.job->site.machine;
   const std::string use = fmt::format(
       "{} x ({} + {}) on {}", Plural(PerNode(Count(config, knob::kReplicas), config), "replica"),
       Plural(Count(config, knob::kThreads), "thread"),
       Plural(Count(config, knob::kWorkers, 0), "worker"),
       Plural(machine.cpus, "CPU") + (preflight.cluster ? " of each node" : ""));
-  if (!Oversubscribes(config, machine, preflight.job->traits))
+  if (!Oversubscribes(config, machine, preflight.job->traits()))
     return {Grade::kPass, "The settings go together: " + use + "."};
   // A tune may have found that it pays, as with workers that mostly wait.
-  if (preflight.tuned &&
-      preflight.file->document["hardware"].value("cpus", int64_t{0}) <= machine.cpus) {
+  if (preflight.tuned && preflight.options.file->record.hardware.cpus <= machine.cpus) {
     return {Grade::kWarn, "It runs " + use + ", as when it was tuned."};
   }
-  const std::string limit = preflight.job->hardware.value("cpus_limited_by", "");
+  const std::string& limit = preflight.job->site.record.cpus_limited_by;
   return {Grade::kFail, fmt::format("It runs {}{}, so they would wait for each other. Lower "
                                     "threads or workers, or ask for {}.",
                                     use, limit.empty() ? "" : " (limited by " + limit + ")",
-                                    Plural(CpusUsed(config, preflight.job->traits), "CPU"))};
+                                    Plural(CpusUsed(config, preflight.job->traits()), "CPU"))};
 }
 
 }  // namespace autotune

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -6,12 +5,14 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <optional>
 #include <string>
+
+#include <fmt/format.h>
 
 #include "base/file_descriptor.h"
 #include "base/humanize.h"
 #include "search/domain/observed.h"
-#include "tuner/cli/options.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
 
@@ -34,8 +35,8 @@ std::string TestWrite(const fs::path& folder) {
 }  // namespace
 
 Check CheckDisk(const Preflight& preflight) {
-  const Options& options = preflight.options;
-  const auto given = options.Text("checkpoint_dir");
+  const PreflightOptions& options = preflight.options;
+  const std::optional<std::string>& given = options.checkpoint_folder;
   if (!given) return Skipped("give --checkpoint-dir");
   // The training will make the folders that are missing, in the nearest one that is there.
   std::error_code error;
@@ -59,15 +60,13 @@ Check CheckDisk(const Preflight& preflight) {
   Check check{Grade::kPass,
               fmt::format("{} takes a test write and has {} free.", place, FormatBytes(free))};
   if (preflight.cluster) check.Add(Grade::kPass, "Only this host was tried.");
-  const double size =
-      options.Bytes("checkpoint_size")
-          .value_or(static_cast<double>(preflight.Seen(&Observed::parameter_bytes) +
-                                        preflight.Seen(&Observed::optimizer_bytes)));
+  const double size = options.checkpoint_bytes.value_or(static_cast<double>(
+      preflight.Seen(&Observed::parameter_bytes) + preflight.Seen(&Observed::optimizer_bytes)));
   if (size == 0)
     return check.Add(Grade::kWarn,
                      "The size of a checkpoint is not known; give --checkpoint-size.");
   // By default the last one, while the next is written.
-  const int64_t count = options.Count("checkpoints").value_or(2);
+  const int64_t count = options.checkpoints.value_or(2);
   const bool fits = static_cast<double>(count) * size <= free;
   return check.Add(fits ? Grade::kPass : Grade::kFail,
                    fmt::format("That is {} for {} of {}{}.", fits ? "enough" : "too little",

@@ -1,17 +1,15 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "probes/system/hardware/grants.h"
 #include "search/analysis/forecast.h"
 #include "search/domain/measurement.h"
-#include "search/domain/parallelism.h"
 #include "search/domain/statistics.h"
-#include "tuner/cli/run_length.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
 
@@ -24,7 +22,7 @@ double SpreadBetweenRuns(const Preflight& preflight) {
   constexpr double kLeast = 0.05;
   std::vector<double> logs{std::log(preflight.soak->result.samples_per_second)};
   for (const Measurement& run :
-       preflight.tuned ? preflight.file->runs : std::vector<Measurement>()) {
+       preflight.tuned ? preflight.options.file->runs : std::vector<Measurement>()) {
     if (run.ok() && run.config == preflight.config)
       logs.push_back(std::log(run.samples_per_second));
   }
@@ -39,11 +37,11 @@ std::optional<Estimate> ForecastSeconds(const Preflight& preflight) {
   const Soak* soak = preflight.good_soak();
   if (soak == nullptr) return std::nullopt;
   const Measurement& run = soak->result;
-  const auto steps = ReadRunLength(preflight.options)
-                         .Steps(run.observed.samples_per_step.value_or(GlobalBatch(run)));
+  const auto steps =
+      preflight.options.length.Steps(run.observed.samples_per_step.value_or(GlobalBatch(run)));
   if (!steps) return std::nullopt;
   // Where backward passes were timed, several make an optimizer step.
-  const auto parts = preflight.options.Has("steps") && run.observed.global_batch.has_value()
+  const auto parts = preflight.options.length.steps && run.observed.global_batch.has_value()
                          ? GlobalBatch(run) / run.observed.samples_per_step.value_or(1)
                          : 1;
   const double training = *steps * static_cast<double>(parts) * run.step_seconds;
@@ -55,15 +53,14 @@ std::optional<Estimate> ForecastSeconds(const Preflight& preflight) {
 }
 
 Check CheckDuration(const Preflight& preflight) {
-  if (!ReadRunLength(preflight.options).Steps(1))
-    return Skipped("give --steps, or --samples and --epochs");
+  if (!preflight.options.length.Steps(1)) return Skipped("give --steps, or --samples and --epochs");
   const auto forecast = ForecastSeconds(preflight);
   if (!forecast) return Skipped(preflight.WhyNoGoodSoak());
   const auto& [low, high] = forecast->interval;
   Check check{Grade::kPass,
               fmt::format("The run takes {} (90%: {} to {}), evaluation and checkpoints apart.",
                           FormatSeconds(forecast->value), FormatSeconds(low), FormatSeconds(high))};
-  const auto given = preflight.options.Seconds("time_limit");
+  const std::optional<double>& given = preflight.options.time_limit_seconds;
   const auto limit = given ? given : SlurmSecondsLeft();
   if (!limit) return check;
   const Grade grade = high <= *limit ? Grade::kPass : low <= *limit ? Grade::kWarn : Grade::kFail;

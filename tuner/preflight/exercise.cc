@@ -1,15 +1,13 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
-#include <cstdio>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "base/input_error.h"
-#include "base/json.h"
 #include "base/stopwatch.h"
 #include "probes/ranks/cluster/host.h"
 #include "probes/ranks/local/worker_info.h"
@@ -18,25 +16,24 @@
 #include "probes/steps/protocol.h"
 #include "probes/system/hardware/gpus.h"
 #include "probes/system/process/interrupt.h"
+#include "probes/workloads/common/host_problems.h"
+#include "probes/workloads/common/workload_record.h"
 #include "probes/workloads/model/worker_binding.h"
+#include "search/analysis/run_length.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
 #include "search/domain/parallelism.h"
 #include "search/domain/trial.h"
-#include "tuner/cli/run_length.h"
-#include "tuner/job/cluster_options.h"
-#include "tuner/job/machine.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
-#include "tuner/reporting/terminal/terminal.h"
 
 namespace autotune {
 namespace {
 
 constexpr double kDefaultSoakSeconds = 20;
 
-void TimeAllReduce(Preflight& preflight) {
+void TimeAllReduce(Preflight& preflight, const Say& say) {
   constexpr double kDeadlineSeconds = 30;
   constexpr const char* kNoWorker = "it takes autotune's worker, which does not answer";
   const Config real = preflight.RealConfig();
@@ -44,7 +41,7 @@ void TimeAllReduce(Preflight& preflight) {
   preflight.no_all_reduce = "there is one replica";
   if (replicas == 1) return;
   WorkerJob workload{
-      .gpus = preflight.machine.gpus, .cluster = preflight.cluster, .only_all_reduces = true};
+      .gpus = preflight.hardware.gpus, .cluster = preflight.cluster, .only_all_reduces = true};
   workload.gpus.resize(preflight.gpus_needed);
   try {
     const WorkerInfo& worker = DescribeWorker();
@@ -63,10 +60,10 @@ void TimeAllReduce(Preflight& preflight) {
 
   Supervision supervision = preflight.job->supervision();
   supervision.limits.probe_seconds =
-      preflight.options.Seconds("probe_timeout").value_or(kDeadlineSeconds);
+      preflight.options.job.common.host.probe_seconds.value_or(kDeadlineSeconds);
   std::string backend = Text(real, knob::kBackend);
   if (backend.empty()) backend = workload.gpus.empty() ? "gloo" : "nccl";
-  Print(stderr, fmt::format("all-reduce over {}\n", Plural(replicas, "rank")));
+  say(fmt::format("all-reduce over {}", Plural(replicas, "rank")));
   preflight.all_reduce = StartWorker(workload, supervision)
                              ->Run({{{knob::kReplicas, replicas},
                                      {knob::kNodes, Count(real, knob::kNodes)},
@@ -76,9 +73,9 @@ void TimeAllReduce(Preflight& preflight) {
 
 // Nothing where --probe-args may shorten the run, or steps are not counted one by one.
 std::optional<LeastWork> StatedWork(const Preflight& preflight) {
-  const Json& workload = preflight.job->workload;
-  if (workload.contains("probe_args") || workload.contains("metric")) return std::nullopt;
-  const RunLength run = ReadRunLength(preflight.options);
+  const ProbeSettings& probing = preflight.job->description.record.command.probing;
+  if (!probing.arguments.empty() || !probing.metric.empty()) return std::nullopt;
+  const RunLength& run = preflight.options.length;
   if (run.steps) {
     return LeastWork{.steps = static_cast<double>(*run.steps),
                      .source = fmt::format("--steps says {}", *run.steps)};
@@ -112,7 +109,7 @@ std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
     }
   };
   const auto result =
-      preflight.job->make_probe(supervision)
+      preflight.job->workload->Start(supervision)
           ->Run({.config = preflight.config, .purpose = Purpose::kSoak, .soak_seconds = seconds});
   if (!result) return std::nullopt;
   soak.result = *result;
@@ -121,27 +118,26 @@ std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
 
 }  // namespace
 
-bool Exercise(Preflight& preflight) {
-  const double seconds = preflight.options.Seconds("soak").value_or(kDefaultSoakSeconds);
+bool Exercise(Preflight& preflight, const Say& say) {
+  const double seconds = preflight.options.soak_seconds.value_or(kDefaultSoakSeconds);
   if (!preflight.lack.empty() || CheckConfig(preflight).grade == Grade::kFail) {
     preflight.no_all_reduce = preflight.no_soak =
         preflight.lack.empty() ? "the config check failed" : kLacking;
     return true;
   }
-  TimeAllReduce(preflight);
+  TimeAllReduce(preflight, say);
   if (preflight.all_reduce && !preflight.all_reduce->ok()) {
     preflight.no_soak = "the ranks cannot talk to each other";
     return true;
   }
-  Print(stderr, fmt::format("training for {} with {}\n", FormatSeconds(seconds),
-                            preflight.config.empty() ? "the command as it is"
-                                                     : ToString(preflight.config)));
+  say(fmt::format("training for {} with {}", FormatSeconds(seconds),
+                  preflight.config.empty() ? "the command as it is" : ToString(preflight.config)));
   preflight.soak = RunSoak(preflight, seconds);
   // A command may start ranks that its config knows nothing of.
   if (preflight.good_soak() != nullptr && Count(preflight.config, knob::kReplicas) == 1)
-    TimeAllReduce(preflight);
+    TimeAllReduce(preflight, say);
   if (preflight.good_soak() != nullptr && IsFarTooSlow(preflight, preflight.soak->result)) {
-    Print(stderr, "that was far below the tuned speed; once more in a fresh process\n");
+    say("that was far below the tuned speed; once more in a fresh process");
     if (const auto again = RunSoak(preflight, std::min(seconds, kDefaultSoakSeconds) / 2)) {
       preflight.second_run = again->result;
     }

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <optional>
@@ -7,10 +5,11 @@
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "probes/ranks/running_workload.h"
 #include "search/domain/measurement.h"
-#include "search/domain/objective.h"
 #include "search/domain/observed.h"
 #include "search/domain/statistics.h"
 #include "tuner/preflight/checks.h"
@@ -51,7 +50,7 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
                double SoakStep::* bytes, Check& check) {
   constexpr double kLongRunSeconds = 24 * 3600;
   constexpr double kClearGrowth = 0.02;
-  const double headroom = preflight.options.Fraction("headroom").value_or(kDefaultHeadroom);
+  const double headroom = preflight.job->objective.headroom;
   const double left = 1 - peak / limit;
   // The tune may have left just the headroom, and the peak differs a little from run to run.
   const Grade room = left >= headroom         ? Grade::kPass
@@ -78,7 +77,8 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
 }
 
 std::string Coverage(const Preflight& preflight) {
-  if (!preflight.job->command) return "A built-in workload neither evaluates nor checkpoints.";
+  if (!preflight.job->traits().is_users_program)
+    return "A built-in workload neither evaluates nor checkpoints.";
   const Observed& seen = preflight.soak->result.observed;
   if (seen.torch.empty()) return "Whether it evaluated or wrote a checkpoint cannot be seen.";
   const auto said = [](const std::optional<int64_t>& count) { return count ? "seen" : "not seen"; };
@@ -99,11 +99,12 @@ Check CheckMemory(const Preflight& preflight) {
   }
   const Soak* soak = preflight.good_soak();
   if (soak == nullptr) return Skipped(preflight.WhyNoGoodSoak());
-  const ProbeLimits& limits = preflight.job->limits;
+  const ProbeLimits& limits = preflight.job->site.limits;
   Check check;
   if (soak->steps.back().device_bytes > 0) {
     CheckKind(preflight, "GPU", soak->steps.back().device_bytes,
-              preflight.job->memory_limit().value_or(0), &SoakStep::device_bytes, check);
+              preflight.job->objective.memory_limit_bytes.value_or(0), &SoakStep::device_bytes,
+              check);
   } else if (limits.device_memory_bytes) {
     check.Add(Grade::kWarn, "This command does not report its GPU memory.");
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,12 +10,13 @@
 #include "probes/ranks/cluster/cluster.h"
 #include "probes/system/hardware/gpus.h"
 #include "probes/system/hardware/hardware.h"
+#include "probes/workloads/job.h"
+#include "probes/workloads/job_options.h"
+#include "search/analysis/run_length.h"
 #include "search/domain/config.h"
 #include "search/domain/measurement.h"
 #include "search/domain/observed.h"
-#include "tuner/cli/options.h"
 #include "tuner/formats/tuned_file.h"
-#include "tuner/job/job.h"
 
 namespace autotune {
 
@@ -35,26 +37,38 @@ struct Soak {
   std::vector<SoakStep> steps;
 };
 
+// The options of `check`, after they have been parsed.
+struct PreflightOptions {
+  JobOptions job;
+  std::optional<TunedFile> file;  // Its config has the changes that flags make.
+  size_t gpus_needed = 0;  // On each node. A job that sees more and is not from a file uses them.
+  std::optional<double> soak_seconds;
+  RunLength length;
+  std::optional<double> time_limit_seconds;
+  std::optional<std::string> checkpoint_folder;
+  std::optional<double> checkpoint_bytes;
+  std::optional<int64_t> checkpoints;
+};
+
 // What a pre-flight knows. It is filled in stages, and the checks only read it.
 struct Preflight {
-  const Options& options;
+  const PreflightOptions& options;
 
   // What is to run.
-  std::optional<TunedFile> file;
   std::optional<Measurement> tuned;  // The file's figures, if they are of this very config.
   Config config;
   size_t gpus_needed = 0;  // On each node.
 
   // Where.
   std::shared_ptr<Cluster> cluster;
-  Hardware machine;  // Of a cluster, what all its hosts have.
+  Hardware hardware;  // Of a cluster, what all its hosts have.
   std::optional<double> idle_cpus;
   std::string lack;        // Why the hosts or GPUs that it needs cannot be had, and the remedy.
   std::string violation;   // Why the config cannot run.
   std::optional<Job> job;  // None if there is a lack.
   std::vector<Gpu> gpus;   // Those in use, on all hosts.
-  std::vector<GpuHealth>
-      health;  // Of each: from before the soak, with this host's throttling during it.
+  // For each of them, as it was before the soak, with this host's throttling during it.
+  std::vector<GpuHealth> health;
 
   // What running it showed.
   std::optional<Measurement> all_reduce;
@@ -74,9 +88,11 @@ struct Preflight {
 };
 
 // From the tuned file, or from the flags. Runs nothing. Throws InputError.
-Preflight PlanPreflight(const Options& options);
+Preflight PlanPreflight(const PreflightOptions& options);
 
-// The all-reduce, the soak and, if need be, a second run. False if the user interrupted.
-bool Exercise(Preflight& preflight);
+// Runs the all-reduce, the soak and, if need be, a second run, and says a line before each. It
+// returns false if the user interrupted.
+using Say = std::function<void(const std::string& line)>;
+bool Exercise(Preflight& preflight, const Say& say);
 
 }  // namespace autotune

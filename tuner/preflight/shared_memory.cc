@@ -1,9 +1,9 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include "base/humanize.h"
 #include "probes/ranks/cluster/host.h"
@@ -33,7 +33,7 @@ Check CheckSharedMemory(const Preflight& preflight) {
                         FormatBytes(room), kRemedy)};
   }
   if (!preflight.soak) return Skipped(preflight.no_soak);
-  if (!preflight.job->command)
+  if (!preflight.job->traits().is_users_program)
     return Skipped("a built-in workload passes no batches between processes");
   const Config config = preflight.RealConfig();
   const int64_t workers = Count(config, knob::kWorkers, 0);

@@ -1,9 +1,9 @@
 #include "probes/workloads/command/user_command.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include <algorithm>
 
 #include "base/input_error.h"
 #include "base/names.h"
@@ -11,6 +11,7 @@
 #include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
 #include "search/domain/parallelism.h"
+#include "search/domain/value.h"
 
 namespace autotune {
 namespace {
@@ -87,6 +88,12 @@ bool UserCommand::Mentions(KnobName knob) const {
     return std::ranges::count(placeholder.knobs, knob.view()) > 0 &&
            (!is_global || knob == knob::kBatchSize);
   });
+}
+
+Words UserCommand::KnownKnobs() const {
+  Words knobs = ReservedKnobNames();
+  knobs.insert(knobs.end(), own_knobs.begin(), own_knobs.end());
+  return knobs;
 }
 
 std::optional<int64_t> UserCommand::NodesToday() const {

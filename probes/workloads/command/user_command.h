@@ -34,6 +34,8 @@ struct UserCommand {
   // Those of the arguments, then those of the environment. Throws InputError for a near miss.
   std::vector<Placeholder> Placeholders() const;
   bool Mentions(KnobName knob) const;
+  // The reserved knobs, and then its own.
+  Words KnownKnobs() const;
   // The default of {nodes}.
   std::optional<int64_t> NodesToday() const;
   // Whether the command can be given another value of this knob.

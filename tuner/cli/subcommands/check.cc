@@ -1,40 +1,34 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <cstdio>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/json.h"
 #include "search/domain/finding.h"
 #include "search/domain/measurement.h"
 #include "tuner/cli/options.h"
-#include "tuner/cli/run_length.h"
-#include "tuner/cli/subcommands/bench.h"
+#include "tuner/cli/subcommands/check_options.h"
 #include "tuner/cli/subcommands/subcommands.h"
 #include "tuner/findings/findings.h"
-#include "tuner/formats/documents.h"
-#include "tuner/job/machine.h"
+#include "tuner/formats/job_fields.h"
+#include "tuner/formats/result_fields.h"
+#include "tuner/formats/tuned_file.h"
+#include "tuner/formats/values.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/reporting/terminal/job_text.h"
+#include "tuner/reporting/terminal/layout.h"
+#include "tuner/reporting/terminal/print.h"
+#include "tuner/reporting/terminal/results_text.h"
 
 namespace autotune {
 namespace {
 
-// A mistake in these should not cost a soak.
-void ReadLateOptions(const Options& options) {
-  const bool has_length = ReadRunLength(options).Steps(1).has_value();
-  if (options.Seconds("time_limit") && !has_length)
-    options.Refuse({"time_limit"}, "it needs --steps or --samples");
-  const bool sized = options.Bytes("checkpoint_size") || options.Count("checkpoints");
-  if (!options.Text("checkpoint_dir") && sized)
-    options.Refuse({"checkpoint_size", "checkpoints"}, "it needs --checkpoint-dir");
-  options.Fraction("headroom");
-}
-
 Findings FindingsOf(const Preflight& preflight) {
-  Findings findings = preflight.file ? preflight.file->warnings : Findings();
+  const std::optional<TunedFile>& file = preflight.options.file;
+  Findings findings = file ? file->warnings : Findings();
   if (!preflight.soak) return findings;
   const std::vector<Measurement> runs{preflight.soak->result};
   for (const Finding& finding : Diagnose({.job = *preflight.job, .probes = runs})) {
@@ -47,11 +41,11 @@ Findings FindingsOf(const Preflight& preflight) {
 }  // namespace
 
 int RunCheck(const Options& options) {
-  ReadLateOptions(options);
+  const PreflightOptions wanted = ReadPreflightOptions(options);
   const bool json = options.Flag("json");
-  Preflight preflight = PlanPreflight(options);
+  Preflight preflight = PlanPreflight(wanted);
   if (preflight.job) Announce(*preflight.job);
-  if (!Exercise(preflight)) {
+  if (!Exercise(preflight, [](const std::string& line) { Print(stderr, line + '\n'); })) {
     Print(stderr, "interrupted: the job is not checked\n");
     return kExitInterrupted;
   }
@@ -69,8 +63,9 @@ int RunCheck(const Options& options) {
   const Findings findings = FindingsOf(preflight);
   if (json) {
     document["passed"] = failed.empty();
-    if (preflight.job) document["workload"] = preflight.job->workload;
-    document["hardware"] = preflight.job ? preflight.job->hardware : ToJson(preflight.machine);
+    if (preflight.job) document["workload"] = ToJson(preflight.job->description.record);
+    document["hardware"] =
+        ToJson(preflight.job ? preflight.job->site.record : RecordOf(preflight.hardware));
     if (preflight.soak) document["soak"] = ToJson(preflight.soak->result);
     if (const auto forecast = ForecastSeconds(preflight)) {
       document["run_seconds"] = Number(forecast->value);

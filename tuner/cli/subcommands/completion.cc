@@ -1,7 +1,6 @@
 #include "tuner/cli/subcommands/completion.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <map>
 
 #include "base/input_error.h"
@@ -14,7 +13,7 @@
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/subcommands.h"
 #include "tuner/reporting/exports/exports.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
 namespace {

@@ -1,36 +1,39 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <cstdio>
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "base/input_error.h"
 #include "base/json.h"
 #include "base/write_file.h"
 #include "probes/system/knob_environment.h"
+#include "probes/workloads/common/hardware_record.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/space/rules.h"
 #include "tuner/cli/options.h"
+#include "tuner/cli/subcommands/open_tuned_file.h"
 #include "tuner/cli/subcommands/outputs.h"
 #include "tuner/cli/subcommands/subcommands.h"
-#include "tuner/cli/subcommands/tuned_command.h"
-#include "tuner/formats/documents.h"
+#include "tuner/formats/tuned_command.h"
 #include "tuner/formats/tuned_file.h"
+#include "tuner/formats/values.h"
 #include "tuner/reporting/exports/exports.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
 namespace {
 
 ExportSource SourceOf(const TunedFile& file, const std::filesystem::path& path) {
+  const HardwareRecord& hardware = file.record.hardware;
   ExportSource source{.config = file.config,
-                      .workload = file.document["workload"],
-                      .device = file.document["hardware"].value("device", ""),
+                      .workload = file.record.workload,
+                      .device = hardware.device,
                       .file = std::filesystem::absolute(path).lexically_normal(),
-                      .cpus = file.document["hardware"].value("cpus", CpusUsed(file.config, {})),
+                      .cpus = hardware.cpus > 0 ? hardware.cpus : CpusUsed(file.config, {}),
                       .gpus = GpusNeeded(file),
                       .host_memory_bytes = file.best.host_memory_bytes};
   if (file.command) {

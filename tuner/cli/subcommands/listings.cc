@@ -1,9 +1,8 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <cstdio>
 #include <string>
 #include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/humanize.h"
 #include "base/input_error.h"
@@ -12,11 +11,14 @@
 #include "probes/steps/worker_messages.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/knob_environment.h"
+#include "probes/workloads/common/hardware_record.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/subcommands.h"
-#include "tuner/formats/documents.h"
-#include "tuner/job/machine.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/formats/job_fields.h"
+#include "tuner/formats/values.h"
+#include "tuner/reporting/terminal/job_text.h"
+#include "tuner/reporting/terminal/layout.h"
+#include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
 
@@ -48,14 +50,15 @@ int RunModels(const Options& options) {
 
 int RunHardware(const Options& options) {
   const Hardware hardware = DetectHardware();
-  Json json = ToJson(hardware);
+  HardwareRecord record = RecordOf(hardware);
   try {
-    json["versions"]["torch"] = DescribeWorker().torch;
+    record.versions.torch = DescribeWorker().torch;
   } catch (const InputError& error) {
     Print(stderr, fmt::format("warning: {}\n", error.what()));
   }
   const std::vector<std::string> precisions =
       hardware.gpus.empty() ? hardware.cpu_precisions : NativePrecisions(hardware.gpus.front());
+  Json json = ToJson(record);
   json["precisions"] = precisions;
   json["allocators"] = InstalledAllocators();
   if (options.Flag("json")) {
@@ -68,13 +71,13 @@ int RunHardware(const Options& options) {
       {"memory", FormatBytes(hardware.memory_bytes)},
       {"native precisions", fmt::format("{}", fmt::join(precisions, ", "))},
       {"allocators", fmt::format("{}", fmt::join(InstalledAllocators(), ", "))},
-      {"versions", DescribeWorkload(json["versions"])}};
+      {"versions", DescribeEntries(ToJson(record.versions))}};
   for (const Gpu& gpu : hardware.gpus) {
     rows.push_back(
         {"GPU " + gpu.id, fmt::format("{}, {} of {} free", gpu.name, FormatBytes(gpu.free_bytes),
                                       FormatBytes(gpu.memory_bytes))});
   }
-  Print(stdout, DescribeHardware(json) + '\n' + Columns(rows, 2));
+  Print(stdout, DescribeHardware(record) + '\n' + Columns(rows, 2));
   return kExitDone;
 }
 

@@ -1,14 +1,15 @@
 #include "tuner/cli/subcommands/outputs.h"
 
-#include <fmt/format.h>
-
 #include <map>
 #include <string>
+#include <utility>
 
+#include <fmt/format.h>
+
+#include "base/input_error.h"
 #include "base/paths.h"
 #include "base/write_file.h"
 #include "probes/workloads/table/table.h"
-#include "search/domain/knobs.h"
 #include "tuner/formats/store.h"
 
 namespace autotune {
@@ -31,42 +32,35 @@ void RequireOutput(const std::filesystem::path& path, const Options& options) {
   RequireWritable(path);
 }
 
-Outputs::Outputs(const Job& job, const Options& options,
-                 const std::optional<std::filesystem::path>& tuned)
-    : options_(options) {
+OutputFiles ReadOutputFiles(const Options& options) {
+  return {options.Text("output"), options.Text("csv"), options.Text("report"),
+          options.Text("trace")};
+}
+
+void RequireOutputs(const OutputFiles& files, const Job& job, const Options& options) {
   std::map<std::filesystem::path, std::string> claimed;
-  const auto claim = [&](const std::filesystem::path& path, const std::string& flag) {
-    RequireOutput(path, options);
+  for (const auto& [flag, path] : {std::pair{"-o", files.tuned},
+                                   {"--csv", files.table},
+                                   {"--report", files.report},
+                                   {"--trace", files.trace}}) {
+    if (!path) continue;
+    RequireOutput(*path, options);
     const auto [other, is_new] =
-        claimed.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path)), flag);
-    if (std::error_code absent; !is_new && !std::filesystem::is_other(path, absent)) {
+        claimed.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(*path)), flag);
+    if (std::error_code absent; !is_new && !std::filesystem::is_other(*path, absent)) {
       throw InputError(
-          fmt::format("{} and {} would both write {}", other->second, flag, path.string()));
+          fmt::format("{} and {} would both write {}", other->second, flag, path->string()));
     }
-  };
-  if (tuned) claim(*tuned, "-o");
-  for (const std::string name : {"csv", "report", "trace"}) {
-    if (const auto path = options.Text(name)) claim(*path, "--" + name);
   }
-  if (!job.is_replay() && !options.Flag("dry_run")) RequireStore(job.store_folder);
+  if (!job.traits().has_exact_figures && !job.options.is_dry_run)
+    RequireStore(job.options.store_folder);
 }
 
-std::optional<Measurement> Outputs::Run(const MakeProbe& make_probe, Supervision supervision,
-                                        const Trial& trial) {
-  if (options_.Has("trace")) {
-    trace_.BeginProbe(ToString(trial.config) +
-                      (trial.purpose == Purpose::kConfirm ? " (again)" : ""));
-    supervision.on_report = [this](const protocol::Step& step) { trace_.Add(step); };
-  }
-  if (started_by != &make_probe || !running) running = make_probe(supervision);
-  started_by = &make_probe;
-  return running->Run(trial);
-}
-
-void Outputs::Write(const std::vector<Measurement>& results) const {
+void WriteMeasurements(const OutputFiles& files, const std::vector<Measurement>& results,
+                       const Trace& trace) {
   if (results.empty()) return;
-  if (const auto path = options_.Text("csv")) ReplaceFile(*path, FormatTable(results));
-  if (const auto path = options_.Text("trace")) ReplaceFile(*path, trace_.Format());
+  if (files.table) ReplaceFile(*files.table, FormatTable(results));
+  if (files.trace) ReplaceFile(*files.trace, trace.Format());
 }
 
 }  // namespace autotune

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <vector>
 
-#include "probes/ranks/running_workload.h"
+#include "probes/workloads/job.h"
 #include "search/domain/measurement.h"
-#include "search/domain/trial.h"
 #include "tuner/cli/options.h"
-#include "tuner/job/job.h"
 #include "tuner/reporting/trace.h"
 
 namespace autotune {
@@ -17,27 +14,22 @@ namespace autotune {
 // Throws InputError if `path` cannot be written, or is one of the call's input files.
 void RequireOutput(const std::filesystem::path& path, const Options& options);
 
-// The files that a call writes beside its result.
-class Outputs {
- public:
-  // Throws InputError if one of them, `tuned` or the store cannot be written, or two are the same.
-  Outputs(const Job& job, const Options& options,
-          const std::optional<std::filesystem::path>& tuned);
-
-  // The job's probe under these options, with its steps going to the trace.
-  std::optional<Measurement> Run(const MakeProbe& make_probe, Supervision supervision,
-                                 const Trial& trial);
-
-  // The table and the trace. Throws InputError.
-  void Write(const std::vector<Measurement>& results) const;
-
- private:
-  const Options& options_;
-  Trace trace_;
-
- public:
-  std::unique_ptr<RunningWorkload> running;  // The workload that served the last trial.
-  const MakeProbe* started_by = nullptr;
+// The files that a tune or a measurement is to write.
+struct OutputFiles {
+  std::optional<std::filesystem::path> tuned;
+  std::optional<std::filesystem::path> table;
+  std::optional<std::filesystem::path> report;
+  std::optional<std::filesystem::path> trace;
 };
+
+OutputFiles ReadOutputFiles(const Options& options);
+
+// Throws InputError if one of the files or the job's store cannot be written, or two files are the
+// same.
+void RequireOutputs(const OutputFiles& files, const Job& job, const Options& options);
+
+// Writes the table and the trace, unless there are no results. Throws InputError.
+void WriteMeasurements(const OutputFiles& files, const std::vector<Measurement>& results,
+                       const Trace& trace);
 
 }  // namespace autotune

@@ -1,36 +1,41 @@
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstdio>
+#include <iterator>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "base/input_error.h"
 #include "base/json.h"
 #include "base/names.h"
+#include "probes/workloads/job.h"
 #include "probes/workloads/table/replay.h"
 #include "probes/workloads/table/table.h"
 #include "search/analysis/forecast.h"
+#include "search/analysis/run_length.h"
 #include "search/analysis/scaling.h"
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
 #include "search/domain/measurement.h"
 #include "search/domain/objective.h"
 #include "search/domain/value.h"
+#include "search/space/knob_options.h"
 #include "tuner/cli/options.h"
-#include "tuner/cli/run_length.h"
-#include "tuner/cli/subcommands/bench.h"
+#include "tuner/cli/run_length_options.h"
 #include "tuner/cli/subcommands/subcommands.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
-#include "tuner/formats/documents.h"
+#include "tuner/formats/result_fields.h"
+#include "tuner/formats/tune_record.h"
 #include "tuner/formats/tuned_file.h"
-#include "tuner/job/job.h"
+#include "tuner/formats/values.h"
 #include "tuner/reporting/terminal/forecast_text.h"
+#include "tuner/reporting/terminal/print.h"
+#include "tuner/reporting/terminal/results_text.h"
 #include "tuner/reporting/terminal/scaling_text.h"
-#include "tuner/reporting/terminal/terminal.h"
 
 namespace autotune {
 namespace {
@@ -62,7 +67,9 @@ std::vector<Config> ReadQuestions(const Options& options, const std::vector<std:
       throw InputError(path.value_or("") + ": " + UnknownName("knob", knob, knobs));
     }
   }
-  for (const auto& [knob, choices] : options.Knobs(knobs)) {
+  const KnobOptions flags = options.Knobs();
+  for (const auto& [knob, choices] : flags.listed) {
+    RequireKnownKnob(knob, flags.origins.at(knob), knobs);
     if (questions.size() * choices.values.size() > kMostQuestions) {
       throw InputError(fmt::format("that makes more than {} points", kMostQuestions));
     }
@@ -144,8 +151,8 @@ int RunPredict(const Options& options) {
       document["predictions"].push_back(PredictionJson(prediction, run));
     }
     document["terms"] = TermsJson(terms);
-    if (error) document["surrogate"] = {{"leave_one_out_error", Number(*error)}};
-    AddScaling(evidence.scaling, document);
+    if (error) document["surrogate"] = ToJson(SurrogateRecord{*error});
+    if (!evidence.scaling.empty()) document["scaling"] = ToJson(evidence.scaling);
     document["findings"] = ToJson(findings);
     Print(stdout, Dump(document, 2) + '\n');
     return kExitDone;

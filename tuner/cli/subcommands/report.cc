@@ -1,14 +1,13 @@
-#include <cstdio>
 #include <filesystem>
 
 #include "base/write_file.h"
 #include "tuner/cli/options.h"
+#include "tuner/cli/subcommands/open_tuned_file.h"
 #include "tuner/cli/subcommands/outputs.h"
 #include "tuner/cli/subcommands/subcommands.h"
-#include "tuner/cli/subcommands/tuned_command.h"
 #include "tuner/formats/tuned_file.h"
 #include "tuner/reporting/html/report.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
 

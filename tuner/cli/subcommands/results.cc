@@ -1,32 +1,39 @@
-#include <fmt/chrono.h>
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstdio>
+#include <cstdint>
 #include <ctime>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
-#include "base/fingerprint.h"
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "base/input_error.h"
 #include "base/json.h"
 #include "base/names.h"
 #include "base/shell_words.h"
 #include "probes/ranks/local/worker_info.h"
+#include "probes/steps/worker_messages.h"
 #include "probes/system/hardware/hardware.h"
-#include "probes/system/knob_environment.h"
+#include "probes/workloads/common/hardware_record.h"
+#include "probes/workloads/common/workload_record.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
+#include "search/domain/objective.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/subcommands.h"
-#include "tuner/formats/documents.h"
 #include "tuner/formats/store.h"
-#include "tuner/job/machine.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/formats/store_key.h"
+#include "tuner/formats/store_line.h"
+#include "tuner/formats/values.h"
+#include "tuner/reporting/terminal/job_text.h"
+#include "tuner/reporting/terminal/layout.h"
+#include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
 namespace {
@@ -34,94 +41,110 @@ namespace {
 constexpr const char* kCurrent = "current";
 constexpr const char* kCurrentOnPart = "current, on part of it";
 
-// Whether results under this key hold for this machine as it is now.
-std::string Standing(const Json& key, const Json& here) {
-  const Json& hardware = key.at("hardware");
-  const Json gpus = hardware.value("gpus", Json::array());
-  const Json own_gpus = here.value("gpus", Json::array());
-  const bool has_gpus =
-      gpus.size() <= own_gpus.size() && std::equal(gpus.begin(), gpus.end(), own_gpus.begin());
-  if (hardware.contains("cluster")) return "a cluster";
-  if (hardware.at("cpu_model") != here["cpu_model"] || hardware.at("cpus") > here["cpus"] ||
-      !has_gpus) {
-    return "other hardware";
-  }
-  // Which PyTorch a command uses, and what its code does, shows only when it runs.
-  const bool is_command = key.at("workload").contains("command");
-  Json versions = hardware.at("versions");
-  Json own_versions = here["versions"];
-  if (is_command) {
-    versions.erase("torch");
-    own_versions.erase("torch");
-  }
-  if (nlohmann::json(versions) != nlohmann::json(own_versions)) return "other versions";
-  if (key.value("environment", "") != Fingerprint(Dump(InheritedTuning())))
-    return "other environment";
-  if (is_command || key.contains("files")) return "files unchecked";
-  // A tune on part of the machine says nothing of the best on all of it.
-  return hardware["cpus"] < here["cpus"] || gpus.size() < own_gpus.size() ? kCurrentOnPart
-                                                                          : kCurrent;
+struct StoredResult {
+  StoreKey key;
+  std::string standing;
+  size_t probes = 0;
+  StoredTune tune;
+  int64_t time = 0;
+
+  bool is_current() const { return standing == kCurrent || standing == kCurrentOnPart; }
+};
+
+template <typename Visitor>
+void Fields(Visitor& v, StoredResult& result) {
+  v.Required("workload", result.key.workload);
+  v.Required("hardware", result.key.hardware);
+  v.Required("standing", result.standing);
+  v.Required("probes", result.probes);
+  v.Derived("current", result.is_current());
+  Fields(v, result.tune);
+  v.Required("time", result.time);
 }
 
-Json ThisMachine() {
-  Json hardware = ToJson(DetectHardware());
+// Whether results under this key hold for this machine as it is now.
+std::string Standing(const StoreKey& key, const StableHardware& here) {
+  const StableHardware& then = key.hardware;
+  const bool has_gpus = then.gpus.size() <= here.gpus.size() &&
+                        std::equal(then.gpus.begin(), then.gpus.end(), here.gpus.begin());
+  if (then.cluster) return "a cluster";
+  if (then.cpu_model != here.cpu_model || then.cpus > here.cpus || !has_gpus)
+    return "other hardware";
+
+  // Which PyTorch the user's code uses, and what that code does, shows only when it runs.
+  const bool has_users_code = !key.code.empty();
+  Versions versions = then.versions;
+  if (has_users_code) versions.torch = here.versions.torch;
+  if (versions != here.versions) return "other versions";
+  if (key.environment != EnvironmentFingerprint()) return "other environment";
+  if (has_users_code || !key.files.empty()) return "files unchecked";
+  // A tune on part of the machine says nothing of the best on all of it.
+  return then.cpus < here.cpus || then.gpus.size() < here.gpus.size() ? kCurrentOnPart : kCurrent;
+}
+
+StableHardware ThisMachine() {
+  HardwareRecord hardware = RecordOf(DetectHardware());
   try {
-    hardware["versions"]["torch"] = DescribeWorker().torch;
+    hardware.versions.torch = DescribeWorker().torch;
   } catch (const InputError& error) {
     Warn({"no_worker", error.what()});
   }
-  return StableIdentity(hardware);
+  return StablePartOf(hardware);
 }
 
-// A finished tune, or else the fastest probe.
-std::vector<Json> EntriesOf(const Store& store, const Json& here) {
-  std::vector<Json> entries = store.Verdicts();
+// Adds the store's finished tunes, or else its fastest probe.
+void AddResults(const Store& store, const StableHardware& here,
+                std::vector<StoredResult>& results) {
   const std::vector<Measurement> probes = store.Recall({});
-  const auto fastest = std::ranges::max_element(probes, {}, &Measurement::samples_per_second);
-  if (entries.empty() && fastest != probes.end() && fastest->ok()) {
-    entries.push_back(
-        {{"best", ToJson(*fastest)}, {"confirmed", false}, {"time", store.LastTime()}});
-  }
-  for (Json& entry : entries) {
-    Json whole = {{"workload", store.key().at("workload")},
-                  {"hardware", store.key().at("hardware")},
-                  {"standing", Standing(store.key(), here)},
-                  {"probes", probes.size()}};
-    whole["current"] = whole["standing"] == kCurrent || whole["standing"] == kCurrentOnPart;
-    whole["best"] = ToJson(MeasurementFromJson(entry.at("best")));
-    for (const char* name : {"confirmed", "speedup", "limits", "time"}) {
-      if (entry.contains(name)) whole[name] = entry[name];
+  const std::vector<StoreLine> tunes = store.FinishedTunes();
+  const auto add = [&](const StoredTune& tune, int64_t time) {
+    if (!store.key()) throw InputError("its first line, which says what was tuned, is damaged");
+    results.push_back({*store.key(), Standing(*store.key(), here), probes.size(), tune, time});
+  };
+  for (const StoreLine& line : tunes) add(line.tune, line.time);
+  if (const Measurement* fastest = Fastest(probes); tunes.empty() && fastest != nullptr)
+    add({*fastest}, store.LastTime());
+}
+
+std::vector<StoredResult> ReadResults(const std::filesystem::path& folder) {
+  const StableHardware here = ThisMachine();
+  std::vector<StoredResult> results;
+  for (const std::filesystem::path& path : StoreFiles(folder)) {
+    try {
+      AddResults(Store(path), here, results);
+    } catch (const InputError& error) {
+      Warn({"unreadable", fmt::format("{} is passed over: {}", path.string(), error.what())});
     }
-    entry = whole;
   }
-  return entries;
+  return results;
 }
 
-std::string WorkloadLabel(const Json& entry) {
-  Json workload = entry["workload"];
-  workload.update(entry.value("limits", Json::object()));
-  if (!workload.contains("model")) return DescribeWorkload(workload);
-  std::string label = workload["model"];
-  for (const char* usual : {"model", "classes", "optimizer"}) workload.erase(usual);
-  return label + " (" + DescribeWorkload(workload) + ")";
+std::string WorkloadLabel(const StoredResult& result) {
+  WorkloadRecord workload = result.key.workload;
+  if (!workload.command.arguments.empty()) return DescribeWorkload(workload);
+  const std::string model = std::exchange(workload.model.model, "");
+  if (!model.empty()) {
+    workload.model.classes = 0;
+    workload.model.optimizer.clear();
+  }
+  Json entries = ToJson(workload);
+  if (result.tune.limits) entries.update(ToJson(*result.tune.limits));
+  return model.empty() ? DescribeEntries(entries) : model + " (" + DescribeEntries(entries) + ")";
 }
 
-std::string HardwareLabel(const Json& hardware) {
-  const Json gpus = hardware.value("gpus", Json::array());
-  return gpus.empty()
-             ? fmt::format("{} x {}", Dump(hardware["cpus"]), hardware.value("cpu_model", ""))
-             : fmt::format("{} x {}", gpus.size(), gpus[0].value("name", ""));
+std::string HardwareLabel(const StableHardware& hardware) {
+  if (hardware.gpus.empty()) return fmt::format("{} x {}", hardware.cpus, hardware.cpu_model);
+  return fmt::format("{} x {}", hardware.gpus.size(), hardware.gpus.front().name);
 }
 
-std::vector<std::string> RowOf(const Json& entry) {
-  const Json& hardware = entry["hardware"];
-  return {WorkloadLabel(entry),
-          HardwareLabel(hardware),
-          hardware["versions"].value("torch", ""),
-          fmt::format("{:%F}", fmt::gmtime(entry.value("time", std::time_t{0}))),
-          entry["standing"],
-          entry.value("confirmed", false) ? "yes" : "no",
-          FormatNumber(entry["best"]["samples_per_second"])};
+std::vector<std::string> RowOf(const StoredResult& result) {
+  return {WorkloadLabel(result),
+          HardwareLabel(result.key.hardware),
+          result.key.hardware.versions.torch,
+          fmt::format("{:%F}", fmt::gmtime(std::time_t{result.time})),
+          result.standing,
+          result.tune.confirmed ? "yes" : "no",
+          FormatNumber(result.tune.best.samples_per_second)};
 }
 
 }  // namespace
@@ -129,52 +152,45 @@ std::vector<std::string> RowOf(const Json& entry) {
 int RunResults(const Options& options) {
   const std::filesystem::path folder = StoreFolder(options.Text("store"));
   const std::optional<std::string> model = options.Text("model");
-  const Json here = ThisMachine();
-  std::vector<Json> entries;
-  for (const std::filesystem::path& path : StoreFiles(folder)) {
-    try {
-      std::ranges::copy(EntriesOf(Store(path), here), std::back_inserter(entries));
-    } catch (const std::exception& error) {
-      Warn({"unreadable", fmt::format("{} is passed over: {}", path.string(), error.what())});
-    }
-  }
-  std::erase_if(entries, [&](const Json& entry) {
-    const auto differs = [&](const char* size) {
-      return options.Has(size) && entry["workload"].value(size, Json()) != *options.Count(size);
-    };
-    return (model && entry["workload"].value("model", "") != CanonicalName(*model)) ||
-           differs("image_size") || differs("seq_len");
+  std::vector<StoredResult> results = ReadResults(folder);
+  const std::optional<int64_t> image_size = options.Count("image_size");
+  const std::optional<int64_t> seq_len = options.Count("seq_len");
+  std::erase_if(results, [&](const StoredResult& result) {
+    const ModelSettings& settings = result.key.workload.model;
+    return (model && settings.model != CanonicalName(*model)) ||
+           (image_size && settings.image_size != image_size) ||
+           (seq_len && settings.seq_len != seq_len);
   });
-  std::ranges::stable_sort(entries, std::greater(), [](const Json& entry) {
-    return std::tuple(entry["current"], entry["standing"] == kCurrent,
-                      entry.value("confirmed", Json()), entry.value("time", Json()));
+  std::ranges::stable_sort(results, std::greater(), [](const StoredResult& result) {
+    return std::tuple(result.is_current(), result.standing == kCurrent, result.tune.confirmed,
+                      result.time);
   });
-  const bool has_best = model && !entries.empty() && entries.front()["current"];
+  const StoredResult* best =
+      model && !results.empty() && results.front().is_current() ? &results.front() : nullptr;
 
   if (options.Flag("json")) {
-    Json document = {{"format", kFormat}, {"results", entries}};
-    if (model) document["best"] = has_best ? entries.front()["best"] : Json();
+    Json document = {{"format", kFormat}, {"results", ToJson(results)}};
+    if (model) document["best"] = best != nullptr ? ToJson(best->tune.best) : Json();
     Print(stdout, Dump(document, 2) + '\n');
-  } else if (!entries.empty()) {
+  } else if (!results.empty()) {
     std::vector<std::vector<std::string>> rows{
         {"workload", "hardware", "PyTorch", "date", "standing", "confirmed", "samples/s"}};
-    for (const Json& entry : entries) rows.push_back(RowOf(entry));
+    for (const StoredResult& result : results) rows.push_back(RowOf(result));
     Print(stdout, Columns(rows, 6));
-    if (has_best) {
-      Print(stdout,
-            fmt::format("\nBest for {} on this machine's {}{}:\n  {}\n",
-                        WorkloadLabel(entries.front()), HardwareLabel(entries.front()["hardware"]),
-                        entries.front().value("confirmed", false) ? "" : " (unconfirmed)",
-                        ToString(ConfigFromJson(entries.front()["best"]["config"]))));
+    if (best != nullptr) {
+      Print(stdout, fmt::format("\nBest for {} on this machine's {}{}:\n  {}\n",
+                                WorkloadLabel(*best), HardwareLabel(best->key.hardware),
+                                best->tune.confirmed ? "" : " (unconfirmed)",
+                                ToString(best->tune.best.config)));
     }
   }
-  if (model && !has_best) {
+  if (model && best == nullptr) {
     Print(stderr,
           fmt::format("No result for {} holds for this machine as it is now. To get one: {}\n",
                       *model, ShellWords({"autotune", "--model", *model})));
     return kExitNothingRan;
   }
-  if (entries.empty()) Print(stderr, folder.string() + " holds no results yet.\n");
+  if (results.empty()) Print(stderr, folder.string() + " holds no results yet.\n");
   return kExitDone;
 }
 

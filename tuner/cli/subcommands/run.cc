@@ -1,15 +1,14 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include "base/humanize.h"
 #include "base/input_error.h"
@@ -21,17 +20,22 @@
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/knob_environment.h"
 #include "probes/system/process/process_tree.h"
+#include "probes/workloads/command/command_options.h"
+#include "probes/workloads/command/command_record.h"
+#include "probes/workloads/command/readiness.h"
+#include "probes/workloads/common/common_options.h"
+#include "probes/workloads/common/site.h"
+#include "probes/workloads/find_cluster.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
+#include "tuner/cli/job_options.h"
 #include "tuner/cli/options.h"
+#include "tuner/cli/subcommands/open_tuned_file.h"
 #include "tuner/cli/subcommands/subcommands.h"
-#include "tuner/cli/subcommands/tuned_command.h"
-#include "tuner/formats/command_record.h"
+#include "tuner/cli/workload_options.h"
+#include "tuner/formats/tuned_command.h"
 #include "tuner/formats/tuned_file.h"
-#include "tuner/job/cluster_options.h"
-#include "tuner/job/command_options.h"
-#include "tuner/job/machine.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
 namespace {
@@ -78,7 +82,9 @@ int RunRun(const Options& options) {
         "this file was not tuned on a command of yours, so there is none to run; `autotune "
         "export` gives its settings in other tools' words");
   }
-  file.command = WithSecrets(*file.command, file.document["workload"]);
+  CommandOptions recorded = ReadCommandOptions(options, file.record.workload.command);
+  recorded.sandbox.allows_writes = true;  // This is the real training.
+  file.command = recorded.command;
   const fs::path& directory = file.command->directory;
   RequireDirectory(file);
   const std::string allocator = Text(file.config, knob::kAllocator);
@@ -86,11 +92,12 @@ int RunRun(const Options& options) {
       allocator != Text(file.command->today, knob::kAllocator)) {
     throw InputError("allocator=" + allocator + " is not installed here; edit it in the file");
   }
-  for (const std::string& name : MissingSecrets(file.document["workload"])) {
+  for (const std::string& name : MissingSecrets(file.record.workload.command)) {
     Warn({"secret_missing", name + " was given to the tune, is not in the file, and is not set."});
   }
-  const std::shared_ptr<Cluster> cluster = FindCluster(
-      WithTunedCluster(options, file.document["hardware"], file.config), &*file.command);
+  const CommonOptions common = WithTunedCluster(ReadCommonOptions(options), file.record.hardware,
+                                                file.config, options.Text("file").value_or(""));
+  const std::shared_ptr<Cluster> cluster = FindCluster({common, recorded});
   const std::vector<Gpu> visible = HardwareOf(cluster).gpus;
   const std::vector<Gpu> gpus = GpusToRunOn(file, visible);
   RequireProgram(TunedCommand(file, gpus, "/"));

@@ -1,194 +1,164 @@
-#include "tuner/cli/subcommands/tune.h"
-
-#include <fmt/format.h>
-
-#include <cmath>
-#include <cstdio>
-#include <exception>
+#include <algorithm>
+#include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
+
+#include "base/given.h"
 #include "base/humanize.h"
-#include "base/read_file.h"
-#include "base/secrets.h"
-#include "base/shell_words.h"
+#include "base/input_error.h"
+#include "base/json.h"
+#include "base/names.h"
+#include "base/strings.h"
 #include "base/write_file.h"
+#include "probes/ranks/local/worker_info.h"
+#include "probes/steps/worker_messages.h"
+#include "probes/workloads/find_cluster.h"
+#include "probes/workloads/job.h"
+#include "probes/workloads/job_options.h"
+#include "probes/workloads/model/model_options.h"
+#include "probes/workloads/table/csv.h"
+#include "search/domain/knobs.h"
 #include "search/policy/confirmation.h"
-#include "search/policy/recommendation.h"
-#include "search/policy/search_options.h"
-#include "tuner/cli/subcommands/bench.h"
+#include "tuner/cli/job_options.h"
+#include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/outputs.h"
-#include "tuner/cli/subcommands/run_search.h"
 #include "tuner/cli/subcommands/subcommands.h"
-#include "tuner/cli/subcommands/survey.h"
-#include "tuner/findings/findings.h"
-#include "tuner/formats/documents.h"
-#include "tuner/formats/tuned_file.h"
-#include "tuner/reporting/html/report.h"
-#include "tuner/reporting/terminal/terminal.h"
-#include "tuner/reporting/terminal/tune_summary.h"
+#include "tuner/cli/subcommands/tune_one.h"
+#include "tuner/cli/workload_options.h"
+#include "tuner/formats/tune_record.h"
+#include "tuner/formats/values.h"
+#include "tuner/reporting/terminal/layout.h"
+#include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double kDefaultBudgetSeconds = 300;
-
-// Enough for a search and a confirmation, where five minutes are not.
-double DefaultBudget(const std::optional<Measurement>& survey) {
-  constexpr double kRuns = 20;
-  const double needed = survey && survey->ok() ? kRuns * survey->wall_seconds.value_or(0) : 0;
-  if (needed <= kDefaultBudgetSeconds) return kDefaultBudgetSeconds;
-  const double minutes = std::ceil(needed / 60);
-  Print(stderr, fmt::format("a probe takes {}, so the budget is {:.0f}m; --budget sets another\n",
-                            FormatSeconds(needed / kRuns), minutes));
-  return 60 * minutes;
+// One call for each model. A size goes to the models that have it.
+std::vector<TuneCall> CallsFor(const Options& options, const std::vector<std::string>& names) {
+  const std::vector<ModelInfo>& catalog = DescribeWorker().models;
+  const std::string origin = options.Typed("model")->origin;
+  std::vector<TuneCall> calls;
+  std::vector<ModelOptions> models;
+  for (const std::string& name : names) {
+    JobOptions job = ReadJobOptions(options, Setting{name, origin});
+    auto& model = std::get<ModelOptions>(job.workload);
+    const auto info =
+        std::ranges::find(catalog, CanonicalName(model.name->value), &ModelInfo::name);
+    for (const ModelSize& size : kModelSizes) {
+      if (info != catalog.end() && (*info).*size.usual == 0) (model.*size.option).reset();
+    }
+    models.push_back(model);
+    calls.push_back({.job = job, .is_one_of_several = true});
+  }
+  const ModelOptions typed = ReadModelOptions(options, std::nullopt);
+  for (const ModelSize& size : kModelSizes) {
+    if (std::ranges::none_of(
+            models, [&](const ModelOptions& model) { return (model.*size.option).has_value(); })) {
+      Refuse(typed.*size.option, "none of these models has such a size");
+    }
+  }
+  return calls;
 }
 
-SearchOptions MakeSearchOptions(const Job& job, const Options& options,
-                                const std::optional<Measurement>& survey) {
-  SearchOptions search{.budget_seconds = options.Seconds("budget"),
-                       .max_probes = options.Count("max_probes"),
-                       .objective = job.objective(),
-                       .baseline = job.baseline,
-                       .has_exact_figures = job.is_replay(),
-                       .rounds = options.Count("confirm_rounds", kLeastRounds, 1000),
-                       .seed = job.seed};
-  // A count of probes is limit enough for a replay, which takes no real time.
-  if (!search.budget_seconds && !(job.is_replay() && search.max_probes)) {
-    search.budget_seconds = DefaultBudget(survey);
+// Gives each call its tuned file. Every job and every file is checked before any model runs.
+void PlaceTunedFiles(const Options& options, const std::vector<std::string>& names,
+                     std::vector<TuneCall>& calls) {
+  const fs::path folder = options.Text("output").value_or(".");
+  std::set<fs::path> paths;
+  for (size_t i = 0; i < calls.size(); ++i) {
+    const fs::path path = folder / TunedFileName(MakeJob(calls[i].job, FindCluster(calls[i].job)));
+    if (!paths.insert(path).second) throw InputError("--model lists " + names[i] + " twice");
+    calls[i].files.tuned = path;
   }
-
-  return search;
+  if (options.Flag("dry_run")) return;
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    throw InputError(fmt::format("with several models -o is a folder, and {} cannot be made: {}",
+                                 folder.string(), error.message()));
+  }
+  for (const fs::path& path : paths) RequireOutput(path, options);
 }
 
-Json MakeDocument(const Job& job, const Outcome& outcome, const Evidence& evidence,
-                  const Findings& findings) {
-  const Recommendation& result = outcome.result;
-  Json document = StartDocument(job);
-  document["best"] = result.best ? ToJson(*result.best) : Json();
-  document["baseline"] = result.baseline ? ToJson(*result.baseline) : Json();
-  if (result.baseline && job.baseline) document["baseline"]["assumed"] = job.baseline->assumed;
-  document["confirmed"] = result.confirmed;
-  document["speedup"] = result.speedup ? ToJson(*result.speedup) : Json();
-  if (result.best) document["reason"] = Reason(result);
-  if (result.best_unchanged) {
-    document["best_unchanged"] = ToJson(*result.best_unchanged);
-    document["best_unchanged"]["confirmed"] = result.best_unchanged_confirmed;
+std::vector<std::vector<std::string>> SummaryRows(const std::vector<TuneRecord>& tunes) {
+  std::vector<std::vector<std::string>> rows{{"model", "config", "confirmed", "samples_per_second",
+                                              "speedup", "speedup_low", "speedup_high"}};
+  for (const TuneRecord& tune : tunes) {
+    std::vector<std::string>& row = rows.emplace_back(1, tune.workload.model.model);
+    if (tune.best) {
+      row.insert(row.end(), {ToString(tune.best->config), tune.confirmed ? "yes" : "no",
+                             FormatNumber(tune.best->samples_per_second)});
+    } else {
+      row.emplace_back("none ran or fits");
+    }
+    if (const std::optional<Speedup>& speedup = tune.speedup; speedup && speedup->interval) {
+      for (const double ratio : {speedup->ratio, speedup->interval->low, speedup->interval->high}) {
+        row.push_back(fmt::format("{:.2f}", ratio));
+      }
+    }
+    row.resize(rows.front().size());
   }
-  if (result.challenger) {
-    document["challenger"] = ToJson(result.challenger->result);
-    document["challenger"]["speedup"] = ToJson(result.challenger->speedup);
-  }
-  AddComparisons(evidence, document);
-  document["findings"] = ToJson(findings);
-  document["stopped"] = ToString(result.stopped);
-  document["wall_seconds"] = Number(outcome.wall_seconds);
-  // A replay's document holds nothing that differs from run to run.
-  if (!job.is_replay()) document["planning_seconds"] = Number(outcome.planning_seconds);
-  if (const auto limit = job.memory_limit()) document["memory_limit_bytes"] = Number(*limit);
-  if (result.leave_one_out_error) {
-    document["surrogate"] = {{"leave_one_out_error", Number(*result.leave_one_out_error)}};
-  }
-  document["probes"] = ToJson(result.probes);
-  for (size_t i = 0; i < outcome.recalled; ++i)
-    document["probes"][outcome.surveyed + i]["stored"] = true;
-  if (!result.confirmation_runs.empty())
-    document["confirmation"] = ToJson(result.confirmation_runs);
-  return document;
+  return rows;
 }
 
-// The best so far must not replace the result of a tune that ran to its end.
-bool Spares(const fs::path& path, const Recommendation& result) {
-  return result.stopped == Stopped::kInterrupted && FileBytes(path) > 0;
+std::string DescribeSummary(const std::vector<TuneRecord>& tunes) {
+  std::vector<std::vector<std::string>> rows{{"model", "samples/s", "gain (95%)", "config"}};
+  for (const auto& row : SummaryRows(tunes)) {
+    if (row[0] == "model") continue;
+    const std::string gain = !row[4].empty() ? fmt::format("{}x ({} to {})", row[4], row[5], row[6])
+                             : row[2] == "no" ? "unconfirmed"
+                                              : "none";
+    rows.push_back({row[0], row[3], gain, row[1]});
+  }
+  return "\nSummary\n" + Columns(rows, 4);
 }
 
-// Returns what to tell the user.
-std::string WriteTunedFile(const fs::path& path, const Json& document,
-                           const Recommendation& result) {
-  if (Spares(path, result)) {
-    return fmt::format("{} holds an earlier result and was left as it is.\n", path.string());
+int TuneSeveral(const Options& options, const std::vector<std::string>& names) {
+  options.Refuse({"report", "trace"},
+                 "it is for one model at a time; `autotune report` takes each tuned file");
+  std::vector<TuneCall> calls = CallsFor(options, names);
+  PlaceTunedFiles(options, names, calls);
+  const auto csv = options.Flag("dry_run") ? std::nullopt : options.Text("csv");
+  if (csv) RequireOutput(*csv, options);
+
+  Json documents = Json::array();
+  std::vector<TuneRecord> tunes;
+  int status = kExitDone;
+  for (const TuneCall& call : calls) {
+    Print(stderr, fmt::format("\nmodel {} of {}, each with the whole budget\n",
+                              documents.size() + 1, calls.size()));
+    const TuneOutcome outcome = TuneOne(call, options);
+    documents.push_back(outcome.document);
+    if (outcome.record) tunes.push_back(*outcome.record);
+    status = std::max(status, outcome.exit_status);
+    if (status == kExitInterrupted) break;
   }
-  ReplaceFile(path, FormatTunedFile(document, Headline(result)));
-  if (document["workload"].contains("command")) {
-    return fmt::format("Wrote {}\nTo train with it: {} && {}\n", path.string(),
-                       ShellWords({"autotune", "check", path}),
-                       ShellWords({"autotune", "run", path}));
+
+  if (options.Flag("json")) {
+    Print(stdout, Dump({{"format", kFormat}, {"tunes", documents}}, 2) + '\n');
+  } else if (!tunes.empty()) {
+    Print(stdout, DescribeSummary(tunes));
   }
-  return fmt::format("Wrote {}\nTo forecast a whole run: {}\n", path.string(),
-                     ShellWords({"autotune", "predict", "--from", path, "--steps", "100000"}));
+  if (csv) {
+    std::string text;
+    for (const auto& row : SummaryRows(tunes)) text += CsvLine(row);
+    ReplaceFile(*csv, text);
+  }
+  return status;
 }
 
 }  // namespace
 
-fs::path TunedFileName(const Job& job) {
-  return job.name + (job.hardware_name.empty() ? "" : "-" + job.hardware_name) + ".tuned.yaml";
-}
-
-Tuned TuneOne(const Options& options, bool prints_json) {
-  const Stopwatch clock;
-  Job job = MakeJob(options);
-  const double headroom = options.Fraction("headroom").value_or(kDefaultHeadroom);
-  SearchOptions search_options = MakeSearchOptions(job, options, std::nullopt);
-  const bool json = options.Flag("json");
-  const fs::path output = options.Text("output").value_or(TunedFileName(job));
-  // With several models, a dry run has not made their folder.
-  Outputs outputs(job, options,
-                  prints_json || !options.Flag("dry_run") ? std::optional(output) : std::nullopt);
-  Announce(job);
-  if (options.Flag("dry_run")) {
-    Json plan = {{"output", output.string()}};
-    if (job.baseline) plan["baseline"] = ToJson(job.baseline->candidates.back());
-    if (job.command) {
-      const Config& today = job.baseline->candidates.back();
-      const Command typed = Instantiate(job.command->command, today, {}, {"SCRATCH"});
-      plan["baseline_command"] = ShellWords(Secrets(typed.environment).Hide(typed.arguments));
-    }
-    if (const auto budget = search_options.budget_seconds) plan["budget_seconds"] = Number(*budget);
-    return {ShowPlan(job, options, plan, prints_json)};
-  }
-
-  std::optional<Measurement> survey;
-  if (job.command) {
-    survey = SurveyCommand(options, clock, outputs, job);
-    search_options = MakeSearchOptions(job, options, survey);
-  }
-  const Outcome outcome = RunSearch(job, options, search_options, survey, clock, outputs);
-  const Recommendation& result = outcome.result;
-  const std::vector<Measurement> figures = result.Figures();
-  const Evidence evidence{
-      job, figures, &result, headroom, outcome.wall_seconds, outcome.comparisons, outcome.scaling};
-  const Findings findings = Diagnose(evidence);
-  const Json document = MakeDocument(job, outcome, evidence, findings);
-  // The files come first, as a reader of stdout may hang up; but failing to write them must not
-  // cost the verdict.
-  std::string written;
-  std::exception_ptr unwritten;
-  try {
-    if (result.best) written = WriteTunedFile(output, document, result);
-    outputs.Write(result.probes);
-    if (const auto report = options.Text("report");
-        report && result.best && !Spares(*report, result)) {
-      ReplaceFile(*report, FormatReport(TunedFileOf(document), output));
-      written += "The report is " + *report + '\n';
-    }
-  } catch (const InputError&) {
-    unwritten = std::current_exception();
-  }
-  if (json) {
-    if (prints_json) Print(stdout, Dump(document, 2) + '\n');
-    if (!result.best) Print(stderr, DescribeFindings(findings));
-  } else {
-    PrintBold(stdout, '\n' + Wrap(Headline(result), 2));
-    Print(stdout, DescribeTune(job, result, outcome.wall_seconds) + DescribeComparisons(evidence) +
-                      DescribeFindings(findings));
-  }
-  if (!written.empty()) Print(json ? stderr : stdout, '\n' + written);
-  if (unwritten) std::rethrow_exception(unwritten);
-  if (result.stopped == Stopped::kInterrupted) return {document, kExitInterrupted};
-  return {document, result.best ? kExitDone : kExitNothingRan};
+int RunTune(const Options& options) {
+  const std::vector<std::string> names = Split(options.Text("model").value_or(""), ',');
+  if (names.size() > 1) return TuneSeveral(options, names);
+  return TuneOne({ReadJobOptions(options), ReadOutputFiles(options)}, options).exit_status;
 }
 
 }  // namespace autotune

@@ -8,18 +8,19 @@
 #include <utility>
 #include <vector>
 
-#include "base/json.h"
 #include "probes/system/process/process_tree.h"
 #include "probes/workloads/command/user_command.h"
+#include "probes/workloads/common/workload_record.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 
 // A tuned config in other tools' words.
+
 namespace autotune {
 
 struct ExportSource {
   Config config;
-  Json workload;
+  WorkloadRecord workload;
   std::string device;
   Command command;  // Without arguments unless a user's command was tuned.
   std::optional<UserCommand> user_command;

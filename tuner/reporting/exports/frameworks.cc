@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/json.h"
+#include "probes/workloads/common/hardware_record.h"
 #include "search/domain/knob_names.h"
-#include "search/domain/parallelism.h"
 #include "tuner/formats/yaml.h"
 #include "tuner/reporting/exports/exports.h"
 
@@ -45,7 +45,7 @@ std::string ExportTransformers(Settings& settings) {
 // For LightningCLI's --config. The keys under `trainer` are the Trainer's own arguments.
 std::string ExportLightning(Settings& settings) {
   Json trainer = Json::object();
-  if (settings.source.device != "replay") trainer["accelerator"] = settings.source.device;
+  if (settings.source.device != kReplayDevice) trainer["accelerator"] = settings.source.device;
   const int64_t nodes = settings.TakeCount(knob::kNodes).value_or(1);
   const int64_t replicas = settings.TakeCount(knob::kReplicas).value_or(1);
   trainer["devices"] = replicas / nodes;

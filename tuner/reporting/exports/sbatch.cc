@@ -1,8 +1,8 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <string>
+
+#include <fmt/format.h>
 
 #include "base/humanize.h"
 #include "base/input_error.h"
@@ -10,6 +10,7 @@
 #include "base/shell_words.h"
 #include "probes/ranks/cluster/launcher.h"
 #include "probes/system/installation.h"
+#include "probes/workloads/common/hardware_record.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/parallelism.h"
 #include "tuner/reporting/exports/exports.h"
@@ -18,7 +19,7 @@ namespace autotune {
 
 std::string ExportSbatch(Settings& settings) {
   const ExportSource& source = settings.source;
-  if (source.device == "replay")
+  if (source.device == kReplayDevice)
     throw InputError("this file was tuned on a table, so there is no job to submit");
   const int64_t nodes = settings.TakeCount(knob::kNodes).value_or(1);
   const int64_t replicas = settings.TakeCount(knob::kReplicas).value_or(1);

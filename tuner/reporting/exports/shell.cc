@@ -1,11 +1,11 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include "base/input_error.h"
 #include "base/json.h"
@@ -60,7 +60,7 @@ std::string ExportEnv(Settings& settings) {
 
 std::string ExportTorchrun(Settings& settings) {
   settings.TakeCommand(/*arguments=*/true);
-  for (const Json& name : settings.source.workload.value("secrets", Json::array())) {
+  for (const std::string& name : settings.source.workload.command.secrets) {
     settings.Lacks("the secret " + Dump(name), "it stands in quotes as a mark, so take those off");
   }
   Command command = settings.source.command;

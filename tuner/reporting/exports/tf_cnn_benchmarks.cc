@@ -1,21 +1,21 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "base/json.h"
+#include <fmt/format.h>
+
 #include "base/shell_words.h"
+#include "probes/steps/worker_messages.h"
 #include "search/domain/knob_names.h"
-#include "tuner/cli/tf_cnn_flags.h"
 #include "tuner/reporting/exports/exports.h"
+#include "tuner/reporting/exports/tf_cnn_models.h"
 
 namespace autotune {
 
 std::string ExportTfCnnBenchmarks(Settings& settings) {
-  const Json& workload = settings.source.workload;
+  const ModelSettings& workload = settings.source.workload.model;
   std::vector<std::string> flags;
   const auto add = [&](const char* name, const auto& value) {
     flags.push_back(fmt::format("--{}={}", name, value));
@@ -24,7 +24,7 @@ std::string ExportTfCnnBenchmarks(Settings& settings) {
     if (const auto count = settings.TakeCount(knob)) add(name, *count);
   };
 
-  const std::string model = workload.value("model", "");
+  const std::string& model = workload.model;
   const auto named =
       std::ranges::find(TfCnnModels(), model, &std::pair<std::string, std::string>::second);
   if (named != TfCnnModels().end()) {
@@ -33,11 +33,12 @@ std::string ExportTfCnnBenchmarks(Settings& settings) {
     settings.Lacks("model=" + model, "it has no such model");
   }
   const int64_t own_size = model == "inception_v3" ? 299 : 224;
-  if (workload.value("image_size", own_size) != own_size) {
-    settings.Lacks("image_size=" + Dump(workload["image_size"]), "each of its models has one size");
+  if (workload.image_size != 0 && workload.image_size != own_size) {
+    settings.Lacks("image_size=" + std::to_string(workload.image_size),
+                   "each of its models has one size");
   }
-  if (workload.contains("data")) settings.Lacks("data", "give it TFRecords with --data_dir");
-  if (const std::string optimizer = workload.value("optimizer", ""); optimizer == "adamw") {
+  if (!workload.data.empty()) settings.Lacks("data", "give it TFRecords with --data_dir");
+  if (const std::string& optimizer = workload.optimizer; optimizer == "adamw") {
     settings.Lacks("optimizer=adamw", "the nearest is --optimizer=adam");
   } else if (!optimizer.empty()) {
     add("optimizer", optimizer == "sgd" ? "momentum" : optimizer);

@@ -1,15 +1,22 @@
 #include "tuner/reporting/html/charts.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <functional>
-#include <utility>
+#include <tuple>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
+#include "search/analysis/forecast.h"
+#include "search/analysis/node_costs.h"
+#include "search/domain/choices.h"
+#include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
+#include "search/domain/measurement.h"
+#include "search/domain/value.h"
 #include "tuner/reporting/html/html.h"
 #include "tuner/reporting/html/plot.h"
 
@@ -60,12 +67,12 @@ void AddProbes(const Recommendation& result, const std::optional<Curve>& curve,
   plot.series.insert(plot.series.end(), {others, alike, failed, baseline, best});
 }
 
-std::string NodesTable(const Json& rows) {
+std::string NodesTable(const std::vector<NodeCost>& rows) {
   std::vector<HtmlRow> table{{{"nodes", "samples/s", "efficiency", "device-hours a million"}}};
-  for (const Json& row : rows) {
-    table.push_back({{Dump(row.at("nodes")), FormatNumber(row.at("samples_per_second")),
-                      fmt::format("{:.0f}%", 100 * row.at("efficiency").get<double>()),
-                      FormatNumber(row.at("device_hours_per_million_samples"))}});
+  for (const NodeCost& row : rows) {
+    table.push_back(
+        {{std::to_string(row.nodes()), FormatNumber(row.samples_per_second),
+          fmt::format("{:.0f}%", 100 * row.efficiency), FormatNumber(row.device_hours)}});
   }
   return rows.empty() ? "" : HtmlTable(table);
 }
@@ -150,25 +157,25 @@ std::string MemoryChart(const Recommendation& result, const std::optional<Curve>
                             percent, FormatBytes(*limit_bytes)));
 }
 
-std::string ScalingChart(const Json& scaling) {
+std::string ScalingChart(const Scaling& scaling) {
   Plot plot{"replicas", "speedup", {{Plot::kLine, "ideal", "ideal"}}};
   Plot::Series measured{Plot::kDots, "probe", "measured"};
   Plot::Series estimated{Plot::kDots, "other", "estimated"};
   double most = 0;
-  for (const auto& [key, label] :
-       {std::pair{"weak", "same batch on each"}, {"strong", "same global batch"}}) {
-    Plot::Series line{Plot::kLine, key, label};
-    for (const Json& row : scaling.value(key, Json::array())) {
+  for (const auto& [style, label, rows] : {std::tuple{"weak", "same batch on each", &scaling.weak},
+                                           {"strong", "same global batch", &scaling.strong}}) {
+    Plot::Series line{Plot::kLine, style, label};
+    for (const ScalingRow& row : *rows) {
       const Plot::Point point{
-          std::max(1.0, row.at("replicas").get<double>()), row.at("speedup"),
-          fmt::format("{}: {} samples/s", label, FormatNumber(row.at("samples_per_second")))};
+          static_cast<double>(row.replicas()), row.speedup,
+          fmt::format("{}: {} samples/s", label, FormatNumber(row.samples_per_second))};
       line.points.push_back(point);
-      (row.at("measured") ? measured : estimated).points.push_back(point);
+      (row.measured ? measured : estimated).points.push_back(point);
       most = std::max(most, point.x);
     }
     plot.series.push_back(line);
   }
-  const std::string nodes = NodesTable(scaling.value("nodes", Json::array()));
+  const std::string nodes = NodesTable(scaling.nodes);
   if (most == 0)
     return nodes.empty() ? Absent("No config ran on both one replica and several.") : nodes;
   for (const Value& count : RangeOf(1, static_cast<int64_t>(std::min(most, 1e9))).values) {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "base/json.h"
 #include "search/analysis/curve.h"
+#include "search/analysis/scaling.h"
 #include "search/policy/recommendation.h"
 
 namespace autotune {
@@ -14,8 +14,7 @@ namespace autotune {
 std::string ThroughputChart(const Recommendation& result, const std::optional<Curve>& curve);
 std::string MemoryChart(const Recommendation& result, const std::optional<Curve>& curve,
                         std::optional<double> limit_bytes);
-// From a document's `scaling`.
-std::string ScalingChart(const Json& scaling);
+std::string ScalingChart(const Scaling& scaling);
 std::string PhasesChart(const Recommendation& result);
 
 }  // namespace autotune

@@ -1,18 +1,30 @@
 #include "tuner/reporting/html/report.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <optional>
 #include <vector>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "base/humanize.h"
+#include "base/json.h"
 #include "base/shell_words.h"
+#include "probes/system/process/process_tree.h"
+#include "probes/workloads/command/user_command.h"
 #include "search/analysis/curve.h"
+#include "search/domain/config.h"
+#include "search/domain/finding.h"
 #include "search/domain/knobs.h"
+#include "search/domain/measurement.h"
+#include "search/policy/recommendation.h"
+#include "search/space/space.h"
+#include "tuner/formats/tune_record.h"
+#include "tuner/formats/values.h"
 #include "tuner/reporting/html/charts.h"
 #include "tuner/reporting/html/html.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "tuner/reporting/terminal/job_text.h"
+#include "tuner/reporting/terminal/layout.h"
+#include "tuner/reporting/terminal/results_text.h"
 #include "tuner/reporting/terminal/tune_summary.h"
 
 namespace autotune {
@@ -48,19 +60,19 @@ std::string Commands(const TunedFile& file, const std::filesystem::path& path) {
 
 std::string HeaderSection(const TunedFile& file, const Recommendation& result,
                           const std::filesystem::path& path) {
-  const Json& document = file.document;
-  std::string html = Paragraph(DescribeWorkload(document["workload"]), R"(class="note")") +
+  const TuneRecord& record = file.record;
+  std::string html = Paragraph(DescribeWorkload(record.workload), R"(class="note")") +
                      Element("h1", Escape(Headline(result))) + '\n' +
-                     Paragraph(DescribeHardware(document["hardware"]), R"(class="note")");
+                     Paragraph(DescribeHardware(record.hardware), R"(class="note")");
   for (const Finding& warning : file.warnings)
     html += Paragraph(warning.message, R"(class="warning")");
-  html += Paragraph(document.value("reason", "")) + Commands(file, path);
+  html += Paragraph(record.reason) + Commands(file, path);
   return Element("header", html, R"(id="verdict")") + '\n';
 }
 
 std::string ComparisonTable(const TunedFile& file, const Recommendation& result) {
-  const Json& baseline = file.document.value("baseline", Json());
-  const size_t assumed = baseline.contains("assumed") ? baseline["assumed"].size() : 0;
+  const std::optional<ResultRecord>& baseline = file.record.baseline;
+  const size_t assumed = baseline && baseline->assumed ? baseline->assumed->size() : 0;
   std::vector<HtmlRow> rows;
   for (const std::vector<std::string>& cells :
        SideBySide(result, assumed < result.best->config.size())) {
@@ -71,11 +83,10 @@ std::string ComparisonTable(const TunedFile& file, const Recommendation& result)
   return HtmlTable(rows);
 }
 
-std::string FindingList(const Json& findings) {
+std::string FindingList(const std::vector<Finding>& findings) {
   std::string list;
-  for (const Json& finding : findings) {
-    list += Element("dt", Escape(finding.at("kind").get<std::string>())) +
-            Element("dd", Escape(finding.at("message").get<std::string>())) + '\n';
+  for (const Finding& finding : findings) {
+    list += Element("dt", Escape(finding.kind)) + Element("dd", Escape(finding.message)) + '\n';
   }
   return list.empty() ? Paragraph("None.") : Element("dl", list);
 }
@@ -102,12 +113,11 @@ std::string RunTable(const std::vector<Measurement>& runs, const Config& best) {
   return HtmlTable(rows) + (failures.empty() ? "" : Element("dl", failures));
 }
 
-std::string AllRuns(const Json& document, const Recommendation& result) {
+std::string AllRuns(const TuneRecord& record, const Recommendation& result) {
   std::string html =
-      Paragraph(
-          fmt::format("{} in {}; stopped: {}.", Plural(result.probes.size(), "config"),
-                      FormatSeconds(document.value("wall_seconds", 0.0)), ToString(result.stopped)),
-          R"(class="note")") +
+      Paragraph(fmt::format("{} in {}; stopped: {}.", Plural(result.probes.size(), "config"),
+                            FormatSeconds(record.wall_seconds), ToString(result.stopped)),
+                R"(class="note")") +
       RunTable(result.probes, result.best->config);
   if (result.confirmation_runs.empty()) return html;
   return html + Element("h3", "Timed again, in turns") +
@@ -137,22 +147,20 @@ std::string HostList(const Json& hardware) {
 }
 
 std::string Body(const TunedFile& file, const std::filesystem::path& path) {
-  const Json& document = file.document;
+  const TuneRecord& record = file.record;
   const Recommendation result = RecommendationOf(file);
   const std::optional<Curve> curve = CurveThrough(result.best->config, result.Figures());
-  const Json& limit = document.value("memory_limit_bytes", Json());
+  const std::optional<double>& limit = record.memory_limit_bytes;
   const std::string charts =
       Section("throughput", "Throughput", ThroughputChart(result, curve)) +
-      Section("memory", "Memory",
-              MemoryChart(result, curve,
-                          limit > 0 ? std::optional(limit.get<double>()) : std::nullopt)) +
-      Section("scaling", "Scaling", ScalingChart(document.value("scaling", Json::object()))) +
+      Section("memory", "Memory", MemoryChart(result, curve, limit > 0 ? limit : std::nullopt)) +
+      Section("scaling", "Scaling", ScalingChart(record.scaling)) +
       Section("phases", "Where the time goes", PhasesChart(result));
   return HeaderSection(file, result, path) + Element("div", charts, R"(class="charts")") +
          Section("comparison", "What changes", ComparisonTable(file, result)) +
-         Section("findings", "Findings", FindingList(document.value("findings", Json::array()))) +
-         Section("probes", "Every probe", AllRuns(document, result)) +
-         Section("host", "Host", HostList(document["hardware"]));
+         Section("findings", "Findings", FindingList(record.findings)) +
+         Section("probes", "Every probe", AllRuns(record, result)) +
+         Section("host", "Host", HostList(ToJson(record.hardware)));
 }
 
 }  // namespace

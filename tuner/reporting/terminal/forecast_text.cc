@@ -1,13 +1,16 @@
 #include "tuner/reporting/terminal/forecast_text.h"
 
+#include <optional>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <optional>
-
 #include "base/humanize.h"
+#include "search/domain/config.h"
 #include "search/domain/knobs.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "search/space/space.h"
+#include "tuner/reporting/terminal/layout.h"
+#include "tuner/reporting/terminal/results_text.h"
 
 namespace autotune {
 namespace {

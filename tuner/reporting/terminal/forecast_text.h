@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "search/analysis/forecast.h"
-#include "tuner/cli/run_length.h"
+#include "search/analysis/run_length.h"
 
 namespace autotune {
 

@@ -1,14 +1,18 @@
 #include "tuner/reporting/terminal/progress.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "base/strings.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/value.h"
+#include "tuner/reporting/terminal/print.h"
+#include "tuner/reporting/terminal/results_text.h"
 
 namespace autotune {
 namespace {

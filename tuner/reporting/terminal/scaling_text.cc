@@ -1,13 +1,15 @@
 #include "tuner/reporting/terminal/scaling_text.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
-#include "tuner/formats/documents.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "search/analysis/node_costs.h"
+#include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "tuner/reporting/terminal/layout.h"
 
 namespace autotune {
 
@@ -43,29 +45,6 @@ std::string DescribeScaling(const Scaling& scaling) {
     }
   }
   return (rows.size() == 1 ? "" : "\nScaling\n" + Columns(rows, 1)) + DescribeNodes(scaling.nodes);
-}
-
-void AddScaling(const Scaling& scaling, Json& document) {
-  for (const NodeCost& row : scaling.nodes) {
-    document["scaling"]["nodes"].push_back(
-        {{"nodes", row.nodes()},
-         {"config", ToJson(row.config)},
-         {"samples_per_second", Number(row.samples_per_second)},
-         {"speedup", Number(row.speedup)},
-         {"efficiency", Number(row.efficiency)},
-         {"device_hours_per_million_samples", Number(row.device_hours)}});
-  }
-  for (const auto& [name, table] :
-       {std::pair{"weak", &scaling.weak}, {"strong", &scaling.strong}}) {
-    for (const ScalingRow& row : *table) {
-      document["scaling"][name].push_back({{"replicas", row.replicas()},
-                                           {"config", ToJson(row.config)},
-                                           {"samples_per_second", Number(row.samples_per_second)},
-                                           {"speedup", Number(row.speedup)},
-                                           {"efficiency", Number(row.efficiency())},
-                                           {"measured", row.measured}});
-    }
-  }
 }
 
 }  // namespace autotune

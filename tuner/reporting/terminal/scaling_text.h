@@ -2,13 +2,11 @@
 
 #include <string>
 
-#include "base/json.h"
 #include "search/analysis/scaling.h"
 
 namespace autotune {
 
-// Both do nothing where there is no table.
+// It gives "" if there is no table.
 std::string DescribeScaling(const Scaling& scaling);
-void AddScaling(const Scaling& scaling, Json& document);
 
 }  // namespace autotune

@@ -1,7 +1,5 @@
 #include "tuner/reporting/terminal/sketches.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -9,10 +7,14 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "base/humanize.h"
 #include "search/analysis/curve.h"
 #include "search/analysis/forecast.h"
-#include "tuner/reporting/terminal/terminal.h"
+#include "search/domain/config.h"
+#include "search/domain/measurement.h"
+#include "tuner/reporting/terminal/layout.h"
 
 namespace autotune {
 namespace {

@@ -1,15 +1,21 @@
 #include "tuner/reporting/terminal/tune_summary.h"
 
+#include <optional>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <optional>
-
 #include "base/humanize.h"
+#include "search/domain/config.h"
+#include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
+#include "search/domain/measurement.h"
+#include "search/domain/objective.h"
+#include "tuner/reporting/terminal/job_text.h"
+#include "tuner/reporting/terminal/layout.h"
+#include "tuner/reporting/terminal/results_text.h"
 #include "tuner/reporting/terminal/scaling_text.h"
 #include "tuner/reporting/terminal/sketches.h"
-#include "tuner/reporting/terminal/terminal.h"
 
 namespace autotune {
 namespace {
@@ -105,7 +111,7 @@ std::string Reason(const Recommendation& result) {
 std::string DescribeComparisons(const Evidence& evidence) {
   const Measurement* own = evidence.subject();
   std::string text;
-  for (const auto& [key, label, result] : evidence.comparisons) {
+  for (const auto& [kind, label, result] : evidence.comparisons) {
     text += Wrap(result.ok()
                      ? fmt::format("The same config {} gives {} samples/s in one run, beside {}.",
                                    label, FormatNumber(result.samples_per_second),
@@ -124,19 +130,21 @@ std::string DescribeComparisons(const Evidence& evidence) {
 }
 
 std::string DescribeTune(const Job& job, const Recommendation& result, double wall_seconds) {
-  std::string text = DescribeHardware(job.hardware) + "\n\n";
+  std::string text = DescribeHardware(job.site.record) + "\n\n";
   if (result.best) {
-    const Rows rows = SideBySide(result, job.baseline && job.baseline->given);
+    const Rows rows = SideBySide(result, job.problem.baseline && job.problem.baseline->given);
     text += Columns(rows, rows[0].size()) + '\n' + SketchCurve(result) + SketchPhases(result) +
             Wrap(Reason(result), 0) + DescribeCounting(*result.best);
-    if (result.baseline && job.baseline && job.baseline->given && !job.baseline->assumed.empty()) {
-      text += Wrap(
-          fmt::format("Assumed for the baseline: {}.", fmt::join(job.baseline->assumed, ", ")), 0);
+    if (result.baseline && job.problem.baseline && job.problem.baseline->given &&
+        !job.problem.baseline->assumed.empty()) {
+      text += Wrap(fmt::format("Assumed for the baseline: {}.",
+                               fmt::join(job.problem.baseline->assumed, ", ")),
+                   0);
     }
   }
   std::string course = fmt::format(
       "{} of {} probed{}; stopped: {}; {}.", result.probes.size(),
-      Plural(job.space.size(), "config"),
+      Plural(job.problem.space.size(), "config"),
       wall_seconds > 0 ? " in " + FormatSeconds(wall_seconds) : "", ToString(result.stopped),
       result.confirmed ? fmt::format("confirmed in {} rounds", result.rounds) : "unconfirmed");
   if (result.leave_one_out_error) {

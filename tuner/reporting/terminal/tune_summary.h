@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "probes/workloads/job.h"
 #include "search/policy/recommendation.h"
-#include "tuner/findings/findings.h"
-#include "tuner/job/job.h"
+#include "tuner/findings/evidence.h"
 
 namespace autotune {
 

@@ -1,0 +1,55 @@
+#include "tuner/tuning/side_trials.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "base/stopwatch.h"
+#include "probes/workloads/common/workload.h"
+#include "search/analysis/node_costs.h"
+#include "search/analysis/scaling.h"
+#include "search/domain/config.h"
+#include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
+#include "search/domain/measurement.h"
+#include "search/domain/trial.h"
+#include "search/domain/value.h"
+#include "search/space/space.h"
+
+namespace autotune {
+
+bool HasSideTrials(const Job& job) {
+  const Dimension* replicas = job.problem.space.FindDimension(knob::kReplicas);
+  return !job.workload->Companions().empty() ||
+         (job.survey.Takes(knob::kReplicas) && replicas != nullptr &&
+          std::ranges::min(replicas->levels) != Value(1));
+}
+
+void RunSideTrials(TrialRunner& runner, double seconds_left, Evidence& evidence) {
+  const Stopwatch clock;
+  const Job& job = evidence.job;
+  const Measurement* subject = evidence.subject();
+  if (subject == nullptr) return;
+  for (const Companion& companion : job.workload->Companions()) {
+    if (const auto result = runner.RunCompanion(companion, *subject)) {
+      evidence.comparisons.push_back({companion.kind, companion.label, *result});
+    }
+  }
+
+  evidence.scaling.nodes = CostsByNodes(evidence.Eligible(), evidence.best(), job.objective);
+  std::vector<Measurement> results = evidence.probes;
+  const std::optional<Config> reference = ScalingReference(results, evidence.best());
+  if (!reference) return;
+  for (const Config& single : MissingSingles(results, *reference)) {
+    const Config changes = Difference(single, *reference);
+    if (!std::ranges::all_of(changes,
+                             [&](const auto& knob) { return job.survey.Takes(knob.first); }))
+      continue;
+    const auto result = runner.RunAside({single, Purpose::kExplore, seconds_left - clock.Seconds()},
+                                        ToString(changes) + " for the scaling table");
+    if (result && result->ok()) results.push_back(*result);
+  }
+  AddReplicaTables(results, *reference, evidence.scaling);
+}
+
+}  // namespace autotune

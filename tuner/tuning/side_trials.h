@@ -1,0 +1,20 @@
+#pragma once
+
+#include "probes/workloads/job.h"
+#include "tuner/findings/evidence.h"
+#include "tuner/tuning/trial_runner.h"
+
+namespace autotune {
+
+// The trials that follow the search or the listed configs, so that the result has something to be
+// compared with.
+
+// Whether some are sure to be needed: for a companion, or for the single replica that a scaling
+// table needs and the space lacks.
+bool HasSideTrials(const Job& job);
+
+// Adds the companions' results and the scaling tables to the evidence. What the tables lack is
+// timed for as long as there are seconds left.
+void RunSideTrials(TrialRunner& runner, double seconds_left, Evidence& evidence);
+
+}  // namespace autotune
