@@ -54,8 +54,8 @@ if(NOT AUTOTUNE_TUNER)
 endif()
 
 autotune_test(search_tests
-  SOURCES search/forecast_test.cc search/knobs_test.cc search/nodes_test.cc search/search_test.cc
-    search/space_test.cc search/statistics_test.cc search/tuner_test.cc
+  SOURCES search/forecast_test.cc search/knobs_test.cc search/nodes_test.cc search/problem_test.cc
+    search/search_test.cc search/space_test.cc search/statistics_test.cc search/tuner_test.cc
   LIBRARIES autotune_search autotune_public_search)
 add_executable(search_benchmark benchmarks/search_benchmark.cc)
 target_link_libraries(search_benchmark PRIVATE autotune_search)
@@ -84,7 +84,7 @@ autotune_test(probes_tests
     probes/command/hook_test.cc probes/command/placeholders_test.cc
   LIBRARIES autotune_probes)
 autotune_test(tuner_tests
-  SOURCES tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
+  SOURCES base/fields_test.cc tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
     tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
     tuner/store_test.cc tuner/switching_test.cc tuner/tf_cnn_flags_test.cc
     tuner/training_test.cc tuner/workloads_test.cc
@@ -98,7 +98,7 @@ foreach(tests probes_tests tuner_tests command_tests)
 endforeach()
 
 foreach(file cluster/mpi_test.py hook/exits_test.py hook/startup_test.py hook/steps_test.py
-    tuner/completion_test.py tuner/early_end_test.py tuner/input_test.py
+    structure/rooms_test.py tuner/completion_test.py tuner/early_end_test.py tuner/input_test.py
     tuner/limits_test.py tuner/nothing_lost_test.py tuner/report_test.py tuner/secrets_test.py)
   autotune_python_test(${file})
 endforeach()

@@ -14,7 +14,7 @@ namespace autotune::protocol {
 // may need nothing but the JSON library.
 
 inline constexpr int kVersion = 2;
-inline constexpr int kOldestVersion = 1;  // It has one trial to a process, and the same events.
+inline constexpr int kOldestVersion = 1;  // It has one trial to a process, and so no `applied`.
 inline constexpr const char* kSocketVariable = "AUTOTUNE_SOCKET";
 
 // From a rank to autotune.

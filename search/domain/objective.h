@@ -11,7 +11,8 @@
 
 namespace autotune {
 
-// This file alone says which of two results is the better, and which may win.
+// This file alone says which of two results is the better, and which results may win. Whether a
+// gain over the baseline is sure enough to act on is for the confirmation to say.
 
 // Rates this close are a tie, and a smaller gain is not worth looking for.
 inline constexpr double kTie = 0.02;

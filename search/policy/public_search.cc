@@ -4,10 +4,12 @@
 #include <optional>
 #include <stdexcept>
 
+#include "autotune/search.h"
 #include "base/input_error.h"
 #include "search/domain/config.h"
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
+#include "search/domain/parallelism.h"
 #include "search/domain/trial.h"
 #include "search/policy/recommendation.h"
 #include "search/policy/search.h"

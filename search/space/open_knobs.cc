@@ -22,6 +22,7 @@ Choices SearchedValues(const std::string& knob, const ChoicesByKnob& chosen, con
   const Binding binding = survey.Takes(knob) ? survey.bindings.at(knob) : Binding();
   if (binding.choices) return *binding.choices;
   const Knob& row = *FindKnob(knob);
+  if (row.searched == nullptr) return {};
   const Config today = survey.today ? survey.today->config : Config();
   return row.searched(
       {row, *survey.machine, survey.traits, limits, today, chosen, binding.is_asked_for});

@@ -1,5 +1,6 @@
 #include <sched.h>
 
+#include "search/domain/knob_names.h"
 #include "tests/support/cli.h"
 
 namespace autotune::testing {
@@ -46,7 +47,8 @@ TEST_F(Devices, TheGrantedListEndsAtAnInvalidIdAndMayBeEmpty) {
 
 TEST_F(Devices, AGpuTuneSearchesNativePrecisionsWithinTheGpusMemory) {
   PretendGpus("0,1");
-  EXPECT_EQ(RunJson("--model toy --dry-run")["space"]["precision"], json({"fp32", "fp16"}));
+  EXPECT_EQ(RunJson("--model toy --dry-run")["space"][knob::kPrecision.str()],
+            json({"fp32", "fp16"}));
   const json tuned = RunJson("--model toy --gpus 2 --max-probes 12");
   EXPECT_EQ(tuned["baseline"]["config"]["replicas"], 2);
   EXPECT_EQ(tuned["best"]["config"]["replicas"], 2);

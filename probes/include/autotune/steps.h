@@ -126,7 +126,7 @@ class StepReporter {
   // Optional: the time since the last step ended was spent waiting for input.
   void InputReady() { input_seconds_ = Seconds(); }
 
-  // After each optimizer step, with this rank's samples in it. False once autotune has enough.
+  // After each optimizer step, with this rank's samples in it. False once autotune has let go.
   bool EndStep(int64_t samples, std::optional<double> loss = std::nullopt) {
     if (!socket_.is_open()) return !stopped_;
     const double seconds = Seconds();

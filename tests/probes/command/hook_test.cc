@@ -67,7 +67,7 @@ TEST_F(Hook, TwoOptimizersMakeOneStep) {
 
 TEST_F(Hook, AStepThatGradScalerSkipsIsStillAStep) {
   const json seen = Counted("scaler_that_skips", 6, "dataloader")["observed"];
-  EXPECT_EQ(seen["precision"], "bf16");
+  EXPECT_EQ(seen[knob::kPrecision.str()], "bf16");
   EXPECT_GT(seen["non_finite_steps"], 3);
 }
 
