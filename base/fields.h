@@ -115,8 +115,9 @@ struct Reader {
       if (json.is_structured()) throw InputError("put quotes around " + json.dump());
       value = json.is_string() ? json.template get<std::string>() : json.dump();
     } else if constexpr (IsOptional<T>) {
-      value.reset();
-      if (!json.is_null()) Read(json, value.emplace());
+      typename T::value_type present{};
+      if (!json.is_null()) Read(json, present);
+      value = json.is_null() ? T() : T(std::move(present));
     } else if ((IsList<T> || IsMap<T>) && json.is_null()) {
       value = {};  // In YAML, that is what remains once the last entry has been deleted.
     } else if constexpr (IsList<T>) {

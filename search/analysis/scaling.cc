@@ -53,6 +53,7 @@ std::vector<ScalingRow> ScalingTable(const std::vector<Measurement>& results,
   std::vector<ScalingRow> table;
   for (auto [replicas, row] : rows) {
     row.speedup = row.samples_per_second / rows.at(1).samples_per_second;
+    row.efficiency = row.speedup / static_cast<double>(row.replicas());
     table.push_back(row);
   }
   return table;

@@ -16,9 +16,9 @@ struct ScalingRow {
   double samples_per_second = 0;
   bool measured = true;  // Otherwise it is the surrogate's estimate.
   double speedup = 1;
+  double efficiency = 1;  // The speedup for each replica.
 
   int64_t replicas() const { return Count(config, knob::kReplicas); }
-  double efficiency() const { return speedup / static_cast<double>(replicas()); }
 };
 
 // The first two tables start with one replica and have more after it, or are empty.

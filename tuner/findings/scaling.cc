@@ -17,11 +17,11 @@ constexpr double kBeyondLinear = 1.1;
 
 bool FindSuperlinear(const std::vector<ScalingRow>& table, Findings& findings) {
   const auto excess = [](const ScalingRow& fewer, const ScalingRow& more) {
-    return more.efficiency() / fewer.efficiency();
+    return more.efficiency / fewer.efficiency;
   };
   // Uneven steps are usual, as from one node to two. It takes a row that beats one replica's pace.
   const ScalingRow& most = *std::ranges::max_element(table, {}, &ScalingRow::efficiency);
-  if (!table.front().measured || most.efficiency() <= kBeyondLinear) return false;
+  if (!table.front().measured || most.efficiency <= kBeyondLinear) return false;
   const ScalingRow* from = &table.front();
   for (const ScalingRow& row : table) {
     if (row.replicas() < most.replicas() && excess(row, most) > excess(*from, most)) from = &row;
@@ -47,7 +47,7 @@ std::string ScalingCause(const ScalingRow& row, const Evidence& evidence) {
   }
   const double sync = *run->sync_seconds / run->step_seconds;
   const double input = run->input_seconds.value_or(0) / run->step_seconds;
-  if (std::max(sync, input) < (1 - row.efficiency()) / 3) {
+  if (std::max(sync, input) < (1 - row.efficiency) / 3) {
     return fmt::format(
         "Only {:.0f}% of the step is sync, so the replicas slow each other's compute, or each has "
         "too small a batch. Fewer replicas waste less.",
@@ -77,11 +77,11 @@ void FindScaling(const Evidence& evidence, Findings& findings) {
   const std::vector<ScalingRow>& table = by_strong ? strong : weak;
   if (table.empty() || FindSuperlinear(table, findings)) return;
   const ScalingRow& last = table.back();
-  if (last.efficiency() >= kPoorEfficiency) return;
+  if (last.efficiency >= kPoorEfficiency) return;
   findings.push_back(
       {"poor_scaling",
        fmt::format("{} replicas give {:.1f}x of {} ({:.0f}%), with the same {}{}. {}",
-                   last.replicas(), last.speedup, last.replicas(), 100 * last.efficiency(),
+                   last.replicas(), last.speedup, last.replicas(), 100 * last.efficiency,
                    by_strong ? "global batch" : "batch on each",
                    table.front().measured ? "" : ", against an estimate for one",
                    ScalingCause(last, evidence))});

@@ -51,7 +51,7 @@ void Fields(Visitor& v, ScalingRow& row) {
   v.Required("config", row.config);
   v.Required("samples_per_second", row.samples_per_second);
   v.Required("speedup", row.speedup);
-  v.Derived("efficiency", row.efficiency());
+  v.Required("efficiency", row.efficiency);
   v.Required("measured", row.measured);
 }
 

@@ -41,7 +41,7 @@ std::string DescribeScaling(const Scaling& scaling) {
           {row.replicas() == 1 ? name : "", std::to_string(row.replicas()),
            row.config.contains(knob::kBatchSize) ? std::to_string(GlobalBatch(row.config)) : "",
            (row.measured ? "" : "(estimate) ") + FormatNumber(row.samples_per_second),
-           fmt::format("{:.2f}x", row.speedup), fmt::format("{:.0f}%", 100 * row.efficiency())});
+           fmt::format("{:.2f}x", row.speedup), fmt::format("{:.0f}%", 100 * row.efficiency)});
     }
   }
   return (rows.size() == 1 ? "" : "\nScaling\n" + Columns(rows, 1)) + DescribeNodes(scaling.nodes);
