@@ -39,6 +39,8 @@ class StartedRanks {
   // Notes that every rank is ready, and has said that it can switch.
   void NoteSwitchable();
 
+  // How long these processes took to be ready for their first trial, if they can switch.
+  std::optional<double> startup_seconds() const { return startup_seconds_; }
   std::filesystem::path log() const { return scratch_.path() / kLogName; }
 
  private:

@@ -88,7 +88,7 @@ class TrialWatch {
       if (!status_.all_ended && now_ < *crashed_at_ + kGraceSeconds) return std::nullopt;
       return HiddenCrash();
     }
-    if (sampler_.Done()) return TrialEnd{};
+    if (sampler_.Done() || IsOutOfSteps()) return TrialEnd{};
     if (status_.all_ended && sampler_.HasSample()) return EndedByItself();
     if (!status_.all_ended) {
       const std::optional<TrialEnd> late = OverTime();
@@ -97,6 +97,12 @@ class TrialWatch {
     return TrialEnd{Status::kFailed,
                     fmt::format("nothing was measured: it ended before its {} step{}",
                                 steps_ == 0 ? "first" : "second", WhyNoSteps())};
+  }
+
+  // A user's command may warm up over any number of steps, so it is never hurried.
+  bool IsOutOfSteps() const {
+    return !bound_.is_users && sampler_.HasSample() &&
+           last_step_at_ + last_step_seconds_ > trial_.seconds_wanted;
   }
 
   TrialEnd HiddenCrash() const {
@@ -126,6 +132,7 @@ class TrialWatch {
     device_bytes_ = std::max(device_bytes_, step.device_memory_bytes);
     longest_step_ = std::max({longest_step_, step.step_seconds, bound_.metric ? since_last : 0});
     last_step_at_ = now_;
+    last_step_seconds_ = step.step_seconds;
     ++steps_;
     samples_ += static_cast<double>(step.samples);
   }
@@ -208,6 +215,9 @@ class TrialWatch {
       feed_.ObserveSlowestRank(result.observed);
     if (bound_.is_users && result.ok()) sampler_.ObserveBatches(feed_.ranks(), result.observed);
     if (result.ok()) result.steps_seen = steps_;
+    if (const auto startup = ranks_.startup_seconds(); ranks_.trial() > 0 && startup && ready_at_) {
+      result.spared_seconds = std::max(0.0, *startup - *ready_at_);
+    }
     if (result.ok() && !sampler_.Done() && status_.all_ended) result.observed.ended_by_itself = 1;
     if (peak_bytes_ > 0) result.host_memory_bytes = peak_bytes_;
     if (device_bytes_) {
@@ -244,6 +254,7 @@ class TrialWatch {
   size_t steps_ = 0;
   double samples_ = 0;
   double last_step_at_ = 0;
+  double last_step_seconds_ = 0;
   double longest_step_ = 0;
   std::optional<int64_t> device_bytes_;
 };

@@ -40,7 +40,9 @@ struct Measurement {
   std::optional<double> host_memory_bytes;
   std::optional<double> compile_seconds;  // In all, and no part of the step.
   std::optional<double> wall_seconds;     // What the probe cost.
-  std::optional<int64_t> steps_seen;      // Warm-up included.
+  // The part of a start that it did not pay for, since it ran in the processes of an earlier trial.
+  std::optional<double> spared_seconds;
+  std::optional<int64_t> steps_seen;  // Warm-up included.
   Observed observed;
 
   bool ok() const { return status == Status::kOk; }

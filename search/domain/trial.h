@@ -23,6 +23,8 @@ struct Trial {
   Config config;
   Purpose purpose = Purpose::kMeasure;
   double seconds_allowed = std::numeric_limits<double>::infinity();
+  // Once it has a figure, it does not wait for a step that would end later than this.
+  double seconds_wanted = std::numeric_limits<double>::infinity();
   // What the budget can spare for one that is seen to be compiling, and so does not hang.
   double seconds_to_spare = 0;
   // In samples per second. A probe that is clearly slower may end early.

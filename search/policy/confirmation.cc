@@ -34,6 +34,15 @@ std::optional<Config> Confirmation::Next() const {
   return std::nullopt;
 }
 
+std::vector<Config> Confirmation::RunsNeeded() const {
+  std::vector<Config> needed;
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    if (HasFailed(i) || runs_[i].size() >= kLeastRounds) continue;
+    needed.insert(needed.end(), kLeastRounds - runs_[i].size(), finalists_[i]);
+  }
+  return needed;
+}
+
 void Confirmation::Tell(const Measurement& result) {
   runs_.at(std::ranges::find(finalists_, result.config) - finalists_.begin()).push_back(result);
 }

@@ -30,6 +30,8 @@ class Confirmation {
 
   // Those that every finalist has finished.
   size_t rounds_done() const;
+  // A finalist for each run that is still needed for the least rounds.
+  std::vector<Config> RunsNeeded() const;
   const std::vector<Config>& finalists() const { return finalists_; }
 
   // Its failure, or the pool of its runs in those rounds, of which there must be two.

@@ -10,7 +10,7 @@ CostModel::CostModel(std::span<const Measurement> results) {
   std::vector<double> startups;
   for (const Measurement& result : results) {
     if (!result.ok() || !result.wall_seconds) continue;
-    const double wall = *result.wall_seconds;
+    const double wall = SecondsToRepeat(result);
     startups.push_back(std::max(wall - kUsualSteps * result.step_seconds, wall / 10));
   }
   if (startups.empty()) return;
@@ -25,7 +25,11 @@ double CostModel::SecondsToConfirm(double step_seconds) const {
 }
 
 double SecondsToConfirm(const Measurement& result) {
-  return result.wall_seconds ? *result.wall_seconds + result.step_seconds : 0;
+  return result.wall_seconds ? SecondsToRepeat(result) + result.step_seconds : 0;
+}
+
+double SecondsToRepeat(const Measurement& result) {
+  return result.wall_seconds.value_or(0) + result.spared_seconds.value_or(0);
 }
 
 }  // namespace autotune

@@ -24,5 +24,8 @@ class CostModel {
 
 // The same for a config that has been probed, from what that cost.
 double SecondsToConfirm(const Measurement& result);
+// What its probe would have cost in new processes. A run of the confirmation that is short of time
+// can make do with that.
+double SecondsToRepeat(const Measurement& result);
 
 }  // namespace autotune

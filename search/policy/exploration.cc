@@ -38,9 +38,11 @@ double Exploration::ReservedSeconds() const {
   const std::vector<Rated>& ranking = log_.Ranking();
   if (options_.has_exact_figures || !options_.budget_seconds || ranking.empty()) return 0;
   const double budget = *options_.budget_seconds;
-  const double round = log_.RoundSeconds({ranking.front().measured.config});
-  if (kLeastRounds * round > kMostConfirmingShare * budget) return 0;
-  const double least = static_cast<double>(options_.rounds.value_or(kLeastRounds)) * round;
+  const Config& leader = ranking.front().measured.config;
+  if (kLeastRounds * log_.RoundSeconds({leader}, SecondsToRepeat) > kMostConfirmingShare * budget)
+    return 0;
+  const double least =
+      static_cast<double>(options_.rounds.value_or(kLeastRounds)) * log_.RoundSeconds({leader});
   return std::max(least, kLeastConfirmingShare * budget);
 }
 
@@ -72,10 +74,11 @@ std::optional<Config> Exploration::NextBaselineCandidate() const {
     const Expectation expected = log_.surrogates().Of(candidates[i]);
     // One candidate cannot tell a fixed cost from a cost per sample, so assume the worse.
     const Measurement& below = *log_.Find(candidates[first_untried - 1]);
-    const double in_proportion = log_.surrogates().costs().Seconds(
+    const double in_proportion = log_.surrogates().costs().SecondsToConfirm(
         static_cast<double>(GlobalBatch(candidates[i])) / below.samples_per_second);
     const double seconds =
-        first_untried == 1 ? in_proportion : std::min(in_proportion, expected.most_seconds);
+        first_untried == 1 ? in_proportion
+                           : std::min(in_proportion, expected.most_seconds + expected.step_seconds);
     const bool affordable = same_cost || seconds <= options_.PlannedBaselineSeconds();
     if (affordable && expected.chance_ok > 0.3) return candidates[i];
   }
@@ -103,10 +106,8 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   PlanRequest request{.seed = options_.seed * 1'000'003 + log_.probes().size(),
                       .is_open = [&](const Config& config) { return log_.IsOpen(config); }};
   request.is_affordable = [&](const Expectation& expected) {
-    // A search that has seen next to nothing has nothing worth confirming.
-    if (reserved == 0 || log_.probes().size() < kWorthConfirming)
-      return expected.cost_seconds < left;
-    // Later, a config must leave time to be confirmed if it wins, and so is as fast as the leader.
+    if (reserved == 0) return expected.cost_seconds < left;
+    // A config must leave time to be confirmed if it wins, and so is as fast as the leader.
     const double behind = std::min(0.0, expected.log_rate - *request.log_rate_to_beat);
     const double own =
         log_.surrogates().costs().SecondsToConfirm(expected.step_seconds * std::exp(behind));
@@ -136,7 +137,15 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
             left - reserved;
   }
 
-  const Plan plan = ChooseProbe(space_, log_.surrogates(), request);
+  Plan plan = ChooseProbe(space_, log_.surrogates(), request);
+  // A search that has seen next to nothing has nothing worth confirming, so it goes on even where
+  // no config would leave the time.
+  if (!plan.config && reserved > 0 && log_.probes().size() < kWorthConfirming) {
+    request.is_affordable = [&](const Expectation& expected) {
+      return expected.cost_seconds < left;
+    };
+    plan = ChooseProbe(space_, log_.surrogates(), request);
+  }
   if (!plan.any_open) {
     stopped_ = Stopped::kExhausted;
   } else if (!ranking.empty() && plan.chance_of_gain < kUnlikely &&

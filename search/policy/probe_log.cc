@@ -79,7 +79,7 @@ const Measurement* ProbeLog::BaselineResult() const {
     const Measurement* result = Find(candidate);
     if (result == nullptr) continue;
     const bool affordable =
-        result->wall_seconds.value_or(0) <= options_.LongestBaselineSeconds() ||
+        SecondsToConfirm(*result) <= options_.LongestBaselineSeconds() ||
         (chosen != nullptr && GlobalBatch(chosen->config) == GlobalBatch(candidate));
     if (chosen == nullptr || !options_.objective.Fits(*chosen) ||
         (options_.objective.Fits(*result) && affordable))
@@ -114,12 +114,13 @@ std::vector<Rated> ProbeLog::Rank() const {
   return ranking;
 }
 
-double ProbeLog::RoundSeconds(const std::vector<Config>& finalists) const {
+double ProbeLog::RoundSeconds(const std::vector<Config>& finalists,
+                              double (*cost)(const Measurement&)) const {
   if (options_.has_exact_figures) return 0;
   const Measurement* baseline = BaselineResult();
-  double seconds = baseline != nullptr && baseline->ok() ? SecondsToConfirm(*baseline) : 0;
+  double seconds = baseline != nullptr && baseline->ok() ? cost(*baseline) : 0;
   for (const Config& finalist : finalists) {
-    if (Find(finalist) != baseline) seconds += SecondsToConfirm(*Find(finalist));
+    if (Find(finalist) != baseline) seconds += cost(*Find(finalist));
   }
   return seconds;
 }

@@ -10,6 +10,7 @@
 #include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
 #include "search/domain/objective.h"
+#include "search/policy/cost_model.h"
 #include "search/policy/planner.h"
 #include "search/policy/search_options.h"
 #include "search/space/space.h"
@@ -49,7 +50,8 @@ class ProbeLog {
   const std::vector<Rated>& Ranking() const;
 
   // What a round of confirmation costs for these and the baseline.
-  double RoundSeconds(const std::vector<Config>& finalists) const;
+  double RoundSeconds(const std::vector<Config>& finalists,
+                      double (*cost)(const Measurement&) = SecondsToConfirm) const;
 
   // It has not been probed, and no probe rules it out.
   bool IsOpen(const Config& config) const;

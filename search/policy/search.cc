@@ -49,19 +49,31 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
     exploring_ = false;
     if (!options_.has_exact_figures) PlanConfirmation(elapsed_seconds);
   }
-  const std::optional<Config> config =
-      confirmation_ && !over_ ? confirmation_->Next() : std::nullopt;
-  if (config) {
-    Trial trial{.config = *config, .purpose = Purpose::kConfirm};
-    if (!options_.budget_seconds) return trial;
-    // Whether to go on depends on the time alone, never on how the ratios look.
-    seconds_left_ = kGrace * *options_.budget_seconds - elapsed_seconds;
-    const double expected = SecondsToConfirm(*log_.Find(*config));
-    trial.seconds_allowed = std::min(*seconds_left_, options_.Patience(expected));
-    if (*seconds_left_ > 0.8 * expected) return trial;
-  }
-  over_ = true;
-  return std::nullopt;
+  std::optional<Trial> trial;
+  if (confirmation_ && !over_) trial = ConfirmingTrial(*confirmation_, elapsed_seconds);
+  over_ = !trial;
+  return trial;
+}
+
+// Whether to go on depends on the time alone, never on how the ratios look.
+std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
+                                             double elapsed_seconds) {
+  const std::optional<Config> config = confirmation.Next();
+  if (!config) return std::nullopt;
+  Trial trial{.config = *config, .purpose = Purpose::kConfirm};
+  if (!options_.budget_seconds) return trial;
+  const double left = seconds_left_.emplace(kGrace * *options_.budget_seconds - elapsed_seconds);
+  const Measurement& probe = *log_.Find(*config);
+  const double expected = SecondsToConfirm(probe);
+  trial.seconds_allowed = std::min(left, options_.Patience(expected));
+
+  // The runs without which nothing is confirmed share what is left, by what their probes cost. So a
+  // host that has slowed down costs each of them a step, and not the last of them its turn.
+  double needed = 0;
+  for (const Config& run : confirmation.RunsNeeded()) needed += SecondsToConfirm(*log_.Find(run));
+  if (needed > 0) trial.seconds_wanted = left * expected / needed;
+  if (left <= 0.8 * (needed > 0 ? SecondsToRepeat(probe) : expected)) return std::nullopt;
+  return trial;
 }
 
 void Search::Tell(const Measurement& result) {
@@ -130,8 +142,9 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   };
   // A leader that is too slow to time again gives way to one that may be as fast.
   const auto leader = std::ranges::find_if(candidates, [&](const Rated& candidate) {
-    return is_close(candidate) && kLeastRounds * log_.RoundSeconds({candidate.measured.config}) <=
-                                      kGrace * budget - elapsed_seconds;
+    return is_close(candidate) &&
+           kLeastRounds * log_.RoundSeconds({candidate.measured.config}, SecondsToRepeat) <=
+               kGrace * budget - elapsed_seconds;
   });
   if (leader == candidates.end()) return;
   if (leader->measured.config != (has_baseline ? baseline->config : Config())) {

@@ -49,6 +49,8 @@ class Search {
 
  private:
   void PlanConfirmation(double elapsed_seconds);
+  // Nothing if too little of the budget is left for it.
+  std::optional<Trial> ConfirmingTrial(const Confirmation& confirmation, double elapsed_seconds);
   std::vector<Rated> Candidates() const;
   void Judge(const Confirmation& confirmation, Recommendation& result) const;
 

@@ -29,8 +29,8 @@ struct SearchOptions {
     return std::max(5 * expected_seconds, budget() / 10);
   }
 
-  // What a probe of an assumed baseline may cost. It must leave time for the rounds of itself and a
-  // rival, and as much again for the search.
+  // What an assumed baseline may cost in each round of the confirmation. It must leave time for the
+  // rounds of itself and a rival, and as much again for the search.
   double PlannedBaselineSeconds() const { return budget() / (4 * kLeastRounds); }
 
   // One that costs somewhat more than was foreseen is still used.

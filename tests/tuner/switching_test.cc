@@ -1,5 +1,6 @@
 #include <set>
 
+#include "probes/workloads/model/worker_binding.h"
 #include "tests/support/cli.h"
 
 namespace autotune::testing {
@@ -28,7 +29,9 @@ TEST_F(Switching, AllRanksTakeEachConfigInOneStartAndNoStepCountsForAnother) {
     const double batch = probe["config"]["batch_size"];
     EXPECT_NEAR(probe["samples_per_second"], 2 * batch / (0.01 * (batch + 2)), 0.01);
   }
-  EXPECT_EQ(probes.size(), 3);
+  ASSERT_EQ(probes.size(), 3);
+  EXPECT_FALSE(probes[0].contains("spared_seconds"));
+  EXPECT_GT(probes[1]["spared_seconds"], 0);
   EXPECT_FALSE(AnyAlive());
 }
 
@@ -58,6 +61,18 @@ TEST_F(Switching, EveryRunOfAConfirmationHasAProcessOfItsOwn) {
   ASSERT_EQ(trials.size(), 4 + tuned["confirmation"].size());
   EXPECT_EQ(trials[3]["trial"], 3);
   EXPECT_EQ(Processes(), 1 + tuned["confirmation"].size());
+}
+
+TEST(Hurry, ATrialThatIsShortOfTimeEndsWithItsFirstFigure) {
+  WorkerJob job;
+  job.worker.program = {{BIN_DIR "/scripted_worker"}, {{"SCRIPT", R"({"sleep_ms": 400})"}}};
+  Trial trial{{{knob::kBatchSize, 8}}, Purpose::kConfirm};
+  const Measurement unhurried = *StartWorker(job, {})->Run(trial);
+  trial.seconds_wanted = 0;
+  const Measurement hurried = *StartWorker(job, {})->Run(trial);
+  ASSERT_TRUE(hurried.ok()) << hurried.message;
+  EXPECT_LT(hurried.steps_seen, unhurried.steps_seen);
+  EXPECT_DOUBLE_EQ(hurried.samples_per_second, unhurried.samples_per_second);
 }
 
 TEST_F(Switching, TheRealWorkersPeakIsEachTrialsOwn) {

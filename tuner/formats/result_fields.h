@@ -29,6 +29,7 @@ void Fields(Visitor& v, Measurement& result) {
   for (const MeasurementField& field : kMeasurementFields) {
     v.IfSet(std::string(field.name), result.*field.member);
   }
+  v.IfSet("spared_seconds", result.spared_seconds);
   v.IfSet("steps_seen", result.steps_seen);
   v.IfSet("observed", result.observed);
 }
