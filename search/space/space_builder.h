@@ -45,6 +45,7 @@ BuiltSpace BuildSpace(const SpaceRequest& request);
 // Throws the same error for a single config.
 void RequireValid(const Config& config, const Machine& machine, const WorkloadTraits& traits);
 
+// In rising order, from 1 to the number itself.
 std::vector<int64_t> Divisors(int64_t number);
 
 // The totals just below and above `total` that are multiples of `unit`, as in "96 or 104".

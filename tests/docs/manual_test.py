@@ -52,6 +52,13 @@ class Documented(Manual):
             if flag not in ("help", "output"):
                 self.assertRegex(manual, rf"(--|`){flag}\b", flag)
 
+    def test_every_kind_of_finding_is_documented(self):
+        rules = "".join(path.read_text() for path in ROOT.glob("tuner/findings/*.cc"))
+        kinds = set(re.findall(r'push_back\(\s*\{"(\w+)"', rules))
+        self.assertGreater(len(kinds), 25)
+        page = (ROOT / "docs/findings.md").read_text()
+        self.assertEqual([kind for kind in kinds if f"`{kind}`" not in page], [])
+
 
 if __name__ == "__main__":
     isolate()

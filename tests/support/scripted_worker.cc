@@ -3,6 +3,9 @@
 //
 // SCRIPT holds JSON: {"gpus": 2, "bytes_per_sample": 1e7, "rules": [{"when": {"batch_size": 8},
 // "do": "hang"}, {"when": {"layout": "channels_last"}, "speed": 2}]}.
+// A micro-step is said to take 10 ms for each of max(batch + 1, 17), and several replicas add
+// "sync_seconds". What really passes is "start_ms" once and "sleep_ms" after each step. On a CPU,
+// "bytes_per_sample" is really allocated.
 
 #include <sys/utsname.h>
 #include <unistd.h>

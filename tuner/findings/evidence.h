@@ -22,14 +22,14 @@ struct Comparison {
 // All that a job's runs have shown. Findings are drawn from this and from nothing else.
 struct Evidence {
   const Job& job;
-  std::vector<Measurement>
-      probes;  // One for each config. One that was timed again has those figures.
+  // One for each config. One that was timed again has those figures.
+  std::vector<Measurement> probes;
   std::optional<Recommendation> recommendation;  // Only a tune has one.
   double wall_seconds = 0;
   std::vector<Comparison> comparisons;
   Scaling scaling;
 
-  // Each of these four is null if there is no such run.
+  // Each of these four is null if there is no such run. Only a tune has a best and a baseline.
   const Measurement* best() const;
   const Measurement* baseline() const;
   // The run that advice is about: the best of a tune, or else the fastest.

@@ -25,10 +25,13 @@ void FindChangesToLearning(const Evidence& evidence, Findings& findings);
 void FindCommandSurprises(const Evidence& evidence, Findings& findings);
 // Hosts that were lost or slow, and whether more of them pay.
 void FindOnCluster(const Evidence& evidence, Findings& findings);
-// What holds the speed back.
+// A phase that takes too much of the step.
 void FindSlowPhases(const Evidence& evidence, Findings& findings);
+// What the runs beside the tune show: other data, or the same model built in.
 void FindByComparison(const Evidence& evidence, Findings& findings);
+// How the speed grows with the replicas.
 void FindScaling(const Evidence& evidence, Findings& findings);
+// What the batch, the memory and the CPUs allow.
 void FindBottlenecks(const Evidence& evidence, Findings& findings);
 
 }  // namespace autotune
