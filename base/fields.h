@@ -118,8 +118,8 @@ struct Reader {
       typename T::value_type present{};
       if (!json.is_null()) Read(json, present);
       value = json.is_null() ? T() : T(std::move(present));
-    } else if ((IsList<T> || IsMap<T>) && json.is_null()) {
-      value = {};  // In YAML, that is what remains once the last entry has been deleted.
+    } else if ((IsList<T> || IsMap<T>) && json.empty()) {
+      value = {};  // In YAML, null is what remains once the last entry has been deleted.
     } else if constexpr (IsList<T>) {
       if (!json.is_array()) throw InputError("expected a list, not " + json.dump());
       value.clear();
@@ -135,8 +135,11 @@ struct Reader {
   }
 
   void Required(const std::string& key, auto& value) const { Read(object.at(key), value); }
-  void Always(const std::string& key, auto& value) const {
-    if (object.contains(key)) Required(key, value);
+  template <typename T>
+  void Always(const std::string& key, T& value) const {
+    // A key that was left blank is as good as missing, unless null is a value of its type.
+    constexpr bool kTakesNull = IsOptional<T> || IsJson<T> || IsList<T> || IsMap<T> || HasCodec<T>;
+    if (object.contains(key) && (kTakesNull || !object.at(key).is_null())) Required(key, value);
   }
   void IfSet(const std::string& key, auto& value) const { Always(key, value); }
   void Derived(const std::string& /*key*/, const auto& /*value*/) const {}

@@ -44,9 +44,10 @@ std::vector<std::string> InOrderOfChoice(std::vector<std::string> knobs) {
 Choices SearchedBatchSizes(const SearchScope& scope) {
   constexpr int64_t kAboveUsual = 32;
   const int64_t usual = Count(scope.today, knob::kBatchSize, scope.traits.usual_batch);
+  // A global batch that is held may be split among fewer replicas than today's.
+  const int64_t replicas = scope.limits.global_batch ? 1 : Count(scope.today, knob::kReplicas);
   const int64_t data_per_replica =
-      scope.traits.dataset_size.value_or(std::numeric_limits<int64_t>::max()) /
-      Count(scope.today, knob::kReplicas);
+      scope.traits.dataset_size.value_or(std::numeric_limits<int64_t>::max()) / replicas;
   const int64_t largest = std::clamp<int64_t>(
       std::min(scope.limits.Most().value_or(kAboveUsual * usual), data_per_replica), 1,
       scope.knob.most);

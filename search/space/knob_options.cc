@@ -43,13 +43,14 @@ KnobOptions FitToSurvey(KnobOptions options, const Survey& survey) {
   const auto fit = [&](const std::string& knob, std::span<Value> values) {
     FitKnob(knob, options.origins[knob], survey, values);
   };
+  // A workload with a config of its own records knobs that it cannot be given.
+  if (options.tuned && survey.today) return options;
   for (auto& [knob, choices] : options.listed) fit(knob, choices.values);
   for (auto& [knob, value] : options.baseline) fit(knob, {&value, 1});
   for (ChoicesByKnob& row : options.rows) {
     for (auto& [knob, choices] : row) fit(knob, choices.values);
   }
-  // A workload with a config of its own records knobs that it cannot be given.
-  if (options.tuned && !survey.today) {
+  if (options.tuned) {
     for (auto& [knob, value] : *options.tuned) fit(knob, {&value, 1});
   }
   return options;

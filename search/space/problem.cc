@@ -75,12 +75,6 @@ void SetSpace(const SpaceRequest& request, const ChoicesByKnob& listed, Problem&
   problem.space = std::move(built.space);
 }
 
-void PoseTuned(const Survey& survey, const KnobOptions& knobs, Problem& problem) {
-  // The factors of the global batch are all in the config, unless the workload has its own.
-  if (!survey.today) BuildNamedSpace(RequestFor(Pinned(*knobs.tuned), survey, knobs.limits));
-  problem.space.Add(*knobs.tuned);
-}
-
 void PoseAmongRows(const Survey& survey, const KnobOptions& knobs, Problem& problem) {
   const auto is_allowed = [&](const Config& config) {
     return knobs.limits.Allow(GlobalBatch(config)) && IsAllowed(config, knobs.listed) &&
@@ -110,6 +104,15 @@ void PoseListed(const Survey& survey, const KnobOptions& knobs, Problem& problem
     for (const Config& config : FillWithDefaults(built.space, NamesOf(listed), survey.defaults)) {
       problem.space.Add(config);
     }
+  }
+}
+
+// A knob that the file lacks, such as `workers` once there are real data, is as it usually is.
+void PoseTuned(const Survey& survey, const KnobOptions& knobs, Problem& problem) {
+  if (survey.today) {
+    problem.space.Add(*knobs.tuned);  // It may have factors of the global batch that are no knobs.
+  } else {
+    PoseListed(survey, {.listed = Pinned(*knobs.tuned), .limits = knobs.limits}, problem);
   }
 }
 

@@ -41,6 +41,7 @@ TEST(Fields, OneDefinitionReadsWritesAndListsTheKeys) {
 
 TEST(Fields, AnEditedRecordReadsAsTheCleanOne) {
   EXPECT_EQ(Rewritten(R"({"count":9,"laps":null})"), R"({"name":"unnamed","count":0})");
+  EXPECT_EQ(Rewritten(R"({"name":null,"laps":{}})"), R"({"name":"unnamed","count":0})");
   EXPECT_EQ(Rewritten(R"({"name":7,"laps":[{"seconds":"1.5","steps":null}]})"),
             R"({"name":"7","count":1,"laps":[{"seconds":1.5}]})");
 }

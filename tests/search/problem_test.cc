@@ -56,6 +56,34 @@ TEST(Problem, AWorkloadThatTakesAccumulationKeepsTodaysGlobalBatch) {
   }
 }
 
+TEST(Problem, ACheckFillsTheKnobsThatTheFileLacks) {
+  const Config tuned{{knob::kBatchSize, 8}};
+  const Config checked = PoseProblem(SurveyOfModel(), {.tuned = tuned}).space.At(0);
+  EXPECT_EQ(checked, With(tuned, {{knob::kAccumulation, 1}, {knob::kThreads, 2}}));
+}
+
+TEST(Problem, ACheckKeepsTheNodesOfACommandThatCannotBeGivenAny) {
+  Survey survey = SurveyOfModel();
+  const Config today{{knob::kBatchSize, 6}, {knob::kNodes, 2}, {knob::kReplicas, 2}};
+  survey.today = Today{.config = today};
+  survey.refusals[knob::kNodes] = "nothing passes nodes to the command";
+  KnobOptions options = Listing({{knob::kNodes, "2"}}, false);
+  EXPECT_THROW(PoseProblem(survey, options), InputError);
+  options.tuned = today;
+  EXPECT_EQ(PoseProblem(survey, options).space.At(0), today);
+}
+
+TEST(Problem, AHeldGlobalBatchMayGoToOneReplicaWhateverTodaysShareOfTheData) {
+  Survey survey = SurveyOfModel();
+  survey.traits.dataset_size = 300;
+  survey.bindings[knob::kReplicas] = {};
+  const Config today{
+      {knob::kBatchSize, 128}, {knob::kAccumulation, 1}, {knob::kReplicas, 2}, {knob::kThreads, 1}};
+  survey.today = Today{.config = today, .is_seen = true};
+  const Space space = PoseProblem(survey, Listing({}, true)).space;
+  EXPECT_TRUE(space.Find(With(today, {{knob::kBatchSize, 256}, {knob::kReplicas, 1}})));
+}
+
 TEST(Problem, AKnobThatTheWorkloadLacksIsRefusedWhereItWasNamed) {
   for (const bool searches : {false, true}) {
     KnobOptions options = Listing({{knob::kLayout, "channels_last"}}, searches);

@@ -54,7 +54,9 @@ KnobOptions ReadKnobOptions(const Options& options) {
 }
 
 HostOptions ReadHostOptions(const Options& options) {
-  HostOptions host{.gpus = options.Count("gpus", 0, 4096),
+  // A table may be of a whole cluster.
+  const int64_t most_gpus = options.Has("replay") ? int64_t{1} << 40 : 4096;
+  HostOptions host{.gpus = options.Count("gpus", 0, most_gpus),
                    .cpus = options.Count("cpus"),
                    .memory_bytes = options.Bytes("memory_limit"),
                    .host_memory_bytes = options.Bytes("host_memory_limit"),

@@ -42,7 +42,10 @@ void TidyValue(const std::string& key, Json& value) {
 void TidyTunedEntry(const std::string& place, std::string& key, Json& value) {
   static const std::map<std::string, Keys> kKeysByPlace = KeysByPlace<TuneRecord>();
   const auto known = kKeysByPlace.find(place);
-  if (known == kKeysByPlace.end()) return;
+  // Only a record is kept in these places, and people may add their own notes to it.
+  const bool is_open = place.ends_with("/versions") || place == "/surrogate" ||
+                       place.starts_with("/scaling/") || place.starts_with("/hardware/cluster/");
+  if (known == kKeysByPlace.end() || is_open) return;
   const std::string typed = std::exchange(key, CanonicalName(key));
   if (std::ranges::count(known->second, key) == 0) {
     if (place.empty() && FindReservedKnob(key) != nullptr)

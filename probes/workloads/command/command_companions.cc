@@ -19,10 +19,13 @@
 namespace autotune {
 namespace {
 
-// What a command was seen to do, as a config of the worker's.
+// What a command was seen to do, as a config of the worker's. Its replicas talk in the usual way.
 Config WorkerConfigLike(const Measurement& run, int64_t cores, bool on_gpus) {
   Config config = With(run.config, run.observed.knobs);
-  std::erase_if(config, [](const auto& entry) { return FindReservedKnob(entry.first) == nullptr; });
+  std::erase_if(config, [](const auto& entry) {
+    const Knob* knob = FindReservedKnob(entry.first);
+    return knob == nullptr || knob->needs_peers;
+  });
   const int64_t replicas = Count(config, knob::kReplicas);
   const int64_t share =
       run.observed.samples_per_step.value_or(1) / replicas / Count(config, knob::kAccumulation);

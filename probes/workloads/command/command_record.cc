@@ -54,7 +54,8 @@ CommandRecord RecordOf(const UserCommand& command, const ProbeSettings& probing)
     all_texts += '\n' + text;
   });
   if (Json::parse(Dump(all_texts)) != all_texts) {
-    throw InputError("the command or its directory is not UTF-8, so a tuned file cannot hold it");
+    throw InputError(
+        "the command, its options or its directory is not UTF-8, so a tuned file cannot hold it");
   }
   for (const std::string& name : secrets.Names()) {
     if (all_texts.find(SecretMark(name)) != std::string::npos) record.secrets.push_back(name);
