@@ -27,9 +27,7 @@ class ByKnob : public std::map<std::string, T, std::less<>> {
   auto find(KnobName knob) const { return Map::find(knob.view()); }
   const T& at(KnobName knob) const { return Map::at(knob.str()); }
   T& operator[](KnobName knob) { return Map::operator[](knob.str()); }
-  auto try_emplace(KnobName knob, T value) {
-    return Map::try_emplace(knob.str(), std::move(value));
-  }
+  auto try_emplace(KnobName knob, const T& value) { return Map::try_emplace(knob.str(), value); }
   auto emplace(KnobName knob, T value) = delete;
   size_t erase(KnobName knob) { return Map::erase(knob.str()); }
 };
