@@ -1,6 +1,8 @@
 """Real tunes on this machine, each checked against later measurements. Run nothing beside it."""
 
 import argparse
+import subprocess
+import sys
 import time
 from typing import Any
 
@@ -34,6 +36,14 @@ def main_job() -> None:
     tune("--model", "vgg16", "--gpus", 2)
 
 
+def main_job_beside_busy_loop() -> None:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as loop:
+        try:
+            main_job()
+        finally:
+            loop.kill()
+
+
 def gain() -> None:
     flags = ["--model", "mobilenet_v2", "--image-size", "128"]
     tuned = tune(*flags, "--global-batch", 64, "--baseline", "batch_size=64", "--budget", "2m")
@@ -50,7 +60,8 @@ def against_sweeps() -> None:
 
 
 def main() -> None:
-    runs = {run.__name__: run for run in (one_minute, main_job, gain, against_sweeps)}
+    every = (one_minute, main_job, main_job_beside_busy_loop, gain, against_sweeps)
+    runs = {run.__name__: run for run in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=runs, nargs="+", default=list(runs))
     for name in parser.parse_args().only:
