@@ -56,8 +56,8 @@ void FindSlowPhases(const Evidence& evidence, Findings& findings) {
        "The link is slow for this model: more samples between syncs (a larger batch, or "
        "accumulation) or fewer replicas lose less.");
   find("update_bound", run->update_seconds, "in the optimizer",
-       "The batch is small for this many weights: a larger global batch, a fused optimizer or "
-       "strategy=sharded spreads that cost.");
+       "The batch is small for this many weights: a larger global batch or strategy=sharded "
+       "spreads that cost. If the optimizer is not fused yet, fusing it helps too.");
 }
 
 }  // namespace autotune
