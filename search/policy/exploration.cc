@@ -102,17 +102,27 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   const std::vector<Rated>& ranking = log_.Ranking();
   const double left = options_.budget() - elapsed_seconds;
   const double reserved = ReservedSeconds();
-  const double baseline_seconds = reserved > 0 ? log_.RoundSeconds({}) : 0;
+  const double baseline_seconds = log_.RoundSeconds({});
+  const double hurried_baseline_seconds = log_.RoundSeconds({}, SecondsToRepeat);
   PlanRequest request{.seed = options_.seed * 1'000'003 + log_.probes().size(),
                       .is_open = [&](const Config& config) { return log_.IsOpen(config); }};
   request.is_affordable = [&](const Expectation& expected) {
     if (reserved == 0) return expected.cost_seconds < left;
-    // A config must leave time to be confirmed if it wins, and so is as fast as the leader.
-    const double behind = std::min(0.0, expected.log_rate - *request.log_rate_to_beat);
-    const double own =
-        log_.surrogates().costs().SecondsToConfirm(expected.step_seconds * std::exp(behind));
-    return expected.cost_seconds + std::max(reserved, kLeastRounds * (baseline_seconds + own)) <
-           left;
+    // A config must leave time to be confirmed if it wins, which puts a limit on its step.
+    const double winning_step =
+        expected.step_seconds * std::exp(expected.log_rate - *request.log_rate_to_beat);
+    const CostModel& costs = log_.surrogates().costs();
+    const double round =
+        baseline_seconds + costs.SecondsToConfirm(std::min(expected.step_seconds, winning_step));
+    // If its steps are far longer than expected, there must still be time for hurried rounds.
+    // The first probes cannot tell a fixed cost from a cost per sample, so they assume the worse.
+    const double hurried = costs.Seconds(log_.probes().size() < kWorthConfirming
+                                             ? winning_step
+                                             : std::min(expected.most_step_seconds, winning_step));
+    return expected.cost_seconds + std::max(reserved, kLeastRounds * round) < left &&
+           std::max(expected.most_seconds, hurried) +
+                   kLeastRounds * (hurried_baseline_seconds + hurried) <
+               left;
   };
   if (ranking.empty()) {
     request.log_memory_ceiling = LogMemoryCeiling();
@@ -138,9 +148,10 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   }
 
   Plan plan = ChooseProbe(space_, log_.surrogates(), request);
-  // A search that has seen next to nothing has nothing worth confirming, so it goes on even where
-  // no config would leave the time.
-  if (!plan.config && reserved > 0 && log_.probes().size() < kWorthConfirming) {
+  // A search that has seen next to nothing and no gain has nothing worth confirming, so it goes on
+  // even where no config would leave the time.
+  if (!plan.config && reserved > 0 && log_.probes().size() < kWorthConfirming &&
+      (!options_.baseline || log_.IsBaselineCandidate(ranking.front().measured.config))) {
     request.is_affordable = [&](const Expectation& expected) {
       return expected.cost_seconds < left;
     };

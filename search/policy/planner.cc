@@ -163,16 +163,18 @@ std::vector<Expectation> Surrogates::Of(std::span<const Config> configs) const {
   std::vector<Expectation> expectations;
   expectations.reserve(points.size());
   for (size_t i = 0; i < points.size(); ++i) {
-    const auto cost = [&](double deviations) {
-      return costs_.Seconds(std::exp(steps[i].log_seconds + deviations * steps[i].slower));
+    const auto step = [&](double deviations) {
+      return std::exp(steps[i].log_seconds + deviations * steps[i].slower);
     };
+    const auto cost = [&](double deviations) { return costs_.Seconds(step(deviations)); };
     expectations.push_back({.log_rate = std::log(points[i].samples()) - steps[i].log_seconds,
                             .upside = steps[i].faster,
                             .step_seconds = std::exp(steps[i].log_seconds),
                             .log_memory = memory[i].log_bytes,
                             .chance_ok = memory[i].chance_ok,
                             .cost_seconds = cost(steps[i].slower / 2),  // A log-normal's mean.
-                            .most_seconds = cost(1.28)});
+                            .most_seconds = cost(1.28),
+                            .most_step_seconds = step(1.28)});
   }
   return expectations;
 }

@@ -24,7 +24,8 @@ struct Expectation {
   double log_memory = 0;
   double chance_ok = 1;
   double cost_seconds = 0;
-  double most_seconds = 0;  // A cost that it is 90% likely to stay under.
+  double most_seconds = 0;       // A cost that it is 90% likely to stay under.
+  double most_step_seconds = 0;  // The step that goes with that cost.
 };
 
 // The surrogates, fitted to the probes so far.

@@ -134,18 +134,18 @@ TEST(Search, KeepsToAnyBudgetAndStillConfirms) {
 
 // A start takes a few seconds, which a probe that follows another is spared. A run of the
 // confirmation takes three steps where it is given the time, and a probe two.
-inline Simulated SimulateSlowingHost(Search& search, const Simulator& machine, double slowdown) {
-  constexpr double kStart = 4;
+inline Simulated SimulateSlowingHost(Search& search, const Simulator& machine, double start,
+                                     double slowdown) {
   double seconds = 0;
   while (const auto trial = search.Ask(seconds)) {
     Measurement result = machine(trial->config);
     const bool confirms = trial->purpose == Purpose::kConfirm;
     const double pace = confirms ? slowdown : 1;
-    double wall = pace * (kStart + 2 * result.step_seconds);
+    double wall = pace * (start + 2 * result.step_seconds);
     if (confirms && wall + pace * result.step_seconds <= trial->seconds_wanted) {
       wall += pace * result.step_seconds;
     }
-    if (!confirms && seconds > 0) wall -= result.spared_seconds.emplace(kStart);
+    if (!confirms && seconds > 0) wall -= result.spared_seconds.emplace(start);
     if (wall > trial->seconds_allowed) result = Failed(trial->config, Status::kTimeout);
     seconds += result.wall_seconds.emplace(std::min(wall, trial->seconds_allowed));
     search.Tell(result);
@@ -171,9 +171,34 @@ TEST(Search, ConfirmsSlowStepsOnAHostThatSlowsDownOnceTheSearchIsOver) {
     };
     Search search(space,
                   {.budget_seconds = 300, .baseline = MakeBaseline(request, {}, {64, 2, 2})});
-    const Simulated result = SimulateSlowingHost(search, Noisy(machine, random, 0.08, 0.05), 1.3);
+    const Simulated result =
+        SimulateSlowingHost(search, Noisy(machine, random, 0.08, 0.05), 4, 1.3);
     EXPECT_TRUE(result.confirmed) << fixed << ' ' << sample;
     EXPECT_LE(result.seconds, 330) << fixed << ' ' << sample;
+  }
+}
+
+TEST(Search, ConfirmsAGainWhereTheBudgetHoldsOnlyNineRunsOfTheBaseline) {
+  SpaceRequest request = RequestOf({{knob::kBatchSize, "1..2048"},
+                                    {knob::kThreads, "1,2"},
+                                    {knob::kReplicas, "1,2"},
+                                    {knob::kLayout, "contiguous,channels_last"},
+                                    {knob::kAllocator, "default,retain"}});
+  request.machine.cpus = 2;
+  const Space space = BuildSpace(request).space;
+  std::mt19937 random(4);
+  for (int i = 0; i < 10; ++i) {
+    const double sample = std::uniform_real_distribution(1.0, 4.0)(random);
+    const Simulator machine = [&](const Config& config) {
+      return Timed(config,
+                   (Text(config, knob::kAllocator) == "retain" ? 3 : 10 - sample) +
+                       sample * Amount(config, knob::kBatchSize) / Amount(config, knob::kThreads));
+    };
+    Search search(space,
+                  {.budget_seconds = 300, .baseline = MakeBaseline(request, {}, {64, 2, 2})});
+    const Simulated result = SimulateSlowingHost(search, Noisy(machine, random, 0.08, 0.05), 13, 1);
+    EXPECT_TRUE(result.confirmed && result.speedup) << sample;
+    EXPECT_LE(result.seconds, 330) << sample;
   }
 }
 
