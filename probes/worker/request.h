@@ -25,6 +25,7 @@ struct RequestedKnobs {
   int64_t bucket_mb = 25;
   std::string precision = "fp32";
   std::string layout = "contiguous";
+  std::string fused;      // If it is empty, weights that are on a GPU get the fused kernel.
   std::string allocator;  // It took effect through the environment.
   int64_t workers = 0;
   int64_t prefetch = 2;
@@ -45,6 +46,7 @@ void Fields(Visitor& v, RequestedKnobs& knobs) {
   v.Always(knob::kBucketMb, knobs.bucket_mb);
   v.Always(knob::kPrecision, knobs.precision);
   v.Always(knob::kLayout, knobs.layout);
+  v.Always(knob::kFused, knobs.fused);
   v.Always(knob::kAllocator, knobs.allocator);
   v.Always(knob::kWorkers, knobs.workers);
   v.Always(knob::kPrefetch, knobs.prefetch);

@@ -18,7 +18,7 @@ std::unique_ptr<Strategy> MakeStrategy(const StrategyParts& parts) {
 }
 
 Optimizer MakeOptimizer(const Request& request, std::vector<at::Tensor> parameters) {
-  const bool fused = parameters.front().is_cuda();
+  const bool fused = request.fused.empty() ? parameters.front().is_cuda() : request.fused == "on";
   return {std::move(parameters), {request.optimizer, request.learning_rate, fused}};
 }
 

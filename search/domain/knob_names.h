@@ -42,6 +42,7 @@ inline constexpr KnobName kBackend = KnobName::Define("backend");
 inline constexpr KnobName kBucketMb = KnobName::Define("bucket_mb");
 inline constexpr KnobName kPrecision = KnobName::Define("precision");
 inline constexpr KnobName kLayout = KnobName::Define("layout");
+inline constexpr KnobName kFused = KnobName::Define("fused");
 inline constexpr KnobName kAllocator = KnobName::Define("allocator");
 inline constexpr KnobName kWorkers = KnobName::Define("workers");
 inline constexpr KnobName kPrefetch = KnobName::Define("prefetch");

@@ -134,6 +134,19 @@ const std::vector<Knob>& KnobTable() {
        .expected = {{"channels_last", {-0.1, 0, 0, 0, 0}}},
        .in_pytorch = "move model and images to memory_format=torch.channels_last",
        .is_reserved = true},
+      {.name = knob::kFused,
+       .help = "Update all weights in one kernel",
+       .choices = {"off", "on"},
+       .default_value = "off",
+       .default_on_gpus = "on",
+       .searched =
+           [](const SearchScope& scope) {
+             return scope.on_gpus() ? Choices{{"on"}} : EveryChoice(scope);
+           },
+       .effect = {0.02, 0.02, 0.50, 0.02, 0.03},
+       // It passes over the weights once, and makes no temporary tensors.
+       .expected = {{"on", {0, 0, -0.4, 0, 0}}},
+       .in_pytorch = "set the optimizer's argument fused"},
       {.name = knob::kAllocator,
        .help = "Host memory allocator",
        .choices = {"default", "retain", "jemalloc", "tcmalloc"},

@@ -34,7 +34,7 @@ TEST_F(Diagnosis, ScalingIsSuspectPoorOrHealthy) {
 TEST_F(Diagnosis, BothScalingTablesIncludeOneReplicaThoughItWasNotAskedFor) {
   Script({{"sync_seconds", 0.33}});
   for (const std::string command :
-       {"measure", "tune --layout contiguous --allocator default --precision fp32"}) {
+       {"measure", "tune --layout contiguous --allocator default --precision fp32 --fused off"}) {
     const json result =
         RunJson(command + " --model toy --replicas 2 --batch-size 32 --strategy replicated");
     EXPECT_EQ(result["probes"].size(), 1);

@@ -23,7 +23,7 @@ TEST_F(TfCnnFlags, TheTwoValidMixesPasteIn) {
   EXPECT_EQ(replicated,
             json::parse(R"({"batch_size": 64, "accumulation": 1, "replicas": 2, "threads": 1,
       "interop_threads": 2, "strategy": "replicated", "parameter_device": "gpu", "backend": "nccl",
-      "bucket_mb": 25, "precision": "fp16", "layout": "channels_last"})"));
+      "bucket_mb": 25, "precision": "fp16", "layout": "channels_last", "fused": "on"})"));
   const json served = ConfigOf(
       "--local_parameter_device=cpu --num_gpus=4 --variable_update=parameter_server "
       "--all_reduce_spec= --nouse_fp16 --num_intra_threads=0");

@@ -63,6 +63,17 @@ TEST(Strategies, MatchOneProcessOnConvolutionsInChannelsLast) {
       EveryStrategy(), 1e-2);
 }
 
+TEST(Strategies, FusedUpdatesMatchTheLoopOfOneProcessInChannelsLast) {
+  std::vector<json> splits = EveryStrategy();
+  for (json& split : splits) split["fused"] = "on";
+  ExpectSameAsOneProcess({{"model", "resnet18"},
+                          {"image_size", 16},
+                          {"classes", 5},
+                          {"layout", "channels_last"},
+                          {"fused", "off"}},
+                         splits, 1e-2);
+}
+
 TEST(Strategies, MatchOneProcessWithTiedEmbeddings) {
   ExpectSameAsOneProcess(
       {{"model", "bert_tiny"}, {"seq_len", 8}, {"classes", 50}, {"learning_rate", 1e-2}},
