@@ -1,5 +1,7 @@
 """Runs Python scripts under the hook and collects their events, as autotune would."""
 
+from __future__ import annotations
+
 import json
 import os
 import selectors
@@ -11,11 +13,12 @@ import tempfile
 import textwrap
 import time
 import unittest
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-HOOK = Path(__file__).resolve().parents[2] / "probes/hook"
+SUPPORT = Path(__file__).resolve().parent
+HOOK = SUPPORT.parents[1] / "probes/hook"
 TIMEOUT_SECONDS = 300
 
 
@@ -25,6 +28,14 @@ class Run:
     stdout: str
     stderr: str
     connections: list[list[dict]]  # Each process that connected has a list of its events.
+
+    def events(self, name, connection=0):
+        return [event for event in self.connections[connection] if event["event"] == name]
+
+    def facts(self, connection=0):
+        """Returns the last value of each fact."""
+        events = self.events("facts", connection)
+        return {key: value for event in events for key, value in event["observed"].items()}
 
 
 def _receive_until_exit(listener, process):
@@ -57,7 +68,9 @@ class HookTest(unittest.TestCase):
     """Gives each test a folder of its own, in which its scripts are written and run."""
 
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
 
     def write(self, name, text):
         path = self.folder / name
@@ -67,17 +80,17 @@ class HookTest(unittest.TestCase):
     def run_script(self, text, command=(sys.executable, "train.py"), python_path=(HOOK,)):
         """Writes the text to train.py, and runs the command to its end."""
         self.write("train.py", text)
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            socket.socket(socket.AF_UNIX) as listener,
-            open(f"{scratch}/stdout", "w") as stdout,
-            open(f"{scratch}/stderr", "w") as stderr,
-        ):
+        with ExitStack() as stack:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory())
+            listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+            stdout = stack.enter_context(open(f"{scratch}/stdout", "w"))
+            stderr = stack.enter_context(open(f"{scratch}/stderr", "w"))
             listener.bind(f"{scratch}/events")
             listener.listen()
             variables = {
                 "AUTOTUNE_SOCKET": f"{scratch}/events",
                 "CUDA_VISIBLE_DEVICES": "",
+                "GLOO_SOCKET_IFNAME": "lo",
                 "OMP_NUM_THREADS": "1",
                 "PYTHONDONTWRITEBYTECODE": "1",
                 "PYTHONPATH": os.pathsep.join(map(str, python_path)),
@@ -85,7 +98,7 @@ class HookTest(unittest.TestCase):
             process = subprocess.Popen(
                 command,
                 cwd=self.folder,
-                env=os.environ | variables,
+                env={**os.environ, **variables},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
@@ -98,3 +111,10 @@ class HookTest(unittest.TestCase):
                 Path(stderr.name).read_text(),
                 [[json.loads(line) for line in stream.splitlines()] for stream in streams],
             )
+
+    def run_cleanly(self, text, **options):
+        """Runs a script that may import the stand-ins. Neither it nor the hook may fail."""
+        run = self.run_script(text, python_path=(HOOK, SUPPORT), **options)
+        self.assertEqual(run.status, 0, run.stderr)
+        self.assertNotIn("autotune", run.stderr)
+        return run
