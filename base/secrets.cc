@@ -1,8 +1,12 @@
 #include "base/secrets.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include "base/strings.h"
 
@@ -20,17 +24,64 @@ std::string LoginOf(const std::string& value) {
   return login.substr(login.find(':') + 1);
 }
 
+// The text with each byte that `is_kept` refuses written in this format.
+std::string Escaped(const std::string& text, const char* format, bool (*is_kept)(unsigned char)) {
+  std::string escaped;
+  for (const unsigned char c : text) {
+    escaped +=
+        is_kept(c) ? std::string(1, static_cast<char>(c)) : fmt::format(fmt::runtime(format), c);
+  }
+  return escaped;
+}
+
+// How Python, JSON, shells and URLs quote a text.
+std::vector<std::string> Quotings(const std::string& text) {
+  const std::string doubled = ReplaceAll(ReplaceAll(text, "\\", "\\\\"), "\t", "\\t");
+  const std::string of_python = ReplaceAll(doubled, "'", "\\'");
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  const auto fits_url = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '.' || c == '_' || c == '~';
+  };
+  const std::string of_url = Escaped(text, "%{:02X}", fits_url);
+  const std::string of_json = nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/true,
+                                                        nlohmann::json::error_handler_t::replace);
+  return {doubled,
+          of_python,
+          Escaped(doubled, "\\x{:02x}", is_ascii),
+          Escaped(of_python, "\\x{:02x}", is_ascii),
+          ReplaceAll(doubled, "\"", "\\\""),
+          of_json.substr(1, of_json.size() - 2),
+          ReplaceAll(text, "'", R"('\'')"),
+          ReplaceAll(text, "'", R"('"'"')"),
+          ReplaceAll(text, "'", "''"),
+          of_url,
+          ReplaceAll(of_url, "%20", "+"),
+          ReplaceAll(of_url, "%2F", "/")};
+}
+
+// A message often quotes what was quoted already, as a traceback does a command line.
+std::set<std::string> OtherSpellings(const std::string& text) {
+  std::set<std::string> spellings;
+  for (const std::string& once : Quotings(text)) {
+    spellings.insert(once);
+    for (const std::string& twice : Quotings(once)) spellings.insert(twice);
+  }
+  spellings.erase(text);
+  return spellings;
+}
+
 }  // namespace
 
 bool IsSecret(const std::string& name, const std::string& value) {
   static const std::set<std::string> kWords{"auth", "cookie", "credential", "credentials",
                                             "key",  "pass",   "pat"};
+  if (name == "PWD" || name == "OLDPWD") return false;
   return !LoginOf(value).empty() ||
          std::ranges::any_of(Split(Lower(name), '_'), [](const std::string& word) {
            return kWords.contains(word) ||
-                  std::ranges::any_of(
-                      std::array{"apikey", "passphrase", "passwd", "password", "secret", "token"},
-                      [&](const char* end) { return word.ends_with(end); });
+                  std::ranges::any_of(std::array{"apikey", "passphrase", "passwd", "password",
+                                                 "pwd", "secret", "token"},
+                                      [&](const char* end) { return word.ends_with(end); });
          });
 }
 
@@ -48,6 +99,9 @@ Secrets::Secrets(const EnvironmentChanges& more) {
     }
   }
   std::erase_if(secrets_, [](const Secret& secret) { return secret.value.size() < kShortest; });
+  for (const Secret& secret : std::vector(secrets_)) {
+    for (const std::string& spelling : OtherSpellings(secret.value)) secrets_.push_back({spelling});
+  }
   std::ranges::stable_sort(secrets_, std::greater(),
                            [](const Secret& secret) { return secret.value.size(); });
 }

@@ -27,7 +27,7 @@ class Secrets {
  private:
   struct Secret {
     std::string value;
-    std::string name;  // "" for a part of one: a line of a key, or the password of a URL.
+    std::string name;  // "" for another spelling of one, or a part such as a URL's password.
   };
 
   std::vector<Secret> secrets_;  // The longest first, as one may hold another.

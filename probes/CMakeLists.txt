@@ -6,16 +6,21 @@ add_library(autotune_probes STATIC
   steps/early_end.cc steps/event_listener.cc steps/metric.cc steps/pacer.cc steps/sampler.cc
   steps/step_feed.cc
   system/installation.cc system/installed_torch.cc system/knob_environment.cc system/network.cc
-  system/hardware/gpus.cc system/hardware/grants.cc system/hardware/hardware.cc
-  system/hardware/load.cc
+  system/hardware/cuda_order.cc system/hardware/gpu_choice.cc system/hardware/gpus.cc
+  system/hardware/grants.cc system/hardware/hardware.cc system/hardware/load.cc
   system/process/child_log.cc system/process/descendants.cc system/process/interrupt.cc
   system/process/memory_watch.cc system/process/process_tree.cc
-  system/sandbox/caches.cc system/sandbox/mount_plan.cc system/sandbox/sandbox.cc
+  system/sandbox/caches.cc system/sandbox/mount_plan.cc system/sandbox/overlay.cc
+  system/sandbox/read_only.cc system/sandbox/sandbox.cc system/sandbox/write_watch.cc
+  system/sandbox/redirect/file_calls.cc system/sandbox/redirect/redirector.cc
+  system/sandbox/redirect/shadow_tree.cc system/sandbox/redirect/stopped_call.cc
+  system/sandbox/redirect/tracer.cc
   workloads/find_cluster.cc workloads/job.cc
   workloads/command/command_binding.cc workloads/command/command_companions.cc
-  workloads/command/command_record.cc workloads/command/command_workload.cc
-  workloads/command/placeholders.cc workloads/command/readiness.cc workloads/command/today.cc
-  workloads/command/user_command.cc
+  workloads/command/command_record.cc workloads/command/command_site.cc
+  workloads/command/command_workload.cc
+  workloads/command/launch_hints.cc workloads/command/placeholders.cc
+  workloads/command/readiness.cc workloads/command/today.cc workloads/command/user_command.cc
   workloads/common/hardware_record.cc workloads/common/host_problems.cc workloads/common/site.cc
   workloads/model/model_choice.cc workloads/model/model_file.cc workloads/model/model_options.cc
   workloads/model/model_workload.cc workloads/model/worker_binding.cc

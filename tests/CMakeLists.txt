@@ -67,9 +67,12 @@ target_link_libraries(scripted_worker PRIVATE autotune_steps nlohmann_json::nloh
 add_library(stand_in_nvml SHARED support/stand_in_nvml.cc)
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand_in")
+add_library(stand_in_driver SHARED support/stand_in_driver.cc)
+set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand_in/driver")
 if(AUTOTUNE_SANITIZE)
   # Their memory is measured, and ASan holds back what was freed, which looks like a leak.
-  foreach(stand_in scripted_worker stand_in_nvml)
+  foreach(stand_in scripted_worker stand_in_driver stand_in_nvml)
     target_compile_options(${stand_in} PRIVATE -fno-sanitize=all)
     target_link_options(${stand_in} PRIVATE -fno-sanitize=all)
   endforeach()
@@ -100,6 +103,10 @@ endforeach()
 foreach(file cluster/mpi_test.py hook/exits_test.py hook/startup_test.py hook/steps_test.py
     structure/rooms_test.py tuner/completion_test.py tuner/early_end_test.py tuner/input_test.py
     tuner/limits_test.py tuner/nothing_lost_test.py tuner/report_test.py tuner/secrets_test.py)
+  autotune_python_test(${file})
+endforeach()
+foreach(file probes/sandbox/fallback_test.py probes/sandbox/redirect_test.py
+    probes/sandbox/traces_test.py tuner/gpu_hosts_test.py tuner/outputs_test.py)
   autotune_python_test(${file})
 endforeach()
 autotune_python_test(cluster/slurm_test.py LABEL slurm)

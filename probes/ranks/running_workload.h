@@ -16,7 +16,7 @@ struct ProbeLimits {
   double probe_seconds = 180;    // From then on.
   bool per_step = true;          // Each step starts that time anew, so only a hang uses it up.
   std::optional<double> host_memory_bytes;
-  std::optional<double> device_memory_bytes;  // Per GPU; set only for a job on GPUs.
+  std::optional<double> device_memory_bytes;  // Per GPU; set only for GPUs of a known size.
 };
 
 // What trials run under, and who is told of their course. Each callback may be empty.

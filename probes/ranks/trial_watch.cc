@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -18,6 +19,7 @@
 #include "base/shell_words.h"
 #include "probes/steps/sampler.h"
 #include "probes/steps/step_feed.h"
+#include "probes/system/hardware/gpu_choice.h"
 #include "probes/system/process/child_log.h"
 #include "probes/system/process/interrupt.h"
 
@@ -27,6 +29,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kMostOutputBytes = 256 << 20;
+// A probe that is close to its memory limit may still write its logs.
+constexpr double kLeastWriteCap = 16 << 20;
 
 class TrialWatch {
  public:
@@ -39,6 +43,7 @@ class TrialWatch {
         log_(ranks.log()),
         feed_(ranks.trial(), bound.ranks, supervision.on_report),
         sampler_(trial, /*patiently=*/bound.is_users) {
+    feed_.SetRanksPerReplica(DevicesUsed(trial.config) / Count(trial.config, knob::kReplicas));
     if (bound.metric) {
       feed_.ReadOutput(*bound.metric, bound.samples_per_step.value_or(GlobalBatch(trial.config)));
     }
@@ -57,7 +62,10 @@ class TrialWatch {
  private:
   std::optional<TrialEnd> Poll() {
     const double before = std::exchange(now_, clock_.Seconds());
-    if (feed_.compiling()) compiling_seconds_ += now_ - before;
+    if (feed_.compiling()) {
+      compiling_seconds_ += now_ - before;
+      compiling_since_step_ += now_ - before;
+    }
     status_ = ranks_.Poll();
     for (const protocol::Step& step : bound_.metric
                                           ? feed_.TakeLines(status_.lines, status_.all_ended)
@@ -66,8 +74,12 @@ class TrialWatch {
     }
     if (feed_.has_begun()) peak_bytes_ = std::max(peak_bytes_, status_.peak_bytes);
     if (feed_.can_switch()) ranks_.NoteSwitchable();
-    if (feed_.ready() && !ready_at_) ready_at_ = now_;
+    if (feed_.ready() && !ready_at_) {
+      ready_at_ = now_;
+      compiling_since_step_ = 0;
+    }
     if (auto end = OverMemory()) return end;
+    if (auto end = OverWrites()) return end;
     if (status_.output_bytes > kMostOutputBytes) {
       return TrialEnd{Status::kFailed,
                       "its output passed the limit of " + FormatBytes(kMostOutputBytes)};
@@ -128,8 +140,15 @@ class TrialWatch {
     step.samples = bound_.samples_per_step.value_or(step.samples);
     const double since_last = steps_ > 0 ? now_ - last_step_at_ : 0;
     sampler_.Add(step, bound_.metric || trial_.purpose == Purpose::kSoak ? since_last : 0);
+    // In the first step cuDNN tries its algorithms, with as much workspace as is free.
+    if (steps_ > 0 && step.device_memory_bytes) {
+      allocated_bytes_ = std::max(allocated_bytes_, *step.device_memory_bytes);
+      device_bytes_ = allocated_bytes_ +
+                      static_cast<int64_t>(ContextBytes(bound_.gpus, feed_.observed().gpu_reports));
+    }
+    step.device_memory_bytes = device_bytes_;
     if (supervision_.on_step) supervision_.on_step(step, status_.present_bytes);
-    device_bytes_ = std::max(device_bytes_, step.device_memory_bytes);
+    if (supervision_.limits.per_step) compiling_since_step_ = 0;
     longest_step_ = std::max({longest_step_, step.step_seconds, bound_.metric ? since_last : 0});
     last_step_at_ = now_;
     last_step_seconds_ = step.step_seconds;
@@ -175,6 +194,25 @@ class TrialWatch {
     return std::nullopt;
   }
 
+  // The real run would put all this on a disk, so the config is not too large: the probe has
+  // failed.
+  std::optional<TrialEnd> OverWrites() const {
+    constexpr double kUsableShare = 0.9;
+    const SandboxWrites& writes = status_.writes;
+    if (writes.bytes == 0) return std::nullopt;
+    const double memory = supervision_.limits.host_memory_bytes.value_or(INFINITY) -
+                          (writes.is_in_memory ? status_.present_bytes : 0);
+    const double cap = std::min(memory, kUsableShare * (writes.bytes + writes.free_bytes));
+    if (writes.bytes <= cap || writes.bytes < kLeastWriteCap) return std::nullopt;
+    return TrialEnd{
+        Status::kFailed,
+        fmt::format("it wrote more than the {} that the sandbox can hold {}{}. Switch such writes "
+                    "off with --probe-args, or let them last with --keep",
+                    FormatBytes(std::max(cap, kLeastWriteCap)),
+                    cap < memory ? "in its temporary space" : "within the memory limit",
+                    writes.largest_file.empty() ? "" : ", to " + writes.largest_file)};
+  }
+
   std::optional<TrialEnd> OverTime() const {
     const ProbeLimits& limits = supervision_.limits;
     if (!ready_at_ && now_ > limits.startup_seconds) {
@@ -183,8 +221,10 @@ class TrialWatch {
                                   FormatSeconds(limits.startup_seconds), WhyNoSteps())};
     }
     const double since = std::max(ready_at_.value_or(now_), limits.per_step ? last_step_at_ : 0);
-    const bool timed_out = now_ - since > limits.probe_seconds;
-    // Compiling is no sign of a hang, however quick the other configs were to start.
+    // Compiling is no sign of a hang, however quick the other configs were to start. The backward
+    // pass is compiled only after the rank is ready, and may take as long as a start.
+    const bool timed_out = now_ - since > limits.probe_seconds + std::min(compiling_since_step_,
+                                                                          limits.startup_seconds);
     const double allowed =
         std::max(trial_.seconds_allowed,
                  std::min(trial_.seconds_allowed + compiling_seconds_, trial_.seconds_to_spare));
@@ -211,9 +251,10 @@ class TrialWatch {
       const auto* text = std::get_if<std::string>(&value);
       result.observed.Set(name, text != nullptr ? secrets_.Hide(*text) : value);
     }
+    result.observed.gpu_reports = feed_.observed().gpu_reports;
     if (result.ok() && (bound_.is_users || bound_.cluster || trial_.purpose == Purpose::kSoak))
       feed_.ObserveSlowestRank(result.observed);
-    if (bound_.is_users && result.ok()) sampler_.ObserveBatches(feed_.ranks(), result.observed);
+    if (bound_.is_users && result.ok()) sampler_.ObserveBatches(feed_.replicas(), result.observed);
     if (result.ok()) result.steps_seen = steps_;
     if (const auto startup = ranks_.startup_seconds(); ranks_.trial() > 0 && startup && ready_at_) {
       result.spared_seconds = std::max(0.0, *startup - *ready_at_);
@@ -222,7 +263,7 @@ class TrialWatch {
     if (peak_bytes_ > 0) result.host_memory_bytes = peak_bytes_;
     if (device_bytes_) {
       result.memory_bytes = static_cast<double>(*device_bytes_);
-    } else if (!supervision_.limits.device_memory_bytes) {
+    } else if (bound_.gpus.empty() && result.observed.device != "cuda") {
       result.memory_bytes = result.host_memory_bytes;
     }
     return result;
@@ -250,13 +291,15 @@ class TrialWatch {
   double now_ = 0;
   std::optional<double> ready_at_;
   double compiling_seconds_ = 0;
+  double compiling_since_step_ = 0;
   std::optional<double> crashed_at_;
   size_t steps_ = 0;
   double samples_ = 0;
   double last_step_at_ = 0;
   double last_step_seconds_ = 0;
   double longest_step_ = 0;
-  std::optional<int64_t> device_bytes_;
+  int64_t allocated_bytes_ = 0;
+  std::optional<int64_t> device_bytes_;  // With the context.
 };
 
 }  // namespace

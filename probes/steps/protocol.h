@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/fields.h"
+#include "search/domain/gpu_report.h"
 
 namespace autotune::protocol {
 
@@ -46,8 +47,9 @@ struct Step {
   std::optional<double> compute_seconds;
   std::optional<double> sync_seconds;
   std::optional<double> update_seconds;
-  std::optional<int64_t> device_memory_bytes;  // The peak so far. autotune watches host memory.
-  std::optional<double> compile_seconds;       // A step that has any is not timed.
+  // The peak of allocated memory since the first step. autotune watches host memory itself.
+  std::optional<int64_t> device_memory_bytes;
+  std::optional<double> compile_seconds;  // A step that has any is not timed.
   std::optional<int64_t> micro_steps;
   std::optional<int64_t> waiting_batches;  // Those loaded ahead, as its last batch was taken.
   std::optional<bool> loss_finite;         // Absent if the rank does not know its loss.
@@ -80,6 +82,21 @@ struct Facts {
 template <typename Visitor>
 void Fields(Visitor& v, Facts& facts) {
   v.Required("observed", facts.observed);
+}
+
+// One for each GPU that the rank uses, before its first step and whenever a figure has changed.
+struct Device : GpuReport {
+  static constexpr const char* kName = "device";
+};
+template <typename Visitor>
+void Fields(Visitor& v, Device& device) {
+  v.IfSet("uuid", device.uuid);
+  v.Always("index", device.index);
+  v.IfSet("name", device.name);
+  v.IfSet("capability", device.capability);
+  v.IfSet("total_bytes", device.total_bytes);
+  v.IfSet("capacity_bytes", device.capacity_bytes);
+  v.IfSet("allocator_retries", device.allocator_retries);
 }
 
 struct Compiling {

@@ -176,12 +176,12 @@ Measurement Sampler::Summary() const {
   return result;
 }
 
-void Sampler::ObserveBatches(size_t ranks, Observed& observed) const {
+void Sampler::ObserveBatches(size_t replica_count, Observed& observed) const {
   // The upper quartile passes over an epoch's short last batch, and a rare step with extra ones.
   std::vector<Step> steps(steps_.begin() + 1, steps_.end());
   const auto full = steps.begin() + std::ssize(steps) * 3 / 4;
   std::ranges::nth_element(steps, full, {}, &Step::samples);
-  const auto replicas = static_cast<int64_t>(ranks);
+  const auto replicas = static_cast<int64_t>(replica_count);
   if (!observed.samples_per_step) observed.samples_per_step = full->samples;
   observed.knobs.try_emplace(knob::kReplicas, replicas);
   if (full->micro_steps > 0) {

@@ -42,7 +42,7 @@ class Sampler {
   // Of the steps after warm-up. Needs HasSample().
   Measurement Summary() const;
   // Adds what a full step held: its samples and, as far as the steps tell, their factors.
-  void ObserveBatches(size_t ranks, Observed& observed) const;
+  void ObserveBatches(size_t replica_count, Observed& observed) const;
 
  private:
   std::span<const protocol::Step> Warm() const;

@@ -10,6 +10,18 @@
 
 namespace autotune {
 
+namespace {
+
+// The first line of an error. NCCL's says only that a call failed, and a later one says why.
+std::string CauseIn(const std::string& message) {
+  const std::vector<std::string> lines = Split(message, '\n');
+  const auto heading = std::ranges::find(lines, "Last error:");
+  const bool says_more = lines.end() - heading > 1 && !heading[1].empty();
+  return says_more ? lines.front() + " Last error: " + heading[1] : lines.front();
+}
+
+}  // namespace
+
 void StepFeed::ReadOutput(const Metric& metric, int64_t samples) {
   metric_ = metric;
   reading_.samples = samples;
@@ -66,8 +78,7 @@ void StepFeed::Handle(const nlohmann::json& event, std::vector<protocol::Step>& 
     if (ReadFields<protocol::Applied>(event).trial == trial_) switched_.insert(rank);
   } else if (name == protocol::Error::kName) {
     const auto error = ReadFields<protocol::Error>(event);
-    Fail({error.out_of_memory ? Status::kOutOfMemory : Status::kFailed,
-          Split(error.message, '\n').front()});
+    Fail({error.out_of_memory ? Status::kOutOfMemory : Status::kFailed, CauseIn(error.message)});
   } else if (trial_ > 0 && !switched_.contains(rank)) {
     return;  // It belongs to the trial before.
   } else if (name == protocol::Ready::kName) {
@@ -83,7 +94,10 @@ void StepFeed::Handle(const nlohmann::json& event, std::vector<protocol::Step>& 
   } else if (name == protocol::Facts::kName) {
     NoteFacts(ReadFields<protocol::Facts>(event), host);
   } else if (name == protocol::Compiling::kName) {
-    compiling_ = ReadFields<protocol::Compiling>(event).active;
+    compiling_.erase(rank);
+    if (ReadFields<protocol::Compiling>(event).active) compiling_.insert(rank);
+  } else if (name == protocol::Device::kName) {
+    NoteDevice(ReadFields<protocol::Device>(event), host);
   } else if (name == protocol::End::kName) {
     const std::optional<bool> failed = ReadFields<protocol::End>(event).failed;
     ++reported_ends_;
@@ -108,7 +122,9 @@ void StepFeed::AddStep(const protocol::Step& step, std::vector<protocol::Step>& 
           fmt::format("the loss was not finite by step {}", step.index + 1 - *first_index_)});
   } else if (step.samples <= 0 || step.step_seconds <= 0) {
     Fail({Status::kFailed, "it reported a step without samples or without time"});
-  } else if (const auto whole = joiner_.Add(step, ranks_)) {
+  } else if (auto whole = joiner_.Add(step, ranks_)) {
+    whole->samples =
+        std::max<int64_t>(1, whole->samples / static_cast<int64_t>(ranks_ / replicas()));
     steps.push_back(*whole);
   }
 }
@@ -126,6 +142,25 @@ void StepFeed::NoteFacts(const protocol::Facts& facts, const std::string& host) 
     versions.push_back(fmt::format("{} on {}", version, where));
   observed_.torch_by_host = fmt::format("{}", fmt::join(versions, ", "));
   observed_.torch = torch_.begin()->first;  // Whichever rank speaks last.
+}
+
+void StepFeed::NoteDevice(const GpuReport& report, const std::string& host) {
+  if (report.allocator_retries > observed_.allocator_retries.value_or(0)) {
+    observed_.allocator_retries = report.allocator_retries;
+  }
+  if (host_of_gpus_.value_or(host) != host) return;
+  host_of_gpus_ = host;
+  std::vector<GpuReport>& reports = observed_.gpu_reports;
+  std::erase_if(reports, [&](const GpuReport& earlier) {
+    return earlier.uuid == report.uuid && (!report.uuid.empty() || earlier.index == report.index);
+  });
+  reports.push_back(report);
+  std::ranges::sort(reports, {},
+                    [](const GpuReport& gpu) { return std::pair(gpu.index, gpu.uuid); });
+  observed_.gpus.clear();
+  for (const GpuReport& gpu : reports) {
+    if (!gpu.uuid.empty()) observed_.gpus += (observed_.gpus.empty() ? "" : ",") + gpu.uuid;
+  }
 }
 
 bool StepFeed::HasCrashed() const {

@@ -31,6 +31,8 @@ class StepFeed {
   StepFeed(int64_t trial, size_t ranks, std::function<void(const protocol::Step&)> on_report)
       : trial_(trial), ranks_(ranks), on_report_(std::move(on_report)) {}
 
+  // So many ranks make up one replica, and train on the same samples.
+  void SetRanksPerReplica(size_t ranks) { ranks_per_replica_ = ranks; }
   // Takes the steps from the output instead.
   void ReadOutput(const Metric& metric, int64_t samples);
 
@@ -43,8 +45,11 @@ class StepFeed {
   bool has_begun() const { return trial_ == 0 || switched_.size() >= ranks_; }
   bool ready() const { return ready_; }
   bool can_switch() const { return can_switch_ >= ranks_; }
-  bool compiling() const { return compiling_; }
-  size_t ranks() const { return ranks_; }
+  bool compiling() const { return !compiling_.empty(); }
+  // Where only one rank of each replica reports, the ranks are the replicas.
+  size_t replicas() const {
+    return ranks_ % ranks_per_replica_ == 0 ? ranks_ / ranks_per_replica_ : ranks_;
+  }
   const Observed& observed() const { return observed_; }
   const std::optional<TrialEnd>& failure() const { return failure_; }
 
@@ -62,6 +67,7 @@ class StepFeed {
   void Handle(const nlohmann::json& event, std::vector<protocol::Step>& steps);
   void AddStep(const protocol::Step& step, std::vector<protocol::Step>& steps);
   void NoteFacts(const protocol::Facts& facts, const std::string& host);
+  void NoteDevice(const GpuReport& report, const std::string& host);
   void Fail(const TrialEnd& end);
 
   StepJoiner joiner_;
@@ -70,13 +76,15 @@ class StepFeed {
   std::optional<int64_t> first_index_;
   size_t can_switch_ = 0;
   size_t ranks_;
+  size_t ranks_per_replica_ = 1;
   std::function<void(const protocol::Step&)> on_report_;
   size_t connected_ = 0;
   std::map<int64_t, std::string> hosts_;  // By rank.
   std::set<std::string> host_names_;
   std::map<std::string, std::string> torch_;  // By version, a host that has it.
   bool ready_ = false;
-  bool compiling_ = false;
+  std::set<int64_t> compiling_;  // These ranks are at it.
+  std::optional<std::string> host_of_gpus_;
   size_t promised_ends_ = 0;
   size_t reported_ends_ = 0;
   size_t clean_ends_ = 0;

@@ -47,7 +47,7 @@ struct RankSetup : ModelSettings {
   uint64_t seed = 0;
   std::string device = "cpu";
   int rank = 0;
-  std::string rendezvous;             // On one node, a file that no earlier group has used.
+  std::string rendezvous;             // On one node, a new file. It makes a group even of one rank.
   std::string address = "127.0.0.1";  // Of this node. Nothing listens on any other.
   std::string master_address;         // On several nodes, where rank 0 listens.
   int master_port = 0;
@@ -108,6 +108,9 @@ struct WorkerDescription {
   std::string torch;
   bool cuda_build = false;
   int64_t cuda_devices = 0;
+  std::string cuda_error;      // Why no kernel runs on the first GPU.
+  double gpu_total_bytes = 0;  // This and the next are that GPU's, and 0 if PyTorch does not tell.
+  double gpu_free_bytes = 0;
   std::vector<std::string> knobs;  // Those that its request takes. Version 1 does not say.
   std::vector<ModelInfo> models;
 };
@@ -118,6 +121,9 @@ void Fields(Visitor& v, WorkerDescription& worker) {
   v.Required("torch", worker.torch);
   v.Required("cuda_build", worker.cuda_build);
   v.Required("cuda_devices", worker.cuda_devices);
+  v.IfSet("cuda_error", worker.cuda_error);
+  v.IfSet("gpu_total_bytes", worker.gpu_total_bytes);
+  v.IfSet("gpu_free_bytes", worker.gpu_free_bytes);
   v.Always("knobs", worker.knobs);
   v.Required("models", worker.models);
 }

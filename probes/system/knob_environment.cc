@@ -68,6 +68,7 @@ EnvironmentChanges AllocatorEnvironment(const std::string& allocator) {
 }
 
 EnvironmentChanges GpuEnvironment(const std::vector<Gpu>& granted, size_t count) {
+  if (count > 0 && !granted.empty() && granted.front().id.empty()) return {};
   std::vector<std::string> ids;
   for (size_t i = 0; i < count && i < granted.size(); ++i) ids.push_back(granted[i].id);
   return {{"CUDA_VISIBLE_DEVICES", fmt::format("{}", fmt::join(ids, ","))}};

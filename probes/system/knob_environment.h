@@ -16,7 +16,7 @@ std::vector<std::string> InstalledAllocators();
 EnvironmentChanges ThreadEnvironment(int64_t threads);
 EnvironmentChanges AllocatorEnvironment(const std::string& allocator);
 
-// CUDA_VISIBLE_DEVICES for the first `count` of the granted GPUs.
+// CUDA_VISIBLE_DEVICES for the first `count` of the granted GPUs; nothing if they have no ids.
 EnvironmentChanges GpuEnvironment(const std::vector<Gpu>& granted, size_t count);
 
 // The variables of the present environment that change how fast a child trains.

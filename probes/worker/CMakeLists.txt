@@ -20,7 +20,7 @@ endif()
 
 find_package(Threads REQUIRED)
 add_library(autotune_training STATIC
-  all_reduce.cc describe.cc flat_parameters.cc inspect.cc optimizer.cc parameter_server.cc
+  all_reduce.cc describe.cc flat_parameters.cc gpu_memory.cc inspect.cc optimizer.cc parameter_server.cc
   process_group.cc replicated.cc sharded.cc step_timer.cc strategy.cc trainer.cc training_loop.cc
   workload.cc
   input/augment.cc input/image_folder.cc input/image_loader.cc)

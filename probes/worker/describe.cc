@@ -6,8 +6,31 @@
 
 #include "models/catalog.h"
 #include "probes/steps/protocol.h"
+#include "probes/system/process/out_of_memory.h"
+#include "probes/worker/gpu_memory.h"
 
 namespace autotune::worker {
+
+namespace {
+
+// A build for newer GPUs counts an older one as a device, and fails only at its first kernel.
+void TryFirstGpu(WorkerDescription& description) {
+  try {
+    const c10::Device device(at::kCUDA, 0);
+    at::ones({1}, at::device(device)).add_(1).item<float>();
+    const protocol::Device gpu = DescribeGpu(device);
+    description.gpu_total_bytes = gpu.total_bytes;
+    description.gpu_free_bytes = gpu.capacity_bytes;
+  } catch (const c10::Error& error) {
+    const std::string message = error.what_without_backtrace();
+    // Other work may hold this GPU, and the job may get another.
+    if (SaysOutOfMemory(message) || message.find("busy or unavailable") != std::string::npos)
+      return;
+    description.cuda_error = message.substr(0, message.find('\n'));
+  }
+}
+
+}  // namespace
 
 WorkerDescription Describe() {
   WorkerDescription description{.version = protocol::kVersion,
@@ -15,6 +38,7 @@ WorkerDescription Describe() {
                                 .cuda_build = at::detail::getCUDAHooks().hasCUDART(),
                                 .cuda_devices = torch::cuda::device_count(),
                                 .knobs = KnobNames()};
+  if (description.cuda_devices > 0) TryFirstGpu(description);
   for (const models::CatalogEntry& entry : models::Catalog()) {
     description.models.push_back({.name = entry.name,
                                   .summary = entry.summary,

@@ -5,29 +5,21 @@
 #include <torch/utils.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <deque>
 #include <iostream>
 #include <new>
 
+#include "probes/system/process/out_of_memory.h"
 #include "probes/worker/all_reduce.h"
+#include "probes/worker/gpu_memory.h"
 #include "probes/worker/host_memory.h"
 #include "probes/worker/trainer.h"
 #include "probes/worker/workload.h"
 
 namespace autotune::worker {
 namespace {
-
-int64_t PeakReservedBytes(c10::Device device) {
-  constexpr auto kAll = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
-  return at::accelerator::getDeviceStats(device.index()).reserved_bytes[kAll].peak;
-}
-
-// cuDNN tries its algorithms in the first step, with as much workspace as is free. That is no need.
-void ForgetPeak(c10::Device device) {
-  at::accelerator::emptyCache();
-  at::accelerator::resetPeakStats(device.index());
-}
 
 // Synthetic data is one batch that is on the device before any step begins.
 Trainer::NextBatch BatchesFrom(ImageLoader* loader, const Request& request, Trainer& trainer) {
@@ -79,7 +71,7 @@ void ReportStep(const IssuedStep& done, const Request& request, c10::Device devi
                       .waiting_batches = done.waiting_batches};
   done.timer.Read(step);
   step.loss_finite = std::isfinite(done.loss.item<double>());
-  if (device.is_cuda()) step.device_memory_bytes = PeakReservedBytes(device);
+  if (device.is_cuda()) step.device_memory_bytes = PeakAllocatedBytes(device);
   reporter.Send(step);
 }
 
@@ -102,8 +94,13 @@ int64_t RunSteps(const Request& request, int64_t first, Trainer& trainer, Report
       if (request.workers > 0) issued.back().waiting_batches = loader->waiting();
       ReportBroken(*loader, broken_files, reporter);
     }
+    // In the first step cuDNN tries its algorithms with as much workspace as is free.
     if (device.is_cuda() && next == first) ForgetPeak(device);
     ++next;
+    // Asking the driver is slow, so it is asked ever more seldom.
+    if (device.is_cuda() && std::has_single_bit(static_cast<uint64_t>(next - first))) {
+      reporter.Send(DescribeGpu(device));
+    }
     // A GPU's step is read only once the next is queued behind it, so that the device never idles.
     const size_t unread = device.is_cuda() && reporter.MayBegin(next) ? 1 : 0;
     for (; issued.size() > unread; issued.pop_front()) {
@@ -129,16 +126,9 @@ void ServeTrials(Request request, const Group& group, std::optional<Trainer>& tr
   }
 }
 
-// The host allocator, cuDNN, cuBLAS and NCCL all raise plain errors when they run out.
 bool IsOutOfMemory(const std::exception& error) {
-  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
-      dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
-    return true;
-  }
-  const std::string_view message = error.what();
-  return std::ranges::any_of(
-      std::array{"out of memory", "can't allocate memory", "ALLOC_FAILED", "ALLOCATION_FAILED"},
-      [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
+  return dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
+         dynamic_cast<const std::bad_alloc*>(&error) != nullptr || SaysOutOfMemory(error.what());
 }
 
 }  // namespace
@@ -154,7 +144,7 @@ int Train(const Request& request, Reporter& reporter) {
       RunAllReduces(request, reporter);
     } else {
       SelectDevice(request);
-      if (request.replicas > 1) group = JoinGroup(request);
+      if (request.replicas > 1 || !request.rendezvous.empty()) group = JoinGroup(request);
       ServeTrials(request, group, trainer, reporter);
     }
     return 0;

@@ -127,7 +127,8 @@ Launcher ChooseLauncher(const ClusterOptions& options, const UserCommand* comman
                               : "several nodes need a Slurm allocation (run this inside salloc or "
                                 "sbatch), or --hosts a,b for MPI");
   }
-  const Launcher launcher{is_slurm ? Launcher::kSlurm : Launcher::kMpi, options.interface};
+  const Launcher launcher{is_slurm ? Launcher::kSlurm : Launcher::kMpi, options.interface,
+                          is_slurm ? SlurmGpus() : std::map<std::string, int64_t>()};
   constexpr double kAnswerSeconds = 60;
   const Captured version = Capture({{launcher.program(), "--version"}}, kAnswerSeconds);
   const bool known = is_slurm || version.output.find("Open") != std::string::npos;

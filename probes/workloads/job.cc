@@ -30,13 +30,19 @@ struct WorkloadMaker {
 
 Objective ObjectiveOf(const Job& job) {
   const ProbeLimits& limits = job.site.limits;
-  return {.memory_limit_bytes =
-              limits.device_memory_bytes ? limits.device_memory_bytes : limits.host_memory_bytes,
-          .headroom = job.options.headroom.value_or(kDefaultHeadroom),
-          .batch_limits = job.problem.batch_limits,
-          .observed_limits = job.problem.observed_limits,
-          .min_efficiency = job.options.min_efficiency,
-          .charge = job.site.cluster && job.site.gpus.empty() ? Charge::kNodes : Charge::kDevices};
+  const std::optional<Baseline>& baseline = job.problem.baseline;
+  // A user who names a headroom wants it kept, even by what they run today.
+  const bool trusts_baseline = baseline && baseline->given && baseline->candidates.size() == 1 &&
+                               !job.options.headroom && !job.traits().has_exact_figures;
+  const bool on_gpus = limits.device_memory_bytes || !job.site.gpus.empty();
+  return {
+      .memory_limit_bytes = on_gpus ? limits.device_memory_bytes : limits.host_memory_bytes,
+      .headroom = job.options.headroom.value_or(kDefaultHeadroom),
+      .todays_config = trusts_baseline ? std::optional(baseline->candidates.back()) : std::nullopt,
+      .batch_limits = job.problem.batch_limits,
+      .observed_limits = job.problem.observed_limits,
+      .min_efficiency = job.options.min_efficiency,
+      .charge = job.site.cluster && job.site.gpus.empty() ? Charge::kNodes : Charge::kDevices};
 }
 
 void Pose(Job& job) {
@@ -64,6 +70,18 @@ Job MakeJob(const JobOptions& options, const std::shared_ptr<Cluster>& cluster) 
 void LearnFrom(const Measurement& first_run, Job& job) {
   job.workload->Learn(first_run);
   Pose(job);
+  if (first_run.ok() && !job.options.headroom) job.objective.todays_bytes = first_run.memory_bytes;
+}
+
+void NoteGpusUsed(std::span<const Measurement> runs, Job& job) {
+  if (!job.traits().is_users_program || !job.description.record.command.gpus_used.empty()) return;
+  std::vector<GpuReport> most;
+  for (const Measurement& run : runs) {
+    std::vector<GpuReport> reports = GpusReportedIn(run, job.site);
+    if (reports.size() > most.size()) most = std::move(reports);
+  }
+  job.site = NarrowedTo(most, job.site, job.options.host);
+  job.objective = ObjectiveOf(job);
 }
 
 std::string WhyNoGpus(const JobOptions& options, const std::shared_ptr<Cluster>& cluster) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,11 @@ struct Job {
 // `cluster` is what FindCluster gave for the same options. Throws InputError.
 Job MakeJob(const JobOptions& options, const std::shared_ptr<Cluster>& cluster);
 
-// Poses the problem again, with what a good run of today's config showed. Throws InputError.
+// Poses the problem again, with what a run of today's config showed. Throws InputError.
 void LearnFrom(const Measurement& first_run, Job& job);
+
+// For a job that had no first run: narrows its site to the GPUs that these runs used.
+void NoteGpusUsed(std::span<const Measurement> runs, Job& job);
 
 // Why the workload could not use the GPUs that are there; "" if nothing is known against it.
 std::string WhyNoGpus(const JobOptions& options, const std::shared_ptr<Cluster>& cluster);

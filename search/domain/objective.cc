@@ -19,6 +19,11 @@ bool ReducesPrecision(const Config& config) {
 
 }  // namespace
 
+Config WithoutLossScaling(Config config) {
+  if (Text(config, knob::kPrecision) == "fp16") config[knob::kPrecision] = "bf16";
+  return config;
+}
+
 const Measurement* Fastest(std::span<const Measurement> results) {
   const auto fastest = std::ranges::max_element(results, {}, WorkRate);
   return fastest != results.end() && fastest->ok() ? &*fastest : nullptr;
@@ -37,18 +42,23 @@ const Rated& BestOf(std::span<const Rated> results) {
   return *std::ranges::min_element(results, {}, [&](const Rated& result) {
     const Config& config = result.measured.config;
     const bool is_behind = result.rate * (1 + kTie) < fastest;
-    return std::tuple(is_behind, GlobalBatch(config), ReducesPrecision(config), DevicesUsed(config),
+    return std::tuple(is_behind, GlobalBatch(config), ReducesPrecision(config),
+                      WithoutLossScaling(config) != config, DevicesUsed(config),
                       result.measured.memory_bytes, -result.rate);
   });
 }
 
 std::optional<double> Objective::UsableBytes() const {
   if (!memory_limit_bytes) return std::nullopt;
-  return *memory_limit_bytes * (1 - headroom);
+  constexpr double kSameMemory = 1.01;
+  const double proven = std::min(*memory_limit_bytes, kSameMemory * todays_bytes.value_or(0));
+  return std::max(*memory_limit_bytes * (1 - headroom), proven);
 }
 
 bool Objective::Fits(const Measurement& result) const {
-  return result.ok() && (!memory_limit_bytes || result.memory_bytes <= UsableBytes());
+  if (!result.ok() || !memory_limit_bytes) return result.ok();
+  return result.memory_bytes <=
+         (result.config == todays_config ? memory_limit_bytes : UsableBytes());
 }
 
 bool Objective::IsTooLarge(const Measurement& result) const {

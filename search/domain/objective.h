@@ -34,8 +34,12 @@ struct Rated {
 // The good results, each rated by its own figure.
 std::vector<Rated> RatedAsMeasured(std::span<const Measurement> results);
 
+// The same config in bf16, if it is in fp16. That needs no loss scaling, and so wins a tie.
+Config WithoutLossScaling(Config config);
+
 // The best of results that may all win. Among those within a tie of the fastest it prefers the
-// smallest global batch, then full precision, then the fewest devices, then the least memory.
+// smallest global batch, then full precision, then bf16, then the fewest devices, then the least
+// memory.
 const Rated& BestOf(std::span<const Rated> results);
 
 // What a config is charged for. Where several hosts train on their CPUs, each host is one device.
@@ -45,9 +49,13 @@ enum class Charge : uint8_t { kDevices, kNodes };
 struct Objective {
   std::optional<double> memory_limit_bytes;  // On a result's memory_bytes.
   double headroom = 0;                       // The share of that limit which must stay free.
-  BatchLimits batch_limits;                  // On the global batch that a config asks for.
-  BatchLimits observed_limits;               // On the global batch that a run is seen to use.
-  std::optional<double> min_efficiency;      // The share of its ideal rate that it must reach.
+  // What the user trains with today needs no headroom, since it is known to run. Nor does a config
+  // that needs no more memory than that was seen to.
+  std::optional<Config> todays_config;
+  std::optional<double> todays_bytes;
+  BatchLimits batch_limits;              // On the global batch that a config asks for.
+  BatchLimits observed_limits;           // On the global batch that a run is seen to use.
+  std::optional<double> min_efficiency;  // The share of its ideal rate that it must reach.
   Charge charge = Charge::kDevices;
 
   std::optional<double> UsableBytes() const;

@@ -11,6 +11,7 @@ namespace {
 
 template <typename Self, typename Visit>
 void ForEachFact(Self& observed, const Visit& visit) {
+  visit("allocator_retries", observed.allocator_retries);
   visit("batch_bytes", observed.batch_bytes);
   visit("batch_norm_layers", observed.batch_norm_layers);
   visit("broken_file", observed.broken_file);
@@ -26,6 +27,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("first_loss", observed.first_loss);
   visit("fp32_loss", observed.fp32_loss);
   visit("global_batch", observed.global_batch);
+  visit("gpus", observed.gpus);
   visit("input_cpu_share", observed.input_cpu_share);
   visit("non_finite_steps", observed.non_finite_steps);
   visit("optimizer_bytes", observed.optimizer_bytes);

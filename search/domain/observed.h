@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "search/domain/config.h"
+#include "search/domain/gpu_report.h"
 #include "search/domain/value.h"
 
 namespace autotune {
@@ -30,6 +31,11 @@ struct Observed {
   std::string torch_by_host;
   std::string code;
   std::optional<int64_t> own_threads;
+
+  // The GPUs. Files hold the first two, and not the reports that they come from.
+  std::string gpus;  // Their UUIDs, with commas between.
+  std::optional<int64_t> allocator_retries;
+  std::vector<GpuReport> gpu_reports;  // On a cluster, those of one host.
 
   // The data.
   std::string dataset;

@@ -79,7 +79,7 @@ std::optional<Config> Exploration::NextBaselineCandidate() const {
     const double seconds =
         first_untried == 1 ? in_proportion
                            : std::min(in_proportion, expected.most_seconds + expected.step_seconds);
-    const bool affordable = same_cost || seconds <= options_.PlannedBaselineSeconds();
+    const bool affordable = same_cost || seconds <= log_.PlannedBaselineSeconds();
     if (affordable && expected.chance_ok > 0.3) return candidates[i];
   }
   return std::nullopt;
@@ -254,7 +254,7 @@ Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const
       {trial.seconds_allowed, std::max(spare, 1.5 * expected), options_.Patience(expected)});
   if (log_.IsBaselineCandidate(config) &&
       GlobalBatch(config) > GlobalBatch(options_.baseline->candidates.front())) {
-    trial.seconds_allowed = std::min(trial.seconds_allowed, options_.LongestBaselineSeconds());
+    trial.seconds_allowed = std::min(trial.seconds_allowed, log_.LongestBaselineSeconds());
   }
   return trial;
 }

@@ -72,6 +72,18 @@ bool ProbeLog::IsBaselineCandidate(const Config& config) const {
   return options_.baseline && std::ranges::count(options_.baseline->candidates, config) > 0;
 }
 
+// It should leave time for the rounds of itself and a rival, and as much again for the search. But
+// no batch is small enough to spare the start-up, so a larger one may always add a little to that.
+double ProbeLog::PlannedBaselineSeconds() const {
+  constexpr double kBeyondStartup = 1.3;
+  const double planned = options_.budget() / (4 * kLeastRounds);
+  const Measurement* least =
+      options_.baseline ? Find(options_.baseline->candidates.front()) : nullptr;
+  if (least == nullptr || !least->ok()) return planned;
+  const double steps = static_cast<double>(least->steps_seen.value_or(2)) * least->step_seconds;
+  return std::max(planned, kBeyondStartup * (SecondsToRepeat(*least) - steps));
+}
+
 const Measurement* ProbeLog::BaselineResult() const {
   if (!options_.baseline) return nullptr;
   const Measurement* chosen = nullptr;
@@ -79,7 +91,7 @@ const Measurement* ProbeLog::BaselineResult() const {
     const Measurement* result = Find(candidate);
     if (result == nullptr) continue;
     const bool affordable =
-        SecondsToConfirm(*result) <= options_.LongestBaselineSeconds() ||
+        SecondsToConfirm(*result) <= LongestBaselineSeconds() ||
         (chosen != nullptr && GlobalBatch(chosen->config) == GlobalBatch(candidate));
     if (chosen == nullptr || !options_.objective.Fits(*chosen) ||
         (options_.objective.Fits(*result) && affordable))

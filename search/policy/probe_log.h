@@ -42,6 +42,10 @@ class ProbeLog {
   // The baseline's result: of an assumed one the largest candidate that is good, else the last
   // probed.
   const Measurement* BaselineResult() const;
+  // What an assumed baseline may cost in each round of the confirmation.
+  double PlannedBaselineSeconds() const;
+  // One that costs somewhat more than was foreseen is still used.
+  double LongestBaselineSeconds() const { return 1.3 * PlannedBaselineSeconds(); }
   // The objective's rule, on the hosts that are left.
   bool MayWin(const Measurement& result) const;
 

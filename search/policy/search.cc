@@ -160,6 +160,11 @@ void Search::PlanConfirmation(double elapsed_seconds) {
     }
   }
   for (const Rated& candidate : candidates) {
+    const Config& config = candidate.measured.config;
+    if (is_close(candidate) && config == WithoutLossScaling(leader->measured.config))
+      invite(config, kLeastRounds);
+  }
+  for (const Rated& candidate : candidates) {
     if (is_close(candidate)) {
       // Each further finalist widens the interval, and takes rounds from the others.
       invite(candidate.measured.config, kLeastRounds + finalists.size() - 1);
@@ -204,6 +209,15 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
 // A baseline that the user gave stands, unless a rival is shown to be faster by more than a tie.
 void Search::ChooseWinner(std::vector<Rated> finalists, const Compare& compare,
                           Recommendation& result) const {
+  // fp16 must be shown to be faster than the same config in bf16, and not only look so.
+  const Measurement leader = BestOf(finalists).measured;
+  const auto safer = std::ranges::find(finalists, WithoutLossScaling(leader.config),
+                                       [](const Rated& other) { return other.measured.config; });
+  if (safer != finalists.end() && safer->measured.config != leader.config &&
+      (!result.baseline || result.baseline->config != leader.config)) {
+    const Speedup lead = compare(leader, safer->measured);
+    if (lead.interval && !lead.proven()) EraseConfig(finalists, leader.config);
+  }
   result.best = BestOf(finalists).measured;
   if (!result.baseline || !result.baseline->ok()) return;
   const Measurement& baseline = *result.baseline;

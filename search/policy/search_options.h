@@ -28,13 +28,6 @@ struct SearchOptions {
   double Patience(double expected_seconds) const {
     return std::max(5 * expected_seconds, budget() / 10);
   }
-
-  // What an assumed baseline may cost in each round of the confirmation. It must leave time for the
-  // rounds of itself and a rival, and as much again for the search.
-  double PlannedBaselineSeconds() const { return budget() / (4 * kLeastRounds); }
-
-  // One that costs somewhat more than was foreseen is still used.
-  double LongestBaselineSeconds() const { return 1.3 * PlannedBaselineSeconds(); }
 };
 
 }  // namespace autotune

@@ -20,9 +20,8 @@ std::optional<std::string> Contradiction(const Config& config) {
   return std::nullopt;
 }
 
-int64_t LocalReplicas(const Config& config) {
-  return PerNode(Count(config, knob::kReplicas), config);
-}
+// A replica has a rank for each device that it spans.
+int64_t RanksPerNode(const Config& config) { return PerNode(DevicesUsed(config), config); }
 
 std::optional<std::string> ViolationOfNodes(const Config& config, const Machine& machine,
                                             const WorkloadTraits& traits) {
@@ -32,7 +31,8 @@ std::optional<std::string> ViolationOfNodes(const Config& config, const Machine&
     return fmt::format("nodes={} is more than the {} that can be used", nodes,
                        Plural(machine.nodes, "host"));
   }
-  if (replicas % nodes != 0) return "the replicas must divide evenly among the nodes";
+  const int64_t ranks = config.contains(knob::kReplicas) ? DevicesUsed(config) : nodes;
+  if (ranks % nodes != 0) return "the replicas must divide evenly among the nodes";
   if (config.contains(knob::kReplicas) && traits.replicas_per_node &&
       replicas != nodes * *traits.replicas_per_node) {
     return "the command starts " + Plural(*traits.replicas_per_node, "replica") + " on each node";
@@ -41,9 +41,10 @@ std::optional<std::string> ViolationOfNodes(const Config& config, const Machine&
 }
 
 std::optional<std::string> ViolationOnGpus(const Config& config, int64_t gpus) {
-  if (LocalReplicas(config) > gpus) {
-    return fmt::format("replicas={} needs a GPU for each replica, and {} may be used",
-                       Count(config, knob::kReplicas),
+  if (RanksPerNode(config) > gpus) {
+    const int64_t each = DevicesUsed(config) / Count(config, knob::kReplicas);
+    return fmt::format("replicas={} needs {} for each replica, and {} may be used",
+                       Count(config, knob::kReplicas), each == 1 ? "a GPU" : Plural(each, "GPU"),
                        Plural(gpus * Count(config, knob::kNodes), "GPU"));
   }
   const std::string strategy = Text(config, knob::kStrategy);
@@ -62,7 +63,7 @@ std::optional<std::string> ViolationOnCpus(const Config& config, const Machine& 
                          knob.gpu_only);
     }
   }
-  if (machine.max_replicas && LocalReplicas(config) > *machine.max_replicas) {
+  if (machine.max_replicas && RanksPerNode(config) > *machine.max_replicas) {
     return fmt::format("replicas={} is more than --gpus {}", Count(config, knob::kReplicas),
                        *machine.max_replicas);
   }
@@ -136,10 +137,9 @@ std::vector<Config> NearestValid(const Config& config, const Machine& machine,
 }
 
 int64_t CpusUsed(const Config& config, const WorkloadTraits& traits) {
-  const int64_t replicas = LocalReplicas(config);
-  const auto workers = static_cast<double>(replicas * Count(config, knob::kWorkers, 0));
-  return replicas * Count(config, knob::kThreads) +
-         static_cast<int64_t>(workers * traits.worker_cpus);
+  const int64_t ranks = RanksPerNode(config);
+  const auto workers = static_cast<double>(ranks * Count(config, knob::kWorkers, 0));
+  return ranks * Count(config, knob::kThreads) + static_cast<int64_t>(workers * traits.worker_cpus);
 }
 
 }  // namespace autotune

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 import unittest
 
@@ -10,6 +11,11 @@ from on_hosts import DDP, OnHosts
 ALLOCATE = "salloc --quiet --nodes 2 --ntasks-per-node 2 --cpus-per-task 1"
 TOY = "--model toy --layout contiguous --allocator default --precision fp32 --strategy replicated"
 SPLIT = f"{TOY} --threads 1 --global-batch 64 --batch-size 16..64 --confirm-rounds 3 --json"
+LIGHTNING = f"""import runpy
+from lightning.fabric.plugins.environments import SLURMEnvironment
+assert not SLURMEnvironment.detect(), "Lightning would wait for Slurm to start its ranks"
+runpy.run_path({str(SCRIPTED_COMMAND)!r})
+"""
 
 
 class Slurm(OnHosts):
@@ -82,6 +88,45 @@ class Slurm(OnHosts):
         self.assertIn("on bee was killed", finding(tuned, "probe_repeated"))
         self.assertIn("bee is left out", finding(tuned, "host_lost"))
         self.assert_nothing_runs()
+
+
+class SlurmGpus(OnHosts):
+    def setUp(self):
+        super().setUp()
+        self.hosts.start_slurm(gpus=2)
+        self.stand_in_gpus(gpus=2)
+        del self.environment["CUDA_VISIBLE_DEVICES"]
+
+    def test_each_kind_of_allocation_gives_probes_all_its_gpus(self):
+        for asked in (
+            "--ntasks-per-node 2 --gpus-per-task 1",
+            "--gpus 4 --cpus-per-task 2",
+            "--exclusive",
+            "--gpus-per-node 2 --cpus-per-task 2",
+            "--gres gpu:2 --cpus-per-task 2",
+        ):
+            for nodes in (1, 2):
+                with self.subTest(asked, nodes=nodes):
+                    (self.folder / "record").write_text("")
+                    line = f"measure --model toy --nodes {nodes} --replicas {2 * nodes} --json"
+                    measured = self.run_json(line, prefix=f"salloc --quiet --nodes 2 {asked}")
+                    self.assertEqual(measured["probes"][0]["status"], "ok")
+                    seen = [rank["CUDA_VISIBLE_DEVICES"] for rank in self.started()]
+                    self.assertEqual(seen, ["0,1"] * 2 * nodes)
+
+    def test_lightning_starts_its_own_ranks_in_probes_and_in_the_exported_job(self):
+        (self.folder / "train.py").write_text(LIGHTNING)
+        flags = "--threads 1 --allocator default --max-probes 1 --json -o tuned.yaml"
+        for nodes in (1, 2):
+            train = f"python train.py --ranks 2 --nodes {{nodes={nodes}}}"
+            allocate = f"salloc --quiet --nodes {nodes} --gres gpu:2 --cpus-per-task 2"
+            self.run_json(f"{flags} --nodes {nodes} --budget 60s -- {train}", prefix=allocate)
+            self.finish(self.start("export tuned.yaml --to sbatch -o job.sh"))
+            job = self.folder / "job.sh"
+            job.write_text(re.sub(r".* check .*\n", "", job.read_text()))
+            submit = ["sbatch", "--quiet", "--wait", "--output=job.log", job, "--do", "exit"]
+            status = self.spawn(submit, cwd=self.folder).wait()
+            self.assertEqual(status, 0, (self.folder / "job.log").read_text())
 
 
 class Documented(Manual):

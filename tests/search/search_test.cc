@@ -56,6 +56,42 @@ TEST(Search, LearnsKnobsThatItHasNoFormulaFor) {
   EXPECT_GT(result.best->samples_per_second, 0.94);
 }
 
+TEST(Search, ALongStartUpDoesNotShrinkTheAssumedBaseline) {
+  const SpaceRequest request = RequestOf({{knob::kBatchSize, "1..256"}});
+  const Simulator gpu = [](const Config& config) {
+    Measurement result = Timed(config, 0.008 + 0.002 * Amount(config, knob::kBatchSize));
+    result.wall_seconds = 10 + 3 * result.step_seconds;
+    return result;
+  };
+  const auto result = Simulate(
+      BuildSpace(request).space,
+      {.budget_seconds = 90, .baseline = MakeBaseline(request, {}, {.batch_size = 64})}, gpu);
+  EXPECT_EQ(Count(result.baseline->config, knob::kBatchSize), 64);
+}
+
+TEST(Search, Fp16WinsOverBf16OnlyIfItIsShownToBeFaster) {
+  const SpaceRequest request = RequestOf({{knob::kPrecision, "fp32,bf16,fp16"}});
+  const auto wins_of_fp16 = [&](double its_step_seconds) {
+    const Simulator gpu = [&](const Config& config) {
+      const std::map<std::string, double> seconds{
+          {"fp32", 0.3}, {"bf16", 0.1}, {"fp16", its_step_seconds}};
+      return Timed(config, seconds.at(Text(config, knob::kPrecision)));
+    };
+    int wins = 0;
+    for (int seed = 0; seed < 40; ++seed) {
+      std::mt19937 random(seed);
+      const auto result =
+          Simulate(BuildSpace(request).space,
+                   {.budget_seconds = 60, .baseline = MakeBaseline(request, {}, {})},
+                   Noisy(gpu, random, 0.04, 0.02));
+      wins += Text(result.best->config, knob::kPrecision) == "fp16";
+    }
+    return wins;
+  };
+  EXPECT_LE(wins_of_fp16(0.1), 4);
+  EXPECT_GE(wins_of_fp16(0.075), 38);
+}
+
 TEST(Search, AvoidsAValueThatAlwaysCrashes) {
   const Space space =
       BuildSpace(RequestOf({{knob::kBatchSize, "1..256"}, {"kernel", "a,b,c"}, {"tile", "1,2,4"}}))

@@ -76,8 +76,6 @@ class Hosts:
         self.environment = {
             "OMPI_MCA_plm_rsh_agent": str(shell),
             "PRTE_MCA_plm_ssh_agent": str(shell),
-            "OMPI_ALLOW_RUN_AS_ROOT": "1",
-            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         }
 
     def address(self, name: str) -> str:
@@ -147,7 +145,7 @@ class Hosts:
         for pid in self.processes(name, having):
             subprocess.run(["kill", f"-{signal.SIGKILL.value}", str(pid)], capture_output=True)
 
-    def start_slurm(self, cpus: int = 2) -> None:
+    def start_slurm(self, cpus: int = 2, gpus: int = 0) -> None:
         folder = SHARED / "slurm"
         folder.mkdir()
         settings = {
@@ -169,6 +167,10 @@ class Hosts:
             "NodeName": f"{','.join(self.names)} CPUs={cpus}",
             "PartitionName": "all Nodes=ALL Default=YES",
         }
+        if gpus:  # Slurm takes any device file for a GPU.
+            settings = {"GresTypes": "gpu", **settings}
+            settings["NodeName"] = f"{settings['NodeName']} Gres=gpu:{gpus}"
+            (folder / "gres.conf").write_text(f"Name=gpu File=/dev/tty[0-{gpus - 1}]\n")
         (folder / "slurm.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
         self.environment["SLURM_CONF"] = str(folder / "slurm.conf")
         with (folder / "log").open("w") as log:

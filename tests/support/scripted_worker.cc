@@ -35,6 +35,9 @@ json Description(const json& script) {
           {"torch", by_host.value(std::string(system.nodename), script.value("torch", "2.10.0"))},
           {"cuda_build", true},
           {"cuda_devices", script.value("gpus", 0)},
+          {"cuda_error", script.value("cuda_error", "")},
+          {"gpu_total_bytes", script.value("gpu_bytes", 0.0)},
+          {"gpu_free_bytes", script.value("gpu_bytes", 0.0)},
           {"models", json::parse(R"([{"name": "toy", "summary": "", "parameters": 1,
               "image_size": 64, "seq_len": 0, "classes": 2, "min_image_size": 1, "max_seq_len": 0,
               "customary_batch": 16, "optimizer": "sgd", "convolutional": true,
@@ -43,7 +46,8 @@ json Description(const json& script) {
 
 void Record(const json& script, json request) {
   request["pid"] = getpid();
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS", "MALLOC_MMAP_MAX_"}) {
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS", "MALLOC_MMAP_MAX_", "NCCL_SOCKET_IFNAME"}) {
     if (const char* value = std::getenv(name)) request[name] = value;
   }
   std::ofstream(script.value("record", ""), std::ios::app) << request.dump() + '\n';
@@ -86,6 +90,10 @@ std::optional<int64_t> RunTrial(const json& script, const json& request, int64_t
     std::raise(SIGBUS);
   }
   if (action == "out_of_memory") reporter.Send(protocol::Error{"CUDA out of memory", true});
+  if (action == "nccl_error") {
+    reporter.Send(
+        protocol::Error{"NCCL error in: NCCLUtils.cpp:94\nncclSystemError\nLast error:\nNo route"});
+  }
   if (action == "babble") reporter.SendLine(R"({"version": 2, "event": "step"})");
   if (action == "daemonise") Daemonise(script);
   if (action == "hang" || action == "daemonise") Hang();

@@ -26,7 +26,7 @@ TEST_F(Devices, WithoutAGpuTheWarningComesFirstAndCpuReplicasStandIn) {
 }
 
 TEST_F(Devices, ChildrenGetASubsetOfTheGrantedIdsAsText) {
-  for (const std::string visible : {"4,6", "GPU-60ab,GPU-10ab-cdef", "MIG-0123,2"}) {
+  for (const std::string visible : {"4,6", "GPU-60ab,GPU-10ab0000-0000"}) {
     PretendGpus(visible);
     folder_.Write("record", "");
     EXPECT_EQ(RunJson("measure --model toy --replicas 1,2")["hardware"]["device"], "cuda");

@@ -73,14 +73,15 @@ class NothingLost(Cli):
 
     def test_a_disk_that_is_nearly_full_keeps_the_earlier_file_and_no_half_of_a_new_one(self):
         self.script()
-        fill = "echo earlier >disk/out && head -c 248k /dev/zero >disk/fill"
+        earlier = "<!DOCTYPE html> Tuned by autotune"  # It passes for either kind of file.
+        fill = f"echo '{earlier}' >disk/out && head -c 248k /dev/zero >disk/fill"
         report = f'{fill} && "$@" >stdout 2>stderr; echo $? $(ls -A disk) $(cat disk/out)'
         for line in (
             f"{TUNE} -o disk/out",
             ["report", ROOT / "tests/fixtures/format1/tuned.yaml", "-o", "disk/out"],
         ):
             self.assertEqual(
-                self.finish(self.start(line, in_small_disk(report))), "2 fill out earlier\n"
+                self.finish(self.start(line, in_small_disk(report))), f"2 fill out {earlier}\n"
             )
             self.assertIn("No space left", (self.folder / "stderr").read_text())
             (self.folder / "disk").rmdir()

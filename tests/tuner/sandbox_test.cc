@@ -41,6 +41,7 @@ TEST_F(Traces, ACacheInWhichTheCommandNamesAPathIsThrownAwayToo) {
 }
 
 TEST_F(Traces, WithoutASandboxWritesMustBeAllowed) {
+  environment_["AUTOTUNE_SANDBOX"] = "overlay";
   environment_["AUTOTUNE_BWRAP"] = "false";
   ExpectRefused("measure" + Trainer() + "--write log", "--allow-writes");
   EXPECT_TRUE(Started().empty());
@@ -51,6 +52,7 @@ TEST_F(Traces, WithoutASandboxWritesMustBeAllowed) {
 }
 
 TEST_F(Traces, OnATerminalItAsks) {
+  environment_["AUTOTUNE_SANDBOX"] = "overlay";
   environment_["AUTOTUNE_BWRAP"] = "false";
   const auto answer = [&](const std::string& word) {
     const std::string terminal =

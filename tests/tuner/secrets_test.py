@@ -7,13 +7,17 @@ SECRETS = {
     "HF_TOKEN": "hf_0123456789",
     "PGPASSWORD": "it's a secret",
     "DATABASE_URL": "postgres://me:swordfish1@db/x",
+    "MYSQL_PWD": 'back\\slash "quoted" é-tail',
     "SIGNING_KEY": "first line of it\nsecond line of it",
 }
-PARTS = ("hf_0123456789", "s a secret", "swordfish1", "line of it", "given-by-flag")
+PARTS = ("hf_0123456789", "s a secret", "swordfish1", "line of it", "given-by-flag", "-tail")
 
-TRAIN = f"""import os, runpy, sys
+TRAIN = f"""import json, os, runpy, shlex, sys, urllib.parse
 if sys.argv[2] == "16":
     print("x" * 490 + os.environ["HF_TOKEN"], os.environ["DATABASE_URL"][14:24], sys.argv)
+    for text in os.environ["MYSQL_PWD"], os.environ["PGPASSWORD"]:
+        print([text], [text + '"'], text.encode(), json.dumps(text), shlex.quote(text))
+        print(urllib.parse.quote(text), [json.dumps(text)], [shlex.quote(text)])
     sys.exit("\\n".join(os.environ[name] for name in {[*SECRETS, "API_KEY"]}))
 runpy.run_path({str(SCRIPTED_COMMAND)!r})
 """
@@ -45,7 +49,8 @@ class Secrets(Cli):
 
     def test_run_takes_them_from_the_environment_again(self):
         self.environment |= {"HF_TOKEN": "hf_renewed_token", "RECORD": str(self.folder / "record")}
-        self.finish(self.start("run t.yaml -- --do exit"))
+        started = self.start("run t.yaml -- --do exit")
+        self.assertNotIn("s a secret", started.communicate()[1])
         (run,) = self.started()
         self.assertEqual(run["argv"][2:4], ["--token=hf_renewed_token", "it's a secret"])
         self.assertEqual(run["COPY"], "a hf_renewed_token")

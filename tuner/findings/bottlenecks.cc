@@ -96,6 +96,29 @@ void FindMemoryBound(const Evidence& evidence, Findings& findings) {
   }
 }
 
+void FindTightMemory(const Evidence& evidence, Findings& findings) {
+  const Measurement* run = evidence.subject();
+  if (run == nullptr) return;
+  if (const int64_t retries = run->observed.allocator_retries.value_or(0); retries > 0) {
+    findings.push_back(
+        {"allocator_retries",
+         fmt::format(
+             "The GPU was so full that PyTorch emptied its cache {}, and each time stalls a "
+             "step. Try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, or a smaller batch.",
+             Plural(retries, "time"))});
+  }
+  const Objective& objective = evidence.job.objective;
+  if (evidence.best() == nullptr || !run->memory_bytes || !objective.memory_limit_bytes) return;
+  const double share = *run->memory_bytes / *objective.memory_limit_bytes;
+  if (share <= 1 - objective.headroom) return;
+  findings.push_back(
+      {"tight_memory",
+       fmt::format(
+           "It needs {:.0f}% of the memory, as what you run today does, so a longer sample or "
+           "an evaluation may not fit. --headroom {:.0f}% asks for a config that leaves room.",
+           100 * share, 100 * objective.headroom)});
+}
+
 void FindOversubscribed(const Evidence& evidence, Findings& findings) {
   const std::optional<Machine>& machine = evidence.job.survey.machine;
   if (!machine) return;
@@ -118,6 +141,7 @@ void FindBottlenecks(const Evidence& evidence, Findings& findings) {
   FindPoorSplit(evidence, findings);
   FindPlateau(evidence, findings);
   FindMemoryBound(evidence, findings);
+  FindTightMemory(evidence, findings);
   FindOversubscribed(evidence, findings);
 }
 

@@ -23,6 +23,7 @@ void Fields(Visitor& v, WorkloadRecord& workload) {
   v.IfSet("map", command.meanings);
   v.IfSet("today", command.today);
   v.IfSet("replicas_choose_gpus", command.replicas_choose_gpus);
+  v.IfSet("gpus_used", command.gpus_used);
   v.IfSet("probe_args", command.probing.arguments);
   v.IfSet("metric", command.probing.metric);
   v.IfSet("metric_unit", command.probing.metric_unit);

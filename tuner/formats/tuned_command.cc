@@ -19,8 +19,15 @@ size_t GpusNeeded(const TunedFile& file) {
   const HardwareRecord& hardware = file.record.hardware;
   const size_t tuned_with = hardware.gpus.size();
   if (tuned_with == 0 && hardware.device != "cuda") return 0;
+  if (file.command && !file.command->gpus_used.empty())
+    return std::ranges::max(file.command->gpus_used) + 1;
   const bool by_replicas = tuned_with == 0 || !file.command || file.command->replicas_choose_gpus;
   return by_replicas ? PerNode(DevicesUsed(file.config), file.config) : tuned_with;
+}
+
+bool HasUnlistedGpus(const TunedFile& file) {
+  const std::vector<Gpu>& gpus = file.record.hardware.gpus;
+  return !gpus.empty() && gpus.front().id.empty();
 }
 
 void RequireDirectory(const TunedFile& file) {

@@ -18,6 +18,9 @@ Command TunedCommand(const TunedFile& file, const std::vector<Gpu>& gpus,
 // On each node. 0 for a file that was tuned on the CPU.
 size_t GpusNeeded(const TunedFile& file);
 
+// True if only PyTorch told of its GPUs, as of AMD's. Whether they are there shows only in a run.
+bool HasUnlistedGpus(const TunedFile& file);
+
 // Throws unless the directory of its command is here.
 void RequireDirectory(const TunedFile& file);
 

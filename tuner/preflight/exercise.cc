@@ -41,8 +41,8 @@ void TimeAllReduce(Preflight& preflight, const Say& say) {
   preflight.no_all_reduce = "there is one replica";
   if (replicas == 1) return;
   WorkerJob workload{
-      .gpus = preflight.hardware.gpus, .cluster = preflight.cluster, .only_all_reduces = true};
-  workload.gpus.resize(preflight.gpus_needed);
+      .gpus = preflight.job->site.gpus, .cluster = preflight.cluster, .only_all_reduces = true};
+
   try {
     const WorkerInfo& worker = DescribeWorker();
     workload.worker = worker;
@@ -85,6 +85,22 @@ std::optional<LeastWork> StatedWork(const Preflight& preflight) {
   return LeastWork{
       .samples = static_cast<double>(*run.samples) * static_cast<double>(run.epochs) / 2,
       .source = fmt::format("--samples says {} an epoch", *run.samples)};
+}
+
+// Which GPUs a command takes shows only once it has run. The state of the others does not matter.
+void KeepToGpusUsed(Preflight& preflight, const Measurement& run) {
+  NoteGpusUsed({&run, 1}, *preflight.job);
+  if (preflight.cluster) return;
+  std::vector<GpuHealth> health;
+  for (const Gpu& gpu : preflight.job->site.gpus) {
+    const auto before = std::ranges::find(preflight.gpus, gpu.id, &Gpu::id);
+    health.push_back(before != preflight.gpus.end()
+                         ? preflight.health[before - preflight.gpus.begin()]
+                         : GpuHealth());
+  }
+  preflight.health = health;
+  preflight.gpus = preflight.job->site.gpus;
+  preflight.gpus_needed = preflight.gpus.size();
 }
 
 std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
@@ -133,6 +149,7 @@ bool Exercise(Preflight& preflight, const Say& say) {
   say(fmt::format("training for {} with {}", FormatSeconds(seconds),
                   preflight.config.empty() ? "the command as it is" : ToString(preflight.config)));
   preflight.soak = RunSoak(preflight, seconds);
+  if (preflight.soak) KeepToGpusUsed(preflight, preflight.soak->result);
   // A command may start ranks that its config knows nothing of.
   if (preflight.good_soak() != nullptr && Count(preflight.config, knob::kReplicas) == 1)
     TimeAllReduce(preflight, say);

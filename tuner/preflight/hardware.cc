@@ -71,12 +71,12 @@ void CompareVersions(const Preflight& preflight, const Versions& then, Check& ch
 Check CheckHardware(const Preflight& preflight) {
   if (!preflight.lack.empty()) return {Grade::kFail, preflight.lack};
   const Hardware& hardware = preflight.hardware;
-  Check check{Grade::kPass, fmt::format("{}{} ({}).",
-                                        preflight.gpus_needed > 0
-                                            ? fmt::format("{} x {}, ", preflight.gpus_needed,
-                                                          hardware.gpus.front().name)
-                                            : "",
-                                        Plural(hardware.cpus, "CPU"), hardware.cpu_model)};
+  Check check{Grade::kPass,
+              fmt::format("{}{} ({}).",
+                          !preflight.gpus.empty() ? fmt::format("{} x {}, ", preflight.gpus_needed,
+                                                                preflight.gpus.front().name)
+                                                  : "",
+                          Plural(hardware.cpus, "CPU"), hardware.cpu_model)};
   if (preflight.cluster) {
     check.Add(Grade::kPass, fmt::format("That much is on each of {}.",
                                         Plural(preflight.cluster->hosts().size(), "host")));

@@ -46,6 +46,18 @@ std::optional<Growth> SteadyGrowth(std::span<const SoakStep> steps, double SoakS
   return Growth{whole / (times.back() - times.front()), whole / levels.back()};
 }
 
+// Jobs fill their GPUs on purpose, and a tune lets what the user runs today keep what it needs.
+bool IsKnownToRun(const Preflight& preflight, double SoakStep::* bytes, double peak) {
+  constexpr double kSamePeak = 1.02;
+  if (preflight.job->options.headroom) return false;
+  if (bytes == &SoakStep::device_bytes) return true;
+  const std::optional<TunedFile>& file = preflight.options.file;
+  return file && preflight.tuned && file->record.baseline &&
+         peak <= kSamePeak * file->record.baseline->host_memory_bytes.value_or(0) &&
+         !preflight.job->options.host.memory_bytes &&
+         !preflight.job->options.host.host_memory_bytes;
+}
+
 void CheckKind(const Preflight& preflight, const char* kind, double peak, double limit,
                double SoakStep::* bytes, Check& check) {
   constexpr double kLongRunSeconds = 24 * 3600;
@@ -53,9 +65,10 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
   const double headroom = preflight.job->objective.headroom;
   const double left = 1 - peak / limit;
   // The tune may have left just the headroom, and the peak differs a little from run to run.
-  const Grade room = left >= headroom         ? Grade::kPass
-                     : left >= 0.8 * headroom ? Grade::kWarn
-                                              : Grade::kFail;
+  const bool is_close = left >= 0.8 * headroom;
+  const Grade room = left >= headroom                                   ? Grade::kPass
+                     : is_close || IsKnownToRun(preflight, bytes, peak) ? Grade::kWarn
+                                                                        : Grade::kFail;
   check.Add(room, fmt::format("The peak is {} of {} {} memory.", FormatBytes(peak),
                               FormatBytes(limit), kind));
   if (room != Grade::kPass) {
@@ -101,11 +114,13 @@ Check CheckMemory(const Preflight& preflight) {
   if (soak == nullptr) return Skipped(preflight.WhyNoGoodSoak());
   const ProbeLimits& limits = preflight.job->site.limits;
   Check check;
-  if (soak->steps.back().device_bytes > 0) {
-    CheckKind(preflight, "GPU", soak->steps.back().device_bytes,
-              preflight.job->objective.memory_limit_bytes.value_or(0), &SoakStep::device_bytes,
-              check);
-  } else if (limits.device_memory_bytes) {
+  const std::optional<double> limit = preflight.job->objective.memory_limit_bytes;
+  if (const double peak = soak->steps.back().device_bytes; peak > 0 && limit > 0) {
+    CheckKind(preflight, "GPU", peak, limit.value_or(0), &SoakStep::device_bytes, check);
+  } else if (peak > 0) {
+    check.Add(Grade::kWarn,
+              fmt::format("The peak is {}, on a GPU of unknown size.", FormatBytes(peak)));
+  } else if (!preflight.job->site.gpus.empty()) {
     check.Add(Grade::kWarn, "This command does not report its GPU memory.");
   }
   CheckKind(preflight, "host", soak->result.host_memory_bytes.value_or(0),

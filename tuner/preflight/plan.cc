@@ -52,7 +52,7 @@ void FindHardware(Preflight& preflight) {
 
 void FindGpusInUse(Preflight& preflight) {
   if (!preflight.cluster) {
-    preflight.gpus = preflight.hardware.gpus;
+    preflight.gpus = preflight.job ? preflight.job->site.gpus : preflight.hardware.gpus;
     preflight.gpus.resize(preflight.gpus_needed);
     preflight.health = ReadGpuHealth(preflight.gpus);
     return;

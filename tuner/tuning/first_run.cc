@@ -1,9 +1,12 @@
 #include "tuner/tuning/first_run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.h"
 #include "probes/system/process/process_tree.h"
 #include "search/domain/finding.h"
 #include "search/domain/trial.h"
@@ -11,8 +14,16 @@
 
 namespace autotune {
 
-std::optional<Measurement> MakeFirstRun(Job& job, double seconds_allowed,
-                                        TuningObserver& observer) {
+namespace {
+
+std::vector<std::string> IdsShownTo(const Job& job) {
+  std::vector<std::string> ids;
+  ids.reserve(job.site.shown.size());
+  for (const Gpu& gpu : job.site.shown) ids.push_back(gpu.id);
+  return ids;
+}
+
+std::optional<Measurement> RunAndLearn(Job& job, double seconds_allowed, TuningObserver& observer) {
   const auto today = [&] { return job.problem.baseline->candidates.back(); };
   const auto todays_arguments = [&] {
     return job.workload->CommandFor(today()).value_or(Command()).arguments;
@@ -21,7 +32,7 @@ std::optional<Measurement> MakeFirstRun(Job& job, double seconds_allowed,
   observer.OnNote("running the command as it is today, until enough steps have been seen");
   observer.OnTrial(trial);
   std::optional<Measurement> result = job.workload->Start(ObservedBy(observer, job))->Run(trial);
-  if (!result || !result->ok()) return result;
+  if (!result || (!result->ok() && result->status != Status::kOutOfMemory)) return result;
 
   const std::vector<std::string> arguments = todays_arguments();
   const std::vector<Finding> known = job.warnings;
@@ -31,6 +42,19 @@ std::optional<Measurement> MakeFirstRun(Job& job, double seconds_allowed,
   }
   result->config = today();
   return todays_arguments() == arguments ? result : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Measurement> MakeFirstRun(Job& job, double seconds_allowed,
+                                        TuningObserver& observer) {
+  const Stopwatch clock;
+  const std::vector<std::string> shown = IdsShownTo(job);
+  const std::optional<Measurement> result = RunAndLearn(job, seconds_allowed, observer);
+  if (job.site.shown.empty() || IdsShownTo(job) == shown) return result;
+  observer.OnNote(fmt::format("other work holds GPU {}, so the command gets GPU {} first",
+                              shown.front(), job.site.shown.front().id));
+  return RunAndLearn(job, seconds_allowed - clock.Seconds(), observer);
 }
 
 }  // namespace autotune

@@ -64,10 +64,10 @@ void WrapInSandbox(LaunchSpec& spec, const ScratchFolder& scratch) {
   for (Command& command : spec.commands) {
     if (command.directory.empty()) command.directory = std::filesystem::current_path();
     if (!spec.sandbox) continue;
-    const Sandbox sandbox(command, *spec.sandbox);
+    const Sandbox sandbox(command, spec.sandbox->kept);
     if (!sandbox.problem().empty())
       throw std::runtime_error("there is no sandbox: " + sandbox.problem());
-    command = sandbox.Around(command, scratch.path());
+    command = sandbox.Around(command, scratch.path(), spec.sandbox->group);
   }
 }
 

@@ -27,7 +27,9 @@ Host DescribeThisHost(const HostQuestions& questions) {
     return host;
   }
   if (!questions.sandbox_in.empty()) {
-    host.sandbox_problem = Sandbox({.directory = questions.sandbox_in}, {}).problem();
+    const Sandbox sandbox({.directory = questions.sandbox_in}, {});
+    host.sandbox_problem = sandbox.problem();
+    host.sandbox = sandbox.Describe();
   }
   if (!questions.worker) return host;
   try {
@@ -58,6 +60,7 @@ Hardware Weakest(const std::vector<Host>& hosts) {
       gpu.memory_bytes = std::min(gpu.memory_bytes, own.gpus[i].memory_bytes);
       gpu.free_bytes = std::min(gpu.free_bytes, own.gpus[i].free_bytes);
       gpu.capability = std::min(gpu.capability, own.gpus[i].capability);
+      gpu.uuid.clear();
     }
   }
   return least;

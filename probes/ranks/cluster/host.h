@@ -25,7 +25,9 @@ struct Host {
   std::vector<std::string> allocators;
   double shared_memory_bytes = 0;  // Free.
 
-  std::string torch;  // The worker's.
+  std::string torch;    // The worker's.
+  std::string sandbox;  // The line that describes it.
+
   // Each is "" where there is none.
   std::string problem;  // With the paths, or with the agent itself.
   std::string worker_problem;

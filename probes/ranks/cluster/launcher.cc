@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
+#include <regex>
 #include <set>
 #include <string_view>
 
@@ -21,12 +24,31 @@ void Extend(Arguments& arguments, const Arguments& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
 }
 
-Arguments SrunArguments(const Arguments& hosts, const Command& task) {
+// A step gets the job's GPUs by itself only if they were asked for by the node.
+Arguments GpuArguments(const Launcher& launcher, const Arguments& hosts) {
+  int64_t least = std::numeric_limits<int64_t>::max();
+  for (const std::string& host : hosts) {
+    least = std::min(least, launcher.gpus.contains(host) ? launcher.gpus.at(host) : 0);
+  }
+  if (least == 0 || !Environment("SLURM_GPUS_PER_NODE").empty()) return {};
+  return {fmt::format("--gres=gpu:{}", least)};
+}
+
+Arguments HostsIn(const std::string& list) {
+  constexpr double kAnswerSeconds = 30;
+  const Captured answer = Capture({{"scontrol", "show", "hostnames", list}}, kAnswerSeconds);
+  if (!answer.succeeded)
+    throw InputError("scontrol does not name the nodes of " + list + ": " + answer.output);
+  return Split(Trim(answer.output), '\n');
+}
+
+Arguments SrunArguments(const Launcher& launcher, const Arguments& hosts, const Command& task) {
   Arguments line{"env"};
   // These describe the tasks of the job's script, and would give ours only as much.
   for (const char* name :
        {"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_GPUS_PER_TASK",
-        "SLURM_NTASKS_PER_GPU", "SLURM_NTASKS_PER_NODE", "SLURM_GPU_BIND", "SLURM_DISTRIBUTION"}) {
+        "SLURM_NTASKS_PER_GPU", "SLURM_NTASKS_PER_NODE", "SLURM_GPU_BIND", "SLURM_DISTRIBUTION",
+        "SLURM_GPUS", "SLURM_GPUS_PER_SOCKET", "SLURM_CPUS_PER_GPU", "SLURM_TRES_BIND"}) {
     Extend(line, {"-u", name});
   }
   Extend(line, {"srun", "--overlap", "--whole", "--cpu-bind=none", "--mpi=none", "--export=ALL",
@@ -34,6 +56,7 @@ Arguments SrunArguments(const Arguments& hosts, const Command& task) {
                 fmt::format("--ntasks={}", hosts.size()), "--ntasks-per-node=1",
                 fmt::format("--nodelist={}", fmt::join(hosts, ",")),
                 "--chdir=" + task.directory.string()});
+  Extend(line, GpuArguments(launcher, hosts));
   Extend(line, task.arguments);
   return line;
 }
@@ -120,8 +143,13 @@ int64_t FirstNumber(std::initializer_list<const char*> variables, int64_t otherw
 }  // namespace
 
 Command OnEachHost(const Launcher& launcher, const Arguments& hosts, const Command& task) {
-  if (launcher.kind == Launcher::kSlurm) return {SrunArguments(hosts, task), task.environment};
+  if (launcher.kind == Launcher::kSlurm)
+    return {SrunArguments(launcher, hosts, task), task.environment};
   Command line{MpirunArguments(hosts, task), task.environment};
+  // In a container everyone is root, which mpirun refuses unless it is told twice.
+  for (const char* name : {"OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"}) {
+    if (geteuid() == 0) line.environment[name] = "1";
+  }
   if (launcher.interface.empty()) return line;
   for (const char* name : {"OMPI_MCA_oob_tcp_if_include", "PRTE_MCA_prte_if_include"}) {
     line.environment[name] = launcher.interface;
@@ -144,13 +172,39 @@ Command WithNodeRank(Command task) {
 }
 
 Arguments SlurmHosts() {
-  constexpr double kAnswerSeconds = 30;
   const std::string list = Environment("SLURM_JOB_NODELIST");
-  if (list.empty()) return {};
-  const Captured answer = Capture({{"scontrol", "show", "hostnames", list}}, kAnswerSeconds);
-  if (!answer.succeeded)
-    throw InputError("scontrol does not name the nodes of " + list + ": " + answer.output);
-  return Split(Trim(answer.output), '\n');
+  return list.empty() ? Arguments() : HostsIn(list);
+}
+
+std::map<std::string, int64_t> ParseSlurmGpus(const std::string& details) {
+  // As in "Nodes=gpu[1-2] CPU_IDs=0-7 Mem=0 GRES=gpu:a100:3(IDX:0-1,3),shard:0(0/4)".
+  const std::regex of_gpus(R"([=,]gpu(:[^(,]*)?\(IDX:([0-9,-]+)\))");
+  std::map<std::string, int64_t> gpus;
+  for (const std::string& line : Split(details, '\n')) {
+    if (!line.starts_with("Nodes=")) continue;
+    const std::string nodes = Split(Split(line, ' ').front(), '=').back();
+    for (std::sregex_iterator found(line.begin(), line.end(), of_gpus), end; found != end;
+         ++found) {
+      for (const std::string& range : Split(found->str(2), ',')) {
+        const Arguments ends = Split(range, '-');
+        gpus[nodes] += static_cast<int64_t>(ParseNumber(ends.back()).value_or(0) -
+                                            ParseNumber(ends.front()).value_or(0) + 1);
+      }
+    }
+  }
+  return gpus;
+}
+
+std::map<std::string, int64_t> SlurmGpus() {
+  constexpr double kAnswerSeconds = 30;
+  const std::string job = Environment("SLURM_JOB_ID");
+  if (job.empty()) return {};
+  const Captured answer = Capture({{"scontrol", "show", "job", "--details", job}}, kAnswerSeconds);
+  std::map<std::string, int64_t> gpus;
+  for (const auto& [nodes, count] : ParseSlurmGpus(answer.output)) {
+    for (const std::string& host : HostsIn(nodes)) gpus[host] = count;
+  }
+  return gpus;
 }
 
 bool IsSrun(const Arguments& arguments) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,8 @@ struct Launcher {
   enum Kind : uint8_t { kSlurm, kMpi };
 
   Kind kind = kMpi;
-  std::string interface;  // "" unless the user named one.
+  std::string interface;                // "" unless the user named one.
+  std::map<std::string, int64_t> gpus;  // By host, how many Slurm has granted to the job.
 
   const char* name() const { return kind == kSlurm ? "slurm" : "mpi"; }
   const char* program() const { return kind == kSlurm ? "srun" : "mpirun"; }
@@ -35,6 +37,12 @@ TaskNumber OwnTask();
 
 // The nodes of the Slurm allocation around this process; none outside one. Throws InputError.
 std::vector<std::string> SlurmHosts();
+
+// How many GPUs that allocation has on each of its nodes that has any. Throws InputError.
+std::map<std::string, int64_t> SlurmGpus();
+
+// The same from the output of `scontrol show job --details`, by lists of nodes such as "gpu[1-4]".
+std::map<std::string, int64_t> ParseSlurmGpus(const std::string& details);
 
 // A command of the user's that starts its own tasks.
 bool IsSrun(const std::vector<std::string>& arguments);

@@ -38,21 +38,24 @@ struct Hello {
   Placement place;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, id, name, memory_bytes, free_bytes, capability)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, id, name, memory_bytes, free_bytes, capability, uuid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hardware, host, kernel, libc, cpu_model, cpus, cpus_limited_by,
                                    cores, cpu_precisions, memory_bytes, free_bytes, gpus, driver)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuHealth, tenants, reports_throttling, throttled_by,
                                    uncorrected_errors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostQuestions, worker, paths, sandbox_in)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Host, hardware, gpu_health, allocators, shared_memory_bytes,
-                                   torch, problem, worker_problem, cuda_problem, sandbox_problem)
+                                   torch, problem, worker_problem, cuda_problem, sandbox_problem,
+                                   sandbox)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, scratch, gpus, host, address, interface, master_port)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hello, task, tasks, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, arguments, environment, directory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SandboxSpec, kept, group)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SandboxWrites, bytes, free_bytes, is_in_memory, largest_file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchSpec, commands, is_users, reads_output, sandbox)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exit, command, wait_status)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankExit, exit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankStatus, events, lines, connected, peak_bytes, present_bytes,
-                                   output_bytes, exits, all_ended)
+                                   output_bytes, writes, exits, all_ended)
 
 }  // namespace autotune

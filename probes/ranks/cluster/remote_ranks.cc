@@ -61,6 +61,7 @@ RankStatus RemoteRanks::Poll(double now) {
     status.peak_bytes = std::max(status.peak_bytes, host.peak_bytes += own.peak_bytes);
     status.present_bytes = std::max(status.present_bytes, host.present_bytes += own.present_bytes);
     status.output_bytes = std::max(status.output_bytes, own.output_bytes);
+    if (own.writes.bytes > status.writes.bytes) status.writes = own.writes;
     status.connected += own.connected;
     status.all_ended &= own.all_ended;
     for (RankExit ending : own.exits) {

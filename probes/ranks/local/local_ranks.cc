@@ -34,7 +34,9 @@ LocalRanks::LocalRanks(const LaunchSpec& spec, const std::filesystem::path& scra
       listener_(scratch / kSocketName),
       terminal_(spec.reads_output ? std::optional<OutputTerminal>(log_) : std::nullopt),
       tree_(Prepared(spec, scratch), terminal_ ? terminal_->path() : log_, scratch),
-      memory_(tree_.guard(), spec.is_users) {}
+      memory_(tree_.guard(), spec.is_users) {
+  if (spec.sandbox) writes_.emplace(tree_.guard(), scratch);
+}
 
 RankStatus LocalRanks::Poll(double now) {
   memory_.Update(now);
@@ -50,6 +52,7 @@ RankStatus LocalRanks::Poll(double now) {
   }
   status.connected = listener_.connected();
   status.output_bytes = FileBytes(log_);
+  if (writes_) status.writes = writes_->Update(now);
   return status;
 }
 

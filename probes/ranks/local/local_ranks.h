@@ -26,6 +26,7 @@ class LocalRanks : public Ranks {
   std::optional<OutputTerminal> terminal_;
   ProcessTree tree_;
   MemoryWatch memory_;
+  std::optional<WriteWatch> writes_;
 };
 
 }  // namespace autotune

@@ -12,6 +12,7 @@
 
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/process/process_tree.h"
+#include "probes/system/sandbox/write_watch.h"
 
 namespace autotune {
 
@@ -30,13 +31,19 @@ struct Placement {
   int64_t master_port = 0;
 };
 
+// A sandbox as another host is told of it.
+struct SandboxSpec {
+  std::vector<std::filesystem::path> kept;
+  std::string group;  // All commands of one start have the same.
+};
+
 // What to start in one place.
 struct LaunchSpec {
   std::vector<Command> commands;  // One for each rank, or one that starts them all.
   bool is_users = false;          // It may fork, and gets the hook.
   bool reads_output = false;      // Its steps are in its output, not in events.
-  // Another host is to make a sandbox, in which these folders are real.
-  std::optional<std::vector<std::filesystem::path>> sandbox;
+  // On this host the commands are in the sandbox already. Another host has to make its own.
+  std::optional<SandboxSpec> sandbox;
 };
 
 using MakeLaunchSpec = std::function<LaunchSpec(const Placement&)>;
@@ -55,6 +62,7 @@ struct RankStatus {
   double peak_bytes = 0;  // Since a rank last switched to another trial.
   double present_bytes = 0;
   double output_bytes = 0;
+  SandboxWrites writes;
   std::vector<RankExit> exits;
   bool all_ended = false;
   std::string lost;    // Why a host must be given up.

@@ -60,6 +60,11 @@ const WorkerInfo& DescribeWorker() {
 
 std::string CudaProblem(const WorkerInfo& worker) {
   if (!worker.cuda_build) return "the worker was built against a PyTorch without CUDA";
+  if (!worker.cuda_error.empty()) {
+    return fmt::format(
+        "PyTorch {} runs no kernel on them, so install a build for this driver and GPU ({})",
+        worker.torch, worker.cuda_error);
+  }
   return worker.cuda_devices > 0 ? "" : "PyTorch finds no GPU (is the driver older than its CUDA?)";
 }
 

@@ -7,11 +7,14 @@
 namespace autotune {
 
 struct Gpu {
-  std::string id;  // As CUDA_VISIBLE_DEVICES writes it: an index, or a GPU- or MIG- id.
+  // As CUDA_VISIBLE_DEVICES writes it: an index, or a GPU- or MIG- id. It is "" for a GPU that NVML
+  // does not list, and that only PyTorch has told of.
+  std::string id;
   std::string name;
-  double memory_bytes = 0;
+  double memory_bytes = 0;  // This and the next are 0 if the driver does not tell.
   double free_bytes = 0;
   int capability = 0;  // The major compute capability.
+  std::string uuid;
 };
 
 // What this process may use, not what the host has.

@@ -14,6 +14,7 @@
 #include "base/file_descriptor.h"
 #include "base/read_file.h"
 #include "base/strings.h"
+#include "probes/system/process/out_of_memory.h"
 
 namespace autotune {
 namespace {
@@ -80,12 +81,7 @@ std::string ChildLog::OutOfMemoryLine() const {
   const std::vector<std::string> lines = OwnLines(text_);
   for (size_t back = 1; back <= std::min(lines.size(), kMostLines); ++back) {
     const std::string& line = lines[lines.size() - back];
-    if (line.ends_with("MemoryError") ||
-        HasAny(line, {"MemoryError: ", "CUDA out of memory", "CUDA error: out of memory",
-                      "DefaultCPUAllocator: can't allocate memory",
-                      "ResourceExhaustedError: ", "RESOURCE_EXHAUSTED: ", "std::bad_alloc"})) {
-      return line;
-    }
+    if (SaysOutOfMemory(line)) return line;
     // An error that came later is the cause, unless it is a rank's that lost its peer.
     if (HasAny(line, {"Error: ", "error: "}) && !LostPeer(line)) break;
   }

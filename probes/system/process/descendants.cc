@@ -45,6 +45,17 @@ std::vector<pid_t> ChildrenOf(pid_t parent) {
   return pids;
 }
 
+std::vector<OpenFile> OpenFiles(pid_t pid) {
+  std::vector<OpenFile> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", pid), error), end;
+       !error && entry != end; entry.increment(error)) {
+    std::error_code closed;
+    files.push_back({entry->path(), std::filesystem::read_symlink(entry->path(), closed)});
+  }
+  return files;
+}
+
 std::vector<pid_t> Descendants::List() {
   std::vector<pid_t> pids = AllProcesses();
   std::erase_if(under_root_,

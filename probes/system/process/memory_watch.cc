@@ -18,14 +18,11 @@ namespace {
 
 // Batches on their way from a worker are in files that nobody has mapped yet.
 void AddOpenSharedMemory(pid_t pid, std::map<ino_t, double>& bytes) {
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", pid), error), end;
-       !error && entry != end; entry.increment(error)) {
-    std::error_code closed;
-    const std::string target = std::filesystem::read_symlink(entry->path(), closed);
+  for (const OpenFile& file : OpenFiles(pid)) {
+    const std::string& target = file.path.native();
     struct stat status = {};
     if (target.starts_with("/dev/shm/") && target.ends_with(" (deleted)") &&
-        stat(entry->path().c_str(), &status) == 0) {
+        stat(file.descriptor.c_str(), &status) == 0) {
       bytes[status.st_ino] = 512 * static_cast<double>(status.st_blocks);
     }
   }

@@ -41,10 +41,35 @@ pid_t Start(const Command& command) {
   WriteAll(FileDescriptor(open("/proc/self/oom_score_adj", O_WRONLY)).get(), "1000");
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+  try {
+    if (command.enter) command.enter();
+  } catch (const std::exception& error) {
+    WriteAll(STDERR_FILENO, fmt::format("{}\n", error.what()));
+    _exit(126);
+  }
   Execute(command);
   WriteAll(STDERR_FILENO,
            fmt::format("cannot start {}: {}\n", command.arguments.front(), std::strerror(errno)));
   _exit(127);
+}
+
+// While PyTorch builds an extension it holds a file named lock open, and others wait for as long as
+// that exists. A build that is killed would leave it in the real cache.
+std::vector<std::filesystem::path> HeldBuildLocks() {
+  std::vector<std::filesystem::path> locks;
+  for (const pid_t pid : Descendants(getpid()).List()) {
+    for (const OpenFile& file : OpenFiles(pid)) {
+      std::error_code absent;
+      if (file.path.filename() != "lock") continue;
+      const bool is_of_build =
+          std::filesystem::exists(file.path.parent_path() / "build.ninja", absent) ||
+          std::ranges::count(file.path, "torch_extensions") > 0;
+      if (is_of_build && std::filesystem::equivalent(file.descriptor, file.path, absent)) {
+        locks.push_back(file.path);
+      }
+    }
+  }
+  return locks;
 }
 
 void KillEverythingBelow() {
@@ -154,9 +179,14 @@ ProcessTree::ProcessTree(const std::vector<Command>& commands, const std::filesy
   line_ = FileDescriptor();
   Detach(output.get());
   Guard(commands, guards_end.get());
+  std::vector<std::filesystem::path> leftovers = HeldBuildLocks();
   KillEverythingBelow();
+  leftovers.push_back(scratch);
+  for (const Command& command : commands) {
+    leftovers.insert(leftovers.end(), command.leftovers.begin(), command.leftovers.end());
+  }
   std::error_code ignored;
-  std::filesystem::remove_all(scratch, ignored);
+  for (const std::filesystem::path& path : leftovers) std::filesystem::remove_all(path, ignored);
   _exit(0);
 }
 

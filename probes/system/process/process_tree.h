@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct Command {
   std::vector<std::string> arguments;  // Never seen by a shell.
   EnvironmentChanges environment;
   std::filesystem::path directory;  // Empty: the present one.
+  // A ProcessTree heeds these two. They hold on this host alone, and are never sent to another.
+  std::function<void()> enter;  // The new process calls this first. If it throws, that ends it.
+  std::vector<std::filesystem::path> leftovers;  // They are removed when all processes have ended.
 };
 
 // The value that the command will see; "" if the variable is not set.

@@ -19,15 +19,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// For each mount point, whether to leave it alone unless the job works there. Looking into an
-// automounter's or a FUSE folder can hang.
-std::map<fs::path, bool> MountPoints() {
-  std::map<fs::path, bool> points;
+struct MountPoint {
+  std::string type;
+  // Unless the job works there. Looking into an automounter's or a FUSE folder can hang.
+  bool is_left_alone = false;
+};
+
+std::map<fs::path, MountPoint> MountPoints() {
+  std::map<fs::path, MountPoint> points;
   const std::unique_ptr<FILE, int (*)(FILE*)> table(setmntent("/proc/self/mounts", "r"), endmntent);
   while (const mntent* entry = table ? getmntent(table.get()) : nullptr) {
-    const std::string_view type = entry->mnt_type;
-    points[entry->mnt_dir] =
-        type == "autofs" || type.starts_with("fuse") || hasmntopt(entry, "ro") != nullptr;
+    const std::string type = entry->mnt_type;
+    points[entry->mnt_dir] = {
+        type, type == "autofs" || type.starts_with("fuse") || hasmntopt(entry, "ro") != nullptr};
   }
   return points;
 }
@@ -54,7 +58,7 @@ class MountPlanner {
         top = top.parent_path();
       }
       if (!overlaid_.contains(top) && !IsWithin(top, "/proc") && !IsWithin(top, "/sys") &&
-          (!IsWithin(top, "/dev") || top != "/dev/shm")) {
+          !IsWithin(top, "/dev")) {
         tops.insert(top);
       }
     }
@@ -75,7 +79,7 @@ class MountPlanner {
     const fs::path& path = entry.path();
     std::error_code error;
     const bool wanted = std::ranges::any_of(places_, [&](auto& at) { return IsWithin(at, path); });
-    const bool left_alone = points_.contains(path) && points_.at(path);
+    const bool left_alone = points_.contains(path) && points_.at(path).is_left_alone;
     const bool link = entry.is_symlink(error);
     if (link || path == "/dev" || path == "/proc") {
       mounts_.push_back({link ? Mount::kLink : Mount::kReal, path});
@@ -113,7 +117,7 @@ class MountPlanner {
   }
 
   const std::vector<fs::path>& places_;
-  std::map<fs::path, bool> points_ = MountPoints();
+  std::map<fs::path, MountPoint> points_ = MountPoints();
   std::vector<Mount> mounts_;
   std::set<fs::path> overlaid_;
 };
@@ -137,6 +141,34 @@ std::vector<std::string> Mount::BubblewrapArguments() const {
 
 std::vector<Mount> PlanMounts(const std::vector<fs::path>& places) {
   return MountPlanner(places).Plan();
+}
+
+std::vector<Mount> PlanSharedMemory(const std::vector<fs::path>& places) {
+  constexpr size_t kMostMounts = 200;  // Hosts gather thousands of segments that were left behind.
+  const fs::path top = "/dev/shm";
+  if (std::ranges::count(places, top) > 0) return {{Mount::kOverlay, top}};
+  std::vector<Mount> mounts;
+  std::error_code error;
+  for (fs::directory_iterator entry(top, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const fs::path& path = entry->path();
+    std::error_code gone;
+    if (std::ranges::any_of(places, [&](auto& place) { return IsWithin(place, path); })) {
+      mounts.push_back({Mount::kOverlay, path});
+    } else if (mounts.size() < kMostMounts && access(path.c_str(), R_OK) == 0 &&
+               !path.filename().string().starts_with("autotune-")) {
+      mounts.push_back({entry->is_directory(gone) ? Mount::kReadOnly : Mount::kReal, path});
+    }
+  }
+  return mounts;
+}
+
+std::string FileSystemOf(const fs::path& folder) {
+  std::string type;
+  for (const auto& [path, point] : MountPoints()) {
+    if (IsWithin(folder, path)) type = point.type;
+  }
+  return type;
 }
 
 }  // namespace autotune

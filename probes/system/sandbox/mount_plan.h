@@ -27,4 +27,11 @@ struct Mount {
 // real folders, and wherever else an overlay can be had outside the system's own folders.
 std::vector<Mount> PlanMounts(const std::vector<std::filesystem::path>& places);
 
+// What to mount in an empty /dev/shm so that it has what the real one has now. Segments stay
+// shared, which is what they are for, unless the job keeps its own files among them.
+std::vector<Mount> PlanSharedMemory(const std::vector<std::filesystem::path>& places);
+
+// Its type, such as "lustre".
+std::string FileSystemOf(const std::filesystem::path& folder);
+
 }  // namespace autotune

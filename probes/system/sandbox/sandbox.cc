@@ -1,19 +1,39 @@
 #include "probes/system/sandbox/sandbox.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
+#include "base/environment.h"
+#include "base/input_error.h"
+#include "base/names.h"
 #include "base/paths.h"
+#include "base/read_file.h"
+#include "base/scratch_folder.h"
 #include "base/strings.h"
-#include "probes/system/installation.h"
+#include "base/write_file.h"
 #include "probes/system/sandbox/caches.h"
-#include "probes/system/sandbox/mount_plan.h"
+#include "probes/system/sandbox/read_only.h"
+#include "probes/system/sandbox/redirect/tracer.h"
 
 namespace autotune {
 namespace {
 
 namespace fs = std::filesystem;
+using Means = Sandbox::Means;
+
+std::vector<Means> MeansToTry() {
+  const std::string chosen = Environment("AUTOTUNE_SANDBOX");
+  if (chosen.empty()) return {Means::kOverlay, Means::kRedirect, Means::kReadOnly};
+  const std::vector<std::string> names{"overlay", "redirect", "read-only"};
+  const auto found = std::ranges::find(names, chosen);
+  if (found == names.end()) throw InputError(UnknownName("AUTOTUNE_SANDBOX", chosen, names));
+  return {static_cast<Means>(found - names.begin())};
+}
 
 // The folders that a job is sure to write to, if it writes at all.
 Sandbox::Paths Places(const Command& command) {
@@ -30,69 +50,100 @@ Sandbox::Paths Places(const Command& command) {
   return places;
 }
 
-std::string Bubblewrap() {
-  if (std::string chosen = Environment("AUTOTUNE_BWRAP"); !chosen.empty()) return chosen;
-  for (const fs::path& own : {PrivateFolder() / "bin/bwrap", fs::path(BUILD_BWRAP)}) {
-    if (access(own.c_str(), X_OK) == 0) return own;
+Sandbox::Paths MadeFolders(const Sandbox::Paths& paths, const fs::path& directory) {
+  Sandbox::Paths folders;
+  for (const fs::path& path : paths) {
+    std::error_code error;
+    fs::create_directories(directory / path, error);
+    if (const fs::path real = fs::canonical(directory / path, error); !error)
+      folders.push_back(real);
   }
-  return "bwrap";
+  return folders;
 }
 
-std::vector<std::string> BubblewrapCall(const std::vector<Mount>& mounts) {
-  std::vector<std::string> arguments{Bubblewrap(), "--die-with-parent"};
-  for (const Mount& mount : mounts) {
-    std::ranges::copy(mount.BubblewrapArguments(), std::back_inserter(arguments));
-  }
-  return arguments;
-}
-
-// "" if a command runs with these mounts.
-std::string Attempt(const std::vector<Mount>& mounts) {
-  constexpr double kSeconds = 30;
-  Command command{BubblewrapCall(mounts)};
-  command.arguments.insert(command.arguments.end(), {"--", "true"});
-  const Captured tried = Capture(command, kSeconds);
-  return tried.succeeded ? "" : Split(tried.output, '\n').front();
+// Within /dev/shm, so that it is as fast and as small as the real one. "" if there is none.
+fs::path MakeOwnSharedMemory(const std::string& group) {
+  const fs::path folder = fs::path("/dev/shm") / group;
+  return mkdir(folder.c_str(), S_IRWXU) == 0 || errno == EEXIST ? folder : fs::path();
 }
 
 }  // namespace
 
-Sandbox::Sandbox(const Command& example, const Paths& kept) : kept_(kept) {
-  std::vector<Mount> mounts = PlanMounts(Places(example));
-  if (!Attempt(mounts).empty()) {
-    // Some file systems take no overlay. They stay read-only, which will not do for the job's own.
-    for (Mount& mount : mounts) {
-      if (mount.kind != Mount::kOverlay) continue;
-      const std::string refusal = Attempt({{Mount::kReadOnly, "/"}, mount});
-      if (!refusal.empty()) mount.kind = Mount::kReadOnly;
-      if (IsWithin(example.directory, mount.path)) problem_ = refusal;
-    }
-    if (problem_.empty()) problem_ = Attempt(mounts);
-    if (!problem_.empty()) return;
+Sandbox::Sandbox(const Command& example, const Paths& kept)
+    : kept_(kept), places_(Places(example)) {
+  for (const Means means : MeansToTry()) {
+    const std::string obstacle = Try(means);
+    if (obstacle.empty()) break;
+    obstacles_.push_back(obstacle);
+    means_.reset();
   }
-  const auto keep = [&](const fs::path& path) {
-    std::error_code error;
-    fs::create_directories(path, error);
-    if (const fs::path real = fs::canonical(path, error); !error) {
-      mounts.push_back({Mount::kReal, real});
-    }
-  };
-  for (const fs::path& cache : LibraryCaches(example)) keep(cache);
-  const auto exposes_job = [&](const Mount& mount) {
-    return mount.kind == Mount::kReal && IsWithin(example.directory, mount.path);
-  };
-  if (std::ranges::any_of(mounts, exposes_job)) {
-    mounts.push_back({Mount::kOverlay, example.directory});
-  }
-  for (const fs::path& path : kept) keep(example.directory / path);
-  arguments_ = BubblewrapCall(mounts);
+  if (!means_) return;
+  real_ = LibraryCaches(example);
+  real_.insert(real_.end(), kept.begin(), kept.end());
+  real_ = MadeFolders(real_, example.directory);
 }
 
-Command Sandbox::Around(Command command, const fs::path& scratch) const {
-  std::vector<std::string> arguments = arguments_;
-  const fs::path real = fs::canonical(scratch);
-  arguments.insert(arguments.end(), {"--bind", real, real, "--chdir", command.directory, "--"});
-  command.arguments.insert(command.arguments.begin(), arguments.begin(), arguments.end());
+// A container or an emulated kernel may refuse or ignore any part, so the whole is tried on a file.
+std::string Sandbox::Try(Means means) {
+  constexpr double kSeconds = 30;
+  means_ = means;
+  if (means == Means::kOverlay) return overlay_.emplace(places_).problem();
+  const ScratchFolder users;
+  const ScratchFolder scratch;
+  ReplaceFile(users.path() / "file", "old");
+  const char* script =
+      means == Means::kRedirect
+          ? "printf new >>file && mv file moved && ! test -e file && grep -q oldnew moved"
+          : "! (echo new >>file) 2>/dev/null";
+  const Captured tried = Capture(
+      Around({{"sh", "-c", script}, {}, users.path()}, scratch.path(), scratch.path().filename()),
+      kSeconds);
+  if (tried.succeeded && ReadIfPresent(users.path() / "file") == "old") return "";
+  return fmt::format(
+      "{} ({})",
+      means == Means::kRedirect ? "writes cannot be redirected" : "they cannot be denied",
+      tried.succeeded ? "a test file changed" : Split(tried.output, '\n').front());
+}
+
+std::string Sandbox::problem() const {
+  return means_ ? "" : fmt::format("{}", fmt::join(obstacles_, "; "));
+}
+
+std::string Sandbox::Describe() const {
+  const std::string cause =
+      obstacles_.empty() ? "" : fmt::format(", since {}", fmt::join(obstacles_, " and "));
+  const char* beyond = "library caches, --keep, and what a server writes for them";
+  if (means_ == Means::kOverlay) {
+    return fmt::format("probes write to an overlay that is thrown away. Not covered: {}.", beyond);
+  }
+  if (means_ == Means::kRedirect) {
+    return fmt::format(
+        "probes' writes are redirected to copies that are thrown away{}. Not covered: {}.", cause,
+        beyond);
+  }
+  return fmt::format(
+      "your files are read-only to probes{}, so point the script's output at {{scratch}}. Not "
+      "covered: permissions and times of files, /dev/shm, {}.",
+      cause, beyond);
+}
+
+Command Sandbox::Around(Command command, const fs::path& scratch, const std::string& group) const {
+  const fs::path own = fs::canonical(scratch);
+  Paths real = real_;
+  real.push_back(own);
+  const fs::path shared_memory = MakeOwnSharedMemory(group);
+  command.leftovers.push_back(shared_memory);
+  if (means_ == Means::kOverlay && overlay_) return overlay_->Around(command, real, shared_memory);
+  real.insert(real.end(), {"/dev", "/proc", "/sys"});
+  if (means_ == Means::kRedirect) {
+    const bool shares_segments = std::ranges::count(places_, fs::path("/dev/shm")) == 0;
+    command.enter = std::bind_front(
+        EnterRedirection,
+        ShadowTree::Options{own / kCopiesName, shared_memory, real, shares_segments});
+  } else {
+    command.environment["TMPDIR"] = own;
+    command.enter = std::bind_front(EnterReadOnly, real);
+  }
   return command;
 }
 

@@ -1,12 +1,16 @@
 #include "probes/workloads/command/command_binding.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <random>
 
 #include "probes/ranks/bound_trial.h"
 #include "probes/ranks/live_workload.h"
 #include "probes/ranks/local/ranks.h"
+#include "probes/workloads/command/launch_hints.h"
 
 namespace autotune {
 namespace {
@@ -36,7 +40,8 @@ void AddHook(const Config& config, const fs::path& folder, EnvironmentChanges& e
   environment["AUTOTUNE_CONFIG"] = expected.dump();
 }
 
-LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config, const Placement& place) {
+LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config, const std::string& group,
+                             const Placement& place) {
   const bool under_srun = job.cluster && IsSrun(job.command.arguments);
   // srun gives each of its tasks the GPUs that its options ask for.
   std::vector<Gpu> gpus = place.gpus;
@@ -48,8 +53,9 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config, const 
   if (!job.metric) AddHook(config, place.scratch / kHookName, command.environment);
 
   LaunchSpec spec{.is_users = true, .reads_output = job.metric.has_value()};
+  if (job.sandbox) spec.sandbox = {job.sandbox->kept(), group};
   if (!job.cluster) {
-    spec.commands = {job.sandbox ? job.sandbox->Around(command, place.scratch) : command};
+    spec.commands = {job.sandbox ? job.sandbox->Around(command, place.scratch, group) : command};
     return spec;
   }
   command.environment.merge(InterfaceEnvironment(job.cluster->launcher()));
@@ -58,11 +64,12 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config, const 
     command.directory.clear();  // Where srun has put the task.
   } else {
     command.environment.merge(MeetingEnvironment(place.master_address, place.master_port));
+    command.environment.merge(OwnRanksEnvironment(command, job.cluster->launcher()));
     for (const char* name : kNodeRankVariables)
       command.environment.emplace(name, std::to_string(place.node));
   }
   spec.commands = {command};
-  if (job.sandbox) spec.sandbox = job.sandbox->kept();
+
   return spec;
 }
 
@@ -88,8 +95,11 @@ void Interpret(const CommandJob& job, Measurement& result) {
 
 BoundTrial BindToCommand(const CommandJob& job, const Config& config) {
   const Command typed = Instantiate(job.command, config, {}, {"SCRATCH"});
+  std::random_device random;
+  const std::string group = fmt::format("autotune-{:08x}{:08x}", random(), random());
   BoundTrial bound{
-      .make_spec = [=](const Placement& place) { return CommandLaunchSpec(job, config, place); },
+      .make_spec =
+          [=](const Placement& place) { return CommandLaunchSpec(job, config, group, place); },
       .gpus = job.gpus,
       .cluster = job.cluster,
       .shown = typed,

@@ -40,6 +40,7 @@ CommandRecord RecordOf(const UserCommand& command, const ProbeSettings& probing)
                        .meanings = command.meanings,
                        .today = command.today,
                        .replicas_choose_gpus = command.replicas_choose_gpus,
+                       .gpus_used = command.gpus_used,
                        .probing = probing};
   for (const auto& [name, value] : command.environment) {
     const bool has_knob = ParsePlaceholders(value, command.own_knobs).size() > 1;
@@ -69,7 +70,11 @@ UserCommand CommandOf(const CommandRecord& record) {
                       .own_knobs = record.own_knobs,
                       .meanings = record.meanings,
                       .today = record.today,
-                      .replicas_choose_gpus = record.replicas_choose_gpus};
+                      .replicas_choose_gpus = record.replicas_choose_gpus,
+                      .gpus_used = record.gpus_used};
+  if (std::ranges::any_of(record.gpus_used, [](int64_t place) { return place < 0; })) {
+    throw InputError("gpus_used counts the GPUs from 0");
+  }
   for (const auto& [name, value] : record.environment) {
     if (!IsVariableName(name)) throw InputError("'" + name + "' is not the name of a variable");
     if (value) command.environment[name] = *value;

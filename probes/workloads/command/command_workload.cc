@@ -104,31 +104,22 @@ CommandWorkload::CommandWorkload(CommandOptions options, CommonOptions common,
 
 void CommandWorkload::Settle() {
   constexpr double kStartupSeconds = 600;  // Data sets are indexed, and models compiled.
-  const Hardware all = HardwareOf(job_.cluster);
-  site_ = ChooseSite(common_.host, job_.cluster, all,
-                     seen_.device == "cpu" ? "the command trains on the CPU" : "");
-  site_.limits.startup_seconds = common_.host.startup_seconds.value_or(kStartupSeconds);
-  site_.record.versions.torch = seen_.torch;
-  job_.gpus = site_.gpus;
-  job_.hides_gpus = !all.gpus.empty() && site_.gpus.empty();
-
   const KnobOptions& knobs = common_.knobs;
   UserCommand& command = job_.command;
   command = options_.command;
+  site_ = SettleSite(command, common_, job_.cluster, history_);
+  site_.limits.startup_seconds = common_.host.startup_seconds.value_or(kStartupSeconds);
+  site_.record.versions.torch = history_.seen.torch;
+  job_.gpus = site_.shown;
+  job_.hides_gpus = !site_.granted.gpus.empty() && site_.shown.empty();
   if (knobs.tuned) {
     today_ = {*knobs.tuned};  // The rest was settled when it was tuned.
     return;
   }
-  const int64_t gpus = site_.machine.gpus;
-  const bool takes_every_gpu =
-      gpus > 1 && Count(seen_.knobs, knob::kReplicas) == gpus && !job_.cluster;
-  command.replicas_choose_gpus =
-      gpus > 0 && (command.Mentions(knob::kReplicas) || knobs.listed.contains(knob::kReplicas) ||
-                   takes_every_gpu);
   for (const auto& [knob, choices] : options_.mapped) {
     if (!command.Takes(knob)) throw InputError(WhyNotTaken(knob));
   }
-  today_ = FindToday(command, knobs, options_.mapped, seen_, site_.machine);
+  today_ = FindToday(command, knobs, options_.mapped, history_.seen, site_.machine);
   const bool baseline_sets_environment = std::ranges::any_of(KnobTable(), [&](const Knob& knob) {
     return knob.is_environment && knobs.baseline.contains(knob.name);
   });
@@ -136,7 +127,7 @@ void CommandWorkload::Settle() {
 }
 
 bool CommandWorkload::HasOwnThreads() const {
-  return seen_.own_threads && !job_.command.Mentions(knob::kThreads) &&
+  return history_.seen.own_threads && !job_.command.Mentions(knob::kThreads) &&
          !common_.knobs.listed.contains(knob::kThreads);
 }
 
@@ -158,7 +149,7 @@ Survey CommandWorkload::TakeSurvey() const {
   const UserCommand& command = job_.command;
   const Config& today = today_.config;
   Survey survey{.machine = site_.machine,
-                .traits = {.dataset_size = seen_.dataset_size, .is_users_program = true},
+                .traits = {.dataset_size = history_.seen.dataset_size, .is_users_program = true},
                 .known = command.KnownKnobs(),
                 .today = today_,
                 .defaults = {.batch_size = Count(today, knob::kBatchSize),
@@ -176,10 +167,10 @@ Survey CommandWorkload::TakeSurvey() const {
 
   // Workers that were asked for are tried as far as they leave the CPUs idle.
   if (common_.knobs.listed.contains(knob::kWorkers))
-    survey.traits.worker_cpus = seen_.input_cpu_share.value_or(0);
+    survey.traits.worker_cpus = history_.seen.input_cpu_share.value_or(0);
   if (command.Mentions(knob::kNodes) && !command.Takes(knob::kReplicas) &&
-      seen_.knobs.contains(knob::kReplicas)) {
-    survey.traits.replicas_per_node = PerNode(Count(seen_.knobs, knob::kReplicas), today);
+      history_.seen.knobs.contains(knob::kReplicas)) {
+    survey.traits.replicas_per_node = PerNode(Count(history_.seen.knobs, knob::kReplicas), today);
   }
   if (compared_model_) survey.warnings = compared_model_->warnings;
   if (HasOwnThreads()) {
@@ -187,7 +178,7 @@ Survey CommandWorkload::TakeSurvey() const {
         {"no_effect", fmt::format("The command calls torch.set_num_threads({}), which overrides "
                                   "OMP_NUM_THREADS, so threads is not searched. If it takes the "
                                   "count from a flag, put {{threads}} there.",
-                                  seen_.own_threads.value_or(0))});
+                                  history_.seen.own_threads.value_or(0))});
   }
   return survey;
 }
@@ -208,10 +199,23 @@ void CommandWorkload::Prepare(const Config& example) {
     companions_.push_back(WithBuiltInModel(*compared_model_, site_, common_.seed));
 }
 
+std::string CommandWorkload::DescribeSandbox() const {
+  if (common_.is_dry_run) return "";
+  if (!job_.sandbox) return "none, so probes write your files as a real run does.";
+  if (!job_.cluster) return job_.sandbox->Describe();
+  const std::vector<Host>& hosts = job_.cluster->hosts();
+  std::string text = hosts.front().sandbox;
+  const auto other =
+      std::ranges::find_if(hosts, [&](const Host& host) { return host.sandbox != text; });
+  return other == hosts.end() ? text
+                              : fmt::format("{} On {}, {}", text, other->name, other->sandbox);
+}
+
 Description CommandWorkload::Describe() const {
   return {.name = NameOf(job_.command.arguments),
           .record = {.command = RecordOf(job_.command, options_.probing)},
-          .code = Fingerprint(seen_.code + NamedFiles(example_arguments_))};
+          .code = Fingerprint(history_.seen.code + NamedFiles(example_arguments_)),
+          .sandbox = DescribeSandbox()};
 }
 
 std::unique_ptr<RunningWorkload> CommandWorkload::Start(const Supervision& supervision) const {
@@ -221,8 +225,13 @@ std::unique_ptr<RunningWorkload> CommandWorkload::Start(const Supervision& super
 }
 
 void CommandWorkload::Learn(const Measurement& first_run) {
-  seen_ = first_run.observed;
-  least_work_ = LeastWorkShownBy(first_run);
+  if (first_run.ok()) {
+    history_.seen = first_run.observed;
+    history_.seen.gpu_reports = GpusReportedIn(first_run, site_);
+    history_.shown = site_.shown;
+    least_work_ = LeastWorkShownBy(first_run);
+  }
+  history_.ran_out_of_memory = first_run.status == Status::kOutOfMemory;
   Settle();
 }
 

@@ -11,6 +11,7 @@
 #include "probes/system/process/process_tree.h"
 #include "probes/workloads/command/command_binding.h"
 #include "probes/workloads/command/command_options.h"
+#include "probes/workloads/command/command_site.h"
 #include "probes/workloads/common/common_options.h"
 #include "probes/workloads/common/site.h"
 #include "probes/workloads/common/workload.h"
@@ -41,6 +42,7 @@ class CommandWorkload : public Workload {
  private:
   // Chooses the site and today's config by what has been seen so far.
   void Settle();
+  std::string DescribeSandbox() const;
   Binding BindingOf(const std::string& knob) const;
   // True if the script sets its threads itself, and the user has not asked for others.
   bool HasOwnThreads() const;
@@ -52,7 +54,7 @@ class CommandWorkload : public Workload {
   bool has_chosen_sandbox_ = false;
 
   // What the first run showed.
-  Observed seen_;
+  CommandHistory history_;
   std::optional<LeastWork> least_work_;
 
   Site site_;

@@ -39,7 +39,7 @@ std::optional<Sandbox> ChooseSandbox(const SandboxOptions& options, const Comman
   const std::string& problem = sandbox.problem().empty() ? other_hosts_problem : sandbox.problem();
   if (problem.empty()) return sandbox;
   const std::string cause = fmt::format(
-      "there is no sandbox here, which takes bubblewrap 0.11 and user namespaces ({}). "
+      "there is no sandbox here: {}. "
       "Without one, each probe writes checkpoints and logs as a real run does, and may "
       "overwrite yours.",
       problem);

@@ -30,13 +30,14 @@ Value CustomaryValue(const std::string& knob, const ChoicesByKnob& listed, const
     return std::min(Value(machine.nodes), std::ranges::max(listed.at(knob).values));
   }
   if (knob == knob::kReplicas) {
-    return Count(settled, knob::kNodes) *
-           std::max({int64_t{1}, machine.gpus, machine.max_replicas.value_or(1)});
+    const int64_t devices =
+        Count(settled, knob::kNodes) * std::max(machine.gpus, machine.max_replicas.value_or(1));
+    return std::max<int64_t>(1, devices / DevicesUsed(settled));
   }
   if (knob == knob::kThreads) {
     const std::optional<double> inherited = ParseNumber(Environment("OMP_NUM_THREADS"));
     if (inherited >= 1) return static_cast<int64_t>(*inherited);
-    return std::max<int64_t>(1, machine.cores / PerNode(Count(settled, knob::kReplicas), settled));
+    return std::max<int64_t>(1, machine.cores / PerNode(DevicesUsed(settled), settled));
   }
   const Knob* row = FindReservedKnob(knob);
   return row != nullptr && row->default_value ? *row->default_value : Value(1);
@@ -78,6 +79,15 @@ Today FindToday(const UserCommand& command, const KnobOptions& knobs, const Choi
     config.try_emplace(knob::kNodes, Count(seen.knobs, knob::kNodes, machine.nodes));
   }
 
+  // So do the devices that each replica spans.
+  for (const Placeholder& placeholder : command.Placeholders()) {
+    for (const KnobName knob : {knob::kTensorParallel, knob::kPipelineParallel}) {
+      if (placeholder.today && !placeholder.is_product() &&
+          placeholder.knobs == std::vector<std::string>{knob}) {
+        config.try_emplace(knob, ParseKnobValue(knob, *placeholder.today));
+      }
+    }
+  }
   const auto says_replicas = [](const Placeholder& placeholder) {
     return placeholder.today && placeholder.knobs == std::vector<std::string>{knob::kReplicas};
   };

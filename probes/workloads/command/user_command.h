@@ -30,6 +30,8 @@ struct UserCommand {
   Config today;
   // Whether `replicas` decides how many GPUs are visible.
   bool replicas_choose_gpus = false;
+  // Where it uses only some of the GPUs that it can see: their places in that list.
+  std::vector<int64_t> gpus_used;
 
   // Those of the arguments, then those of the environment. Throws InputError for a near miss.
   std::vector<Placeholder> Placeholders() const;

@@ -24,6 +24,7 @@ struct Description {
   // Each is "" or a fingerprint, which changes when the user's code or input files do.
   std::string code;
   std::string files;
+  std::string sandbox;  // What keeps its probes from changing files; "" if it changes none.
 };
 
 // Another workload that is timed once beside the best config.
@@ -61,7 +62,7 @@ class Workload {
 
   virtual std::vector<Companion> Companions() const { return {}; }
 
-  // Takes the good run that its survey asked for. The site and the survey may then differ.
+  // Takes the run that its survey asked for. The site and the survey may then differ.
   virtual void Learn(const Measurement& /*first_run*/) {}
 
   // What the user would type to train with this config, if there is such a command.

@@ -30,6 +30,7 @@ struct CommandRecord {
   std::map<std::string, std::map<std::string, Words>> meanings;
   Config today;
   bool replicas_choose_gpus = false;
+  std::vector<int64_t> gpus_used;
   ProbeSettings probing;
   Words secrets;  // The variables whose marks stand in the texts above.
 };

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/fingerprint.h"
+#include "base/input_error.h"
 #include "probes/steps/worker_messages.h"
 #include "probes/system/installed_torch.h"
 #include "probes/workloads/common/host_problems.h"
@@ -32,13 +33,36 @@ WorkloadTraits TraitsOf(const ModelChoice& choice) {
   return traits;
 }
 
+// Some containers have CUDA without NVML, and for some GPUs NVML does not tell the memory.
+void CompleteGpus(const WorkerInfo& worker, std::vector<Gpu>& gpus) {
+  if (gpus.empty()) gpus.resize(worker.cuda_devices, {.name = "GPU"});
+  for (Gpu& gpu : gpus) {
+    if (gpu.memory_bytes > 0) continue;
+    gpu.memory_bytes = worker.gpu_total_bytes;
+    gpu.free_bytes = worker.gpu_free_bytes;
+  }
+}
+
+Site SiteOfWorker(const WorkerInfo& worker, const CommonOptions& common,
+                  const std::shared_ptr<Cluster>& cluster) {
+  Hardware hardware = HardwareOf(cluster);
+  if (!cluster) CompleteGpus(worker, hardware.gpus);
+  const std::string problem = CudaProblemOf(cluster, worker);
+  // Whoever has GPUs means to tune them, and would take the CPU's figures for theirs.
+  if (!hardware.gpus.empty() && !problem.empty() && common.host.device != Device::kCpu &&
+      common.host.gpus != 0) {
+    throw InputError("the GPUs cannot be used: " + problem + ". --device cpu tunes on the CPU");
+  }
+  return ChooseSite(common.host, cluster, hardware, {.least = GpusNamedIn(common.knobs)});
+}
+
 }  // namespace
 
 ModelWorkload::ModelWorkload(const ModelOptions& options, const CommonOptions& common,
                              const std::shared_ptr<Cluster>& cluster)
     : worker_(DescribeWorker()),
       choice_(ChooseModel(options, worker_)),
-      site_(ChooseSite(common.host, cluster, HardwareOf(cluster), CudaProblemOf(cluster, worker_))),
+      site_(SiteOfWorker(worker_, common, cluster)),
       seed_(common.seed),
       usual_replicas_(std::max<int64_t>(1, common.host.gpus.value_or(1))) {
   site_.record.versions.torch = cluster ? cluster->hosts().front().torch : worker_.torch;

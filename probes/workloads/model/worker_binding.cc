@@ -1,5 +1,6 @@
 #include "probes/workloads/model/worker_binding.h"
 
+#include "base/environment.h"
 #include "probes/ranks/bound_trial.h"
 #include "probes/ranks/live_workload.h"
 #include "probes/ranks/local/ranks.h"
@@ -30,16 +31,20 @@ LaunchSpec WorkerLaunchSpec(const WorkerJob& job, const Trial& trial, const Plac
     setup.address = place.address;
     setup.master_address = place.master_address;
     setup.master_port = static_cast<int>(place.master_port);
-  } else {
+  } else if (replicas > 1 || job.only_all_reduces) {
     setup.rendezvous = place.scratch / "rendezvous";
   }
 
   EnvironmentChanges environment = ThreadEnvironment(Count(config, knob::kThreads));
   environment.merge(AllocatorEnvironment(Text(config, knob::kAllocator)));
   environment.merge(GpuEnvironment(place.gpus, on_gpus ? replicas : 0));
-  // Without the `=`, NCCL takes the name for the start of several.
-  if (Text(config, knob::kBackend) == "nccl")
+  // A site sets this to its fast network, which is seldom the one that autotune's agents use.
+  const bool keeps_interface = !Environment("NCCL_SOCKET_IFNAME").empty() &&
+                               (!job.cluster || job.cluster->launcher().interface.empty());
+  if (Text(config, knob::kBackend) == "nccl" && !keeps_interface) {
+    // Without the `=`, NCCL takes the name for the start of several.
     environment["NCCL_SOCKET_IFNAME"] = spans ? "=" + place.interface : "lo";
+  }
 
   environment.insert(job.worker.program.environment.begin(), job.worker.program.environment.end());
 

@@ -24,6 +24,17 @@ TEST(Srun, TheProgramIsFoundAfterAnyFormOfOptions) {
   EXPECT_THROW(SplitSrun(Spaced("srun -n1 a : -n1 b")), InputError);
 }
 
+TEST(Srun, TheJobsGpusAreCountedInEachFormThatSlurmWrites) {
+  using Counts = std::map<std::string, int64_t>;
+  EXPECT_EQ(ParseSlurmGpus(
+                "JobName=Nodes=x\n   JOB_GRES=gpu:9\n"
+                "     Nodes=g[1-2,4] CPU_IDs=0-7 Mem=0 GRES=gpu:a100:3(IDX:0-1,3)\n"
+                "     Nodes=mixed CPU_IDs=0 Mem=0 GRES=gpu:a:1(IDX:0),gpu:b:1(IDX:5),nic:1(IDX:0)\n"
+                "     Nodes=old CPU_IDs=0 Mem=0 GRES_IDX=gpu(IDX:0-3)\n"
+                "     Nodes=none CPU_IDs=0 Mem=0 GRES=gpumem:2(IDX:0-1),gpu:0(IDX:)\n"),
+            (Counts{{"g[1-2,4]", 3}, {"mixed", 2}, {"old", 4}}));
+}
+
 TEST(PerNodePlaceholder, DividesByTheNodesAndSoDoesItsDefault) {
   const UserCommand command{
       .arguments = {"{replicas/nodes=4}", "{global_batch/nodes=64}", "{nodes=2}"}};

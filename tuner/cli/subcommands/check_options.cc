@@ -72,8 +72,10 @@ void TakeTunedFile(const Options& options, PreflightOptions& preflight) {
 
   CommonOptions common = ReadCommonOptions(options);
   ChangeConfig(common.knobs, file);
-  preflight.gpus_needed = GpusToCheck(options, common.host, file);
-  common.host.gpus = preflight.gpus_needed;
+  if (!HasUnlistedGpus(file)) {
+    preflight.gpus_needed = GpusToCheck(options, common.host, file);
+    common.host.gpus = preflight.gpus_needed;
+  }
   common = WithTunedCluster(common, file.record.hardware, file.config, origin);
   common.knobs.tuned = file.config;
   for (const auto& [knob, value] : file.config) common.knobs.origins.try_emplace(knob, origin);

@@ -56,7 +56,8 @@ int RunExport(const Options& options) {
   const auto name = options.OneOf("to", names);
   if (!name) throw InputError(fmt::format("export needs --to {}", fmt::join(names, "|")));
   const auto output = options.Text("output");
-  if (output) RequireOutput(*output, options);
+  if (output)
+    RequireOutput(*output, "an export to " + *name, std::bind_front(IsExportTo, *name), options);
   const TunedFile file = OpenTunedFile(options);
 
   const Export result = ExportTo(*name, SourceOf(file, options.Text("file").value_or("")));

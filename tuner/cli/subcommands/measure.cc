@@ -32,7 +32,7 @@ int RunMeasure(const Options& options) {
   const int64_t rounds = options.Count("rounds", 1, 1000).value_or(1);
   const bool json = options.Flag("json");
   const OutputFiles files = ReadOutputFiles(options);
-  const Job job = MakeJob(wanted, FindCluster(wanted));
+  Job job = MakeJob(wanted, FindCluster(wanted));
   RequireOutputs(files, job, options);
   Announce(job);
   if (job.options.is_dry_run) {
@@ -43,6 +43,7 @@ int RunMeasure(const Options& options) {
   LiveDisplay display(clock, files.trace.has_value());
   const Evidence evidence = Measure(job, rounds, display);
   display.Finish();
+  NoteGpusUsed(evidence.probes, job);
   const Findings findings = Diagnose(evidence);
   if (json) {
     Print(stdout, Dump(MeasureDocument(evidence, findings), 2) + '\n');

@@ -1,18 +1,24 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "probes/workloads/job.h"
 #include "search/domain/measurement.h"
 #include "tuner/cli/options.h"
+#include "tuner/formats/own_files.h"
 #include "tuner/reporting/trace.h"
 
 namespace autotune {
 
-// Throws InputError if `path` cannot be written, or is one of the call's input files.
-void RequireOutput(const std::filesystem::path& path, const Options& options);
+// Throws InputError if `path` cannot be written, is one of the call's input files, or holds another
+// kind of file. `kind` is its name, as in "a tuned file", and `is_of_kind` is given a file's text.
+void RequireOutput(const std::filesystem::path& path, std::string_view kind,
+                   const std::function<bool(const std::string&)>& is_of_kind,
+                   const Options& options);
+void RequireOutput(const std::filesystem::path& path, FileKind kind, const Options& options);
 
 // The files that a tune or a measurement is to write.
 struct OutputFiles {

@@ -16,7 +16,7 @@ int RunReport(const Options& options) {
   const std::filesystem::path path = options.Text("file").value_or("");
   const std::filesystem::path output =
       options.Text("output").value_or(path.filename().replace_extension("html"));
-  RequireOutput(output, options);
+  RequireOutput(output, FileKind::kReport, options);
   ReplaceFile(output, FormatReport(file, path));
   Print(stderr, "Wrote " + output.string() + '\n');
   return kExitDone;

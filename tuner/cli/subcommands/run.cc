@@ -17,11 +17,13 @@
 #include "probes/ranks/cluster/cluster.h"
 #include "probes/ranks/cluster/host.h"
 #include "probes/ranks/cluster/launcher.h"
+#include "probes/system/hardware/gpu_choice.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/knob_environment.h"
 #include "probes/system/process/process_tree.h"
 #include "probes/workloads/command/command_options.h"
 #include "probes/workloads/command/command_record.h"
+#include "probes/workloads/command/launch_hints.h"
 #include "probes/workloads/command/readiness.h"
 #include "probes/workloads/common/common_options.h"
 #include "probes/workloads/common/site.h"
@@ -45,10 +47,13 @@ namespace fs = std::filesystem;
 // As many of those that are granted now as it was tuned with.
 std::vector<Gpu> GpusToRunOn(const TunedFile& file, std::vector<Gpu> visible) {
   const size_t needed = GpusNeeded(file);
+  if (visible.empty() && HasUnlistedGpus(file)) return {};
   if (visible.size() < needed) {
     throw InputError(fmt::format("the config needs {}, and {} can be used here",
                                  Plural(needed, "GPU"), visible.size()));
   }
+  if (!file.command->gpus_used.empty()) return ArrangedFor(visible, file.command->gpus_used);
+  visible = IdleFirst(visible, needed);
   visible.resize(needed);
   return visible;
 }
@@ -59,6 +64,11 @@ Command OnCluster(Command command, const Cluster& cluster, int64_t nodes) {
   if (IsSrun(command.arguments)) return command;
   const Host& first = cluster.hosts().front();
   command.environment.merge(MeetingEnvironment(first.address, first.free_port));
+  // srun would overwrite these with its own.
+  std::vector<std::string> own{"env"};
+  for (const auto& [name, value] : OwnRanksEnvironment(command, cluster.launcher()))
+    own.push_back(name + '=' + value);
+  if (own.size() > 1) command.arguments.insert(command.arguments.begin(), own.begin(), own.end());
   return OnEachHost(cluster.launcher(), cluster.Names(nodes), WithNodeRank(command));
 }
 

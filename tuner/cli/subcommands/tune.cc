@@ -83,7 +83,7 @@ void PlaceTunedFiles(const Options& options, const std::vector<std::string>& nam
     throw InputError(fmt::format("with several models -o is a folder, and {} cannot be made: {}",
                                  folder.string(), error.message()));
   }
-  for (const fs::path& path : paths) RequireOutput(path, options);
+  for (const fs::path& path : paths) RequireOutput(path, FileKind::kTuned, options);
 }
 
 std::vector<std::vector<std::string>> SummaryRows(const std::vector<TuneRecord>& tunes) {
@@ -125,7 +125,7 @@ int TuneSeveral(const Options& options, const std::vector<std::string>& names) {
   std::vector<TuneCall> calls = CallsFor(options, names);
   PlaceTunedFiles(options, names, calls);
   const auto csv = options.Flag("dry_run") ? std::nullopt : options.Text("csv");
-  if (csv) RequireOutput(*csv, options);
+  if (csv) RequireOutput(*csv, FileKind::kTable, options);
 
   Json documents = Json::array();
   std::vector<TuneRecord> tunes;

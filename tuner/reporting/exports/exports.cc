@@ -1,16 +1,19 @@
 #include "tuner/reporting/exports/exports.h"
 
 #include <algorithm>
+#include <regex>
 
+#include "base/strings.h"
 #include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
 
-// Values that every tool has unless it is told otherwise.
+// Values that every tool has unless it is told otherwise. The worker's on a GPU are not PyTorch's.
 bool IsPlain(const std::string& knob, const ExportSource& source) {
   const Knob* row = FindKnob(knob);
+  if (knob == knob::kFused && !source.user_command) return Text(source.config, knob) == "off";
   return row != nullptr && row->DefaultOn(source.device != "cpu") == source.config.at(knob);
 }
 
@@ -67,20 +70,50 @@ std::vector<std::string> Settings::Left() const {
 }
 
 const std::vector<ExportTarget>& ExportTargets() {
-  static const std::vector<ExportTarget> kTargets{{"env", ExportEnv},
-                                                  {"torchrun", ExportTorchrun},
-                                                  {"sbatch", ExportSbatch},
-                                                  {"transformers", ExportTransformers},
-                                                  {"lightning", ExportLightning},
-                                                  {"deepspeed", ExportDeepspeed},
-                                                  {"tf_cnn_benchmarks", ExportTfCnnBenchmarks}};
+  static const std::vector<ExportTarget> kTargets{
+      {"env", ExportEnv, "export [A-Za-z0-9_]+=|# The tuned config"},
+      {"torchrun", ExportTorchrun, R"(.*torch(run|\.distributed\.).* "\$@"$)"},
+      {.name = "sbatch", .write = ExportSbatch, .mark = "#SBATCH --job-name=tuned-"},
+      {"transformers", ExportTransformers,
+       "[{}]+$|\"(per_device_train_batch_size|gradient_accumulation_steps|dataloader_num_workers|"
+       "dataloader_prefetch_factor|ddp_bucket_cap_mb|ddp_backend|tf32|bf16|fp16|use_cpu)\":"},
+      {"lightning", ExportLightning,
+       "(trainer|accelerator|devices|num_nodes|benchmark|accumulate_grad_batches|precision|"
+       "strategy|"
+       "class_path|init_args|process_group_backend|dict_kwargs|bucket_cap_mb):"},
+      {"deepspeed", ExportDeepspeed,
+       "[{},]+$|\"(train_batch_size|train_micro_batch_size_per_gpu|gradient_accumulation_steps|"
+       "bf16|"
+       "fp16|enabled|zero_optimization|stage|reduce_bucket_size)\":"},
+      {"tf_cnn_benchmarks", ExportTfCnnBenchmarks, "--.*num_gpus="}};
   return kTargets;
+}
+
+bool IsExportTo(const std::string& target, const std::string& text) {
+  constexpr size_t kLongestLine = 8192;  // std::regex takes stack for each character.
+  const ExportTarget& row = *std::ranges::find(ExportTargets(), target, &ExportTarget::name);
+  if (row.mark != nullptr) return text.find(row.mark) != std::string::npos;
+  const std::regex pattern(row.line);
+  return std::ranges::all_of(Split(text, '\n'), [&](const std::string& line) {
+    return line.empty() ||
+           (line.size() < kLongestLine &&
+            std::regex_search(line, pattern, std::regex_constants::match_continuous));
+  });
 }
 
 Export ExportTo(const std::string& target, const ExportSource& source) {
   Settings settings(source);
-  Export result{std::ranges::find(ExportTargets(), target, &ExportTarget::name)->write(settings),
-                settings.lacking};
+  const ExportTarget& row = *std::ranges::find(ExportTargets(), target, &ExportTarget::name);
+  Export result{row.write(settings), settings.lacking};
+  if (!source.user_command && source.device == "cuda" && target != "tf_cnn_benchmarks") {
+    if (!source.config.contains(knob::kFused)) {
+      result.not_expressed.emplace_back("fused=on", FindKnob(knob::kFused)->in_pytorch);
+    }
+    if (target != "lightning" && source.workload.model.seq_len == 0) {
+      result.not_expressed.emplace_back("cuDNN's benchmark mode",
+                                        "set torch.backends.cudnn.benchmark = True");
+    }
+  }
   for (const std::string& knob : settings.Left()) {
     result.not_expressed.emplace_back(knob + "=" + Text(source.config, knob), Advice(knob, source));
   }

@@ -59,6 +59,9 @@ class Settings {
 struct ExportTarget {
   std::string name;
   std::string (*write)(Settings& settings);
+  // How an earlier export is known: each of its lines matches this pattern, or one has the mark.
+  const char* line = "";
+  const char* mark = nullptr;
 };
 
 const std::vector<ExportTarget>& ExportTargets();
@@ -69,6 +72,9 @@ struct Export {
 };
 
 Export ExportTo(const std::string& target, const ExportSource& source);
+
+// False for a file of the user's for the same tool, which has settings that no export has.
+bool IsExportTo(const std::string& target, const std::string& text);
 
 // In shell.cc.
 std::string ExportEnv(Settings& settings);

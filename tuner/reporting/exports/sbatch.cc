@@ -10,6 +10,7 @@
 #include "base/shell_words.h"
 #include "probes/ranks/cluster/launcher.h"
 #include "probes/system/installation.h"
+#include "probes/workloads/command/launch_hints.h"
 #include "probes/workloads/common/hardware_record.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/parallelism.h"
@@ -22,17 +23,18 @@ std::string ExportSbatch(Settings& settings) {
   if (source.device == kReplayDevice)
     throw InputError("this file was tuned on a table, so there is no job to submit");
   const int64_t nodes = settings.TakeCount(knob::kNodes).value_or(1);
-  const int64_t replicas = settings.TakeCount(knob::kReplicas).value_or(1);
+  settings.TakeCount(knob::kReplicas);
   // Under srun each rank is a task. Any other command starts a node's ranks itself.
   const bool ranks_are_tasks = !source.user_command || IsSrun(source.command.arguments);
-  const bool has_torchrun = std::ranges::count(source.command.arguments, "torchrun") > 0;
-  const int64_t tasks = ranks_are_tasks && !has_torchrun ? PerNode(replicas, source.config) : 1;
+  const bool has_torchrun = StartsTorchrun(source.command);
+  const int64_t tasks =
+      ranks_are_tasks && !has_torchrun ? PerNode(DevicesUsed(source.config), source.config) : 1;
 
-  std::string text = fmt::format(
-      "#!/bin/sh\n#SBATCH --job-name={}\n#SBATCH --nodes={}\n#SBATCH --ntasks-per-node={}\n"
-      "#SBATCH --cpus-per-task={}\n",
-      "tuned-" + Slug(source.file.stem().stem().string()), nodes, tasks,
-      std::max<int64_t>(1, source.cpus / tasks));
+  std::string text = fmt::format("#!/bin/sh\n#SBATCH --job-name=tuned-{}\n#SBATCH --nodes={}\n",
+                                 Slug(source.file.stem().stem().string()), nodes);
+  // One task is Slurm's default. If it is named, Lightning takes it for the count of ranks.
+  if (ranks_are_tasks) text += fmt::format("#SBATCH --ntasks-per-node={}\n", tasks);
+  text += fmt::format("#SBATCH --cpus-per-task={}\n", std::max<int64_t>(1, source.cpus / tasks));
   if (source.gpus > 0) text += fmt::format("#SBATCH --gpus-per-node={}\n", source.gpus);
   text += "# Add your site's --partition, --account and --time";
   text += source.host_memory_bytes

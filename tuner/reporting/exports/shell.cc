@@ -12,6 +12,7 @@
 #include "base/shell_words.h"
 #include "probes/ranks/cluster/launcher.h"
 #include "probes/system/process/process_tree.h"
+#include "probes/workloads/command/launch_hints.h"
 #include "search/domain/knob_names.h"
 #include "tuner/reporting/exports/exports.h"
 
@@ -22,12 +23,6 @@ using Arguments = std::vector<std::string>;
 
 bool IsProgram(const std::string& word, std::string_view name) {
   return std::filesystem::path(word).filename().string().starts_with(name);
-}
-
-bool StartsTorchrun(const Arguments& command) {
-  return std::ranges::any_of(command, [](const std::string& word) {
-    return IsProgram(word, "torchrun") || word == "torch.distributed.run";
-  });
 }
 
 // The user's own Python stays the one that runs, with its options.
@@ -66,7 +61,7 @@ std::string ExportTorchrun(Settings& settings) {
   Command command = settings.source.command;
   const int64_t nodes = settings.TakeCount(knob::kNodes).value_or(1);
   const int64_t replicas = settings.TakeCount(knob::kReplicas).value_or(1);
-  if (!StartsTorchrun(command.arguments)) {
+  if (!StartsTorchrun(command)) {
     if (!command.arguments.empty() && IsSrun(command.arguments))
       throw InputError("srun starts the command's ranks; use `export --to sbatch`");
     if (!command.arguments.empty() && replicas > 1) {
