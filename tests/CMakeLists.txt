@@ -110,6 +110,10 @@ foreach(file probes/sandbox/fallback_test.py probes/sandbox/redirect_test.py
   autotune_python_test(${file})
 endforeach()
 autotune_python_test(cluster/slurm_test.py LABEL slurm)
+foreach(file hook/facts_test.py hook/faults_test.py hook/gpu_test.py)
+  autotune_python_test(${file})
+endforeach()
+autotune_python_test(hook/frameworks_test.py LABEL hook) # scripts/test-hook-versions runs it too.
 include(release/release.cmake)
 
 if(AUTOTUNE_WORKER)

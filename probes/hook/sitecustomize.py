@@ -5,7 +5,15 @@ import sys
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 
-import autotune_hook
+
+def install_hook() -> None:
+    try:
+        import autotune_hook
+
+        autotune_hook.install()
+    except Exception as error:  # A Python before 3.7 cannot even parse the package.
+        message = f"autotune's hook cannot start ({error!r}); --metric times a command without it"
+        print(message, file=sys.stderr)
 
 
 def run_shadowed_sitecustomize() -> None:
@@ -18,5 +26,5 @@ def run_shadowed_sitecustomize() -> None:
         spec.loader.exec_module(module)
 
 
-autotune_hook.install()
+install_hook()
 run_shadowed_sitecustomize()

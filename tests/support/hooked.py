@@ -20,6 +20,7 @@ from pathlib import Path
 SUPPORT = Path(__file__).resolve().parent
 HOOK = SUPPORT.parents[1] / "probes/hook"
 TIMEOUT_SECONDS = 300
+SKIPPED = 77
 
 
 @dataclass
@@ -113,8 +114,13 @@ class HookTest(unittest.TestCase):
             )
 
     def run_cleanly(self, text, **options):
-        """Runs a script that may import the stand-ins. Neither it nor the hook may fail."""
+        """Runs a script that may import the stand-ins. Neither it nor the hook may fail.
+
+        A script that needs a newer PyTorch prints what it lacks, and exits with SKIPPED.
+        """
         run = self.run_script(text, python_path=(HOOK, SUPPORT), **options)
+        if run.status == SKIPPED:
+            self.skipTest(run.stdout.strip())
         self.assertEqual(run.status, 0, run.stderr)
         self.assertNotIn("autotune", run.stderr)
         return run

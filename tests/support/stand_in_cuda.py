@@ -157,9 +157,7 @@ class Event:
 
 class CUDAGraph:
     def capture_begin(self, *args, **kwargs):
-        _refuse_during_capture()
-        self.stream, self.seconds, self.is_invalid = current_stream(), 0.0, False
-        _Driver.capture = self
+        begin_foreign_capture(self)
 
     def capture_end(self):
         _Driver.capture = None
@@ -169,6 +167,18 @@ class CUDAGraph:
     def replay(self):
         _refuse_during_capture()
         work(self.seconds)
+
+
+def begin_foreign_capture(cuda_graph):
+    """Begins a capture as C++ code would, where no wrapper in Python sees it."""
+    _refuse_during_capture()
+    cuda_graph.stream, cuda_graph.seconds, cuda_graph.is_invalid = current_stream(), 0.0, False
+    _Driver.capture = cuda_graph
+
+
+def seconds_waited():
+    """Returns how long the host has waited for the GPUs, if waits are skipped."""
+    return _Driver.skipped_seconds
 
 
 def work(seconds, device=None):

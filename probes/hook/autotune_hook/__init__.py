@@ -4,9 +4,9 @@ The package runs in the user's Python (3.8 or later), so it may use only the sta
 the user's own PyTorch.
 """
 
-from . import observe
+from . import faults, observe
 
 
 def install() -> None:
     """Installs the hook, which costs a process next to nothing until it imports torch."""
-    observe.install()
+    faults.guarded(observe.install)

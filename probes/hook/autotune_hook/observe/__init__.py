@@ -1,8 +1,9 @@
 """Watches a script train, and sends autotune an event for each step.
 
 patches.py wraps PyTorch's functions and notifies tracker.py, which divides the work into steps.
-classifier.py tells training from evaluation, and report.py sends the events. Only this file and
-exits.py are loaded at start-up: the others import torch, and so wait until the script has.
+classifier.py tells training from evaluation, gpus.py reads the GPUs' memory, and report.py sends
+the events. Only this file and exits.py are loaded at start-up: the others import torch, and so wait
+until the script has.
 """
 
 from ..imports import after_import
@@ -10,9 +11,10 @@ from .exits import exit_watcher
 
 
 def _patch_torch() -> None:
-    from .patches import attach
+    from . import compiler, patches
 
-    attach()
+    patches.attach()
+    compiler.attach()
 
 
 def install() -> None:

@@ -9,6 +9,8 @@ from typing import Any
 
 import torch
 
+from ..faults import optional
+
 
 def tensors_in(batch: Any) -> list[Any]:
     """Returns the first few tensors, looking inside tuples, lists, dicts and other objects."""
@@ -78,10 +80,16 @@ class Epoch:
         return [self.uncounted_sizes.popleft() for _ in range(count)]
 
 
+def note_indices(iterator: Any, indices: Any) -> None:
+    """Notes the size of the batch that a DataLoader's sampler has just drawn."""
+    is_iterable_dataset = isinstance(iterator._dataset, torch.utils.data.IterableDataset)
+    if iterator._auto_collation and not is_iterable_dataset and hasattr(indices, "__len__"):
+        iterator._autotune_epoch.sampled_sizes.append(len(indices))
+
+
 def batches_waiting(iterator: Any) -> int | None:
     """Returns how many batches the DataLoader's workers have ready, or None without workers."""
-    try:
+    with optional:
         out_of_order = sum(len(task) == 2 for task in iterator._task_info.values())
         return int(iterator._data_queue.qsize() + out_of_order)
-    except (AttributeError, NotImplementedError):
-        return None
+    return None

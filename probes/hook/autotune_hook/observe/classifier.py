@@ -32,12 +32,15 @@ class Fetch:
 
 
 @dataclass
-class _Forward:
-    """A forward pass on new data, which gives the batch size where there is no DataLoader."""
+class Forward:
+    """What matters of a forward pass. It keeps no tensor alive, since that costs GPU memory."""
 
     model_id: int
-    data: Any
-    samples: int
+    in_training_mode: bool
+    has_gradients: bool
+    # These describe new data, which gives the batch size where there is no DataLoader.
+    shape: tuple[int, ...] = ()
+    samples: int = 0
 
 
 def _non_training_epochs(fetches: list[Fetch]) -> list[Fetch]:
@@ -69,8 +72,8 @@ class WorkClassifier:
         self._uncounted_epochs: list[Epoch] = []
         self._trained_layers: set[int] = set()
         self._evaluated_before_training: set[int] = set()
-        self._first_forward: _Forward | None = None  # Each backward pass clears it.
-        self._step_forwards: list[_Forward] = []
+        self._first_forward: Forward | None = None  # Each backward pass clears it.
+        self._step_forwards: list[Forward] = []
 
     def on_fetch(self, fetch: Fetch, step: Step) -> None:
         if self._inference_followed and any(earlier.samples for earlier in self._pending):
@@ -81,22 +84,35 @@ class WorkClassifier:
         else:
             self._mark_evaluation((self._pending or [fetch])[0].begin, step)
 
-    def on_forward(self, model: Any, inputs: Any, now: Timestamp, step: Step) -> bool:
-        """Returns true if this forward pass is training, and false if it is inference."""
-        in_eval_mode = not model.training and id(model) in self._trained_layers
-        if torch.is_grad_enabled() and not in_eval_mode:
+    def describe(self, model: Any, inputs: Any) -> Forward:
+        """Looks at a forward pass, which a CUDA graph may run much later and many times."""
+        forward = Forward(id(model), bool(model.training), torch.is_grad_enabled())
+        if forward.has_gradients:
             self._register_model(model)
+            tensors = tensors_in(inputs)
+            # An input that has a history is another model's output, and no new data.
+            if tensors and tensors[0].grad_fn is None:
+                forward.shape = tuple(tensors[0].shape)
+                forward.samples = size_from_shape(tensors[0], self.likely_sizes)
+        return forward
+
+    def on_forward(self, forward: Forward, now: Timestamp, step: Step) -> bool:
+        """Returns true if this forward pass is training, and false if it is inference."""
+        is_trained = forward.model_id in self._trained_layers
+        in_eval_mode = is_trained and not forward.in_training_mode
+        if forward.has_gradients and not in_eval_mode:
             self._mark_training(now, step)
-            self._note_first_forward(model, inputs)
+            if self._first_forward is None and forward.shape:
+                self._first_forward = forward
             return True
         self._inference_followed = True
-        if not self._trained_layers and not model.training:
-            self._evaluated_before_training.add(id(model))
+        if not self._trained_layers and not forward.in_training_mode:
+            self._evaluated_before_training.add(forward.model_id)
         # Inference while a training batch is at hand is part of the step, as for pseudo-labels.
         is_mid_step = self._first_forward is not None or any(
             f.samples and f.epoch.is_training for f in self._pending
         )
-        if id(model) in self._trained_layers and not is_mid_step:
+        if is_trained and not is_mid_step:
             self._inference_starts.append(self._pending[0].begin if self._pending else now)
             # In training mode, one or two passes without gradients belong to the step, as in a GAN.
             if in_eval_mode or len(self._inference_starts) > 2:
@@ -108,7 +124,7 @@ class WorkClassifier:
         first = self._first_forward
         if first is not None and inputs and torch.is_tensor(inputs[0]) and inputs[0].dim() == 3:
             size = inputs[0].shape[0 if layer.batch_first else 1]
-            if size in first.data.shape[:2]:
+            if size in first.shape[:2]:
                 first.samples = size
                 self.likely_sizes = {size}
 
@@ -159,7 +175,7 @@ class WorkClassifier:
             sizes[0] += sum(map(sum, used)) - sum(sizes)
             return sizes, "dataloader"
         for forward in counted:
-            self._facts.note_batch([forward.data.shape], forward.samples)
+            self._facts.note_batch([forward.shape], forward.samples)
         return [forward.samples for forward in counted], "forward"
 
     def _count_as_training(self, fetch: Fetch, step: Step) -> None:
@@ -197,12 +213,3 @@ class WorkClassifier:
         if self._evaluated_before_training & self._trained_layers:
             self._evaluated_before_training.clear()
             self._facts.note(evaluations=1)
-
-    def _note_first_forward(self, model: Any, inputs: Any) -> None:
-        if self._first_forward is not None:
-            return
-        tensors = tensors_in(inputs)
-        # An input that has a history is another model's output, and no new data.
-        if tensors and tensors[0].grad_fn is None:
-            samples = size_from_shape(tensors[0], self.likely_sizes)
-            self._first_forward = _Forward(id(model), tensors[0], samples)

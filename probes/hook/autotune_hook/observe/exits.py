@@ -13,10 +13,11 @@ import builtins
 import os
 import sys
 from _thread import get_ident
-from contextlib import suppress
 from opcode import opname
 from types import FrameType, ModuleType
 from typing import Any, Callable
+
+from ..faults import guarded
 
 
 class _Replacement:
@@ -106,7 +107,7 @@ class ExitWatcher:
                 setattr(module, name, _Replacement(module, name, wrapper))
         os.register_at_fork(after_in_child=self._reset)
         # The first handler to be registered runs last, after any of the script's that still train.
-        atexit.register(lambda: self._notify(self._script_failed()))
+        atexit.register(lambda: self._notify(guarded(self._script_failed)))
 
     def call_at_exit(self, callback: Callable[[bool | None], None]) -> None:
         """The callback is given whether the process failed, or None if that cannot be told."""
@@ -151,8 +152,7 @@ class ExitWatcher:
         callback, self._callback = self._callback, None
         self._outermost_frame = None  # The script's globals must be freed as they usually are.
         if callback is not None:
-            with suppress(Exception):  # The process must end just as it would without the hook.
-                callback(failed)
+            guarded(callback, failed)
 
 
 exit_watcher = ExitWatcher()

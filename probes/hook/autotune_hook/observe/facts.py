@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 
+from ..faults import optional
+
 _PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16"}
 _MAX_SHAPES = 100
 
@@ -48,11 +50,21 @@ def _autocast_dtype(device: str) -> Any:
     return torch.get_autocast_gpu_dtype() if torch.is_autocast_enabled() else None
 
 
+def _uses_tf32() -> bool:
+    matmul = torch.backends.cuda.matmul
+    # The older getters raise once a script has used this newer setting, which follows them all.
+    if hasattr(torch.backends, "fp32_precision"):
+        return bool(matmul.fp32_precision == "tf32")
+    return bool(matmul.allow_tf32)
+
+
 def bytes_of(tensors: Any) -> int:
     return sum(int(tensor.numel() * tensor.element_size()) for tensor in tensors)
 
 
 class Facts:
+    """A fact that cannot be read is left out."""
+
     def __init__(self) -> None:
         self._values: dict[str, Any] = {}
         self._sent: dict[str, Any] = {}
@@ -71,41 +83,45 @@ class Facts:
         return changed
 
     def note_process(self, device: str) -> None:
-        self.note(
-            torch=str(torch.__version__),
-            device=device,
-            threads=torch.get_num_threads(),
-            allocator=_allocator(),
-            code=_code_checksum(),
-        )
+        self.note(device=device)
+        for name, read in (
+            ("torch", lambda: str(torch.__version__)),
+            ("threads", lambda: torch.get_num_threads()),
+            ("allocator", _allocator),
+            ("code", _code_checksum),
+        ):
+            with optional:
+                self._values[name] = read()
 
     def note_model(self, layers: list[Any]) -> None:
-        norm = torch.nn.modules.batchnorm._BatchNorm
-        self.add("batch_norm_layers", sum(isinstance(m, norm) and m.training for m in layers))
-        self.add("parameter_bytes", sum(bytes_of(m.parameters(recurse=False)) for m in layers))
+        with optional:
+            norm = torch.nn.modules.batchnorm._BatchNorm
+            self.add("batch_norm_layers", sum(isinstance(m, norm) and m.training for m in layers))
+        with optional:  # A lazy layer has no sizes before its first call.
+            self.add("parameter_bytes", sum(bytes_of(m.parameters(recurse=False)) for m in layers))
 
     def note_layer(self, layer: Any) -> None:
         """Notes a layer's precision. Autocast only shows while the layer is being called."""
-        weight = layer._parameters.get("weight")
-        if weight is None or weight.device.type not in ("cpu", "cuda"):
-            return
-        dtype = _autocast_dtype(weight.device.type) or weight.dtype
-        if dtype in _PRECISIONS:
-            self.note(precision=_PRECISIONS[dtype])
-        elif weight.is_cuda and torch.get_float32_matmul_precision() != "highest":
-            self._values.setdefault("precision", "tf32")
-        else:
-            self._values.setdefault("precision", "fp32")
+        with optional:
+            weight = layer._parameters.get("weight")
+            if weight is None or weight.device.type not in ("cpu", "cuda"):
+                return
+            dtype = _autocast_dtype(weight.device.type) or weight.dtype
+            if dtype in _PRECISIONS:
+                self.note(precision=_PRECISIONS[dtype])
+            elif "precision" not in self._values:
+                self.note(precision="tf32" if weight.is_cuda and _uses_tf32() else "fp32")
 
     def note_optimizer(self, optimizer: Any) -> None:
-        state_values = (value for state in optimizer.state.values() for value in _values_of(state))
-        self.add("optimizer_bytes", bytes_of(filter(torch.is_tensor, state_values)))
+        with optional:
+            values = (value for state in optimizer.state.values() for value in _values_of(state))
+            self.add("optimizer_bytes", bytes_of(filter(torch.is_tensor, values)))
 
     def note_loader(self, loader: Any) -> None:
-        self.note(workers=loader.num_workers, dataset=type(loader.dataset).__name__)
-        if loader.num_workers > 0:
-            self.note(prefetch=loader.prefetch_factor)
-        with suppress(TypeError, NotImplementedError):
+        with optional:
+            self.note(workers=loader.num_workers, dataset=type(loader.dataset).__name__)
+            if loader.num_workers > 0:
+                self.note(prefetch=loader.prefetch_factor)
             self.note(dataset_size=len(loader.dataset))
 
     def note_batch(self, shapes: list[Any], size: int, batch_bytes: int = 0) -> None:

@@ -3,205 +3,269 @@
 from __future__ import annotations
 
 import functools
-import os
 import sys
 import time
-import traceback
 from threading import get_ident
-from typing import Any, Callable
+from typing import Any
 
 import torch
 
-from ..channel import Channel
+from ..channel import channel
 from ..imports import after_import
-from .batches import Epoch
+from .batches import Epoch, note_indices
+from .clock import Timestamp
 from .tracker import Tracker
+from .wrapping import Function, is_traced, notify, replaces, uncompiled
 
-Function = Callable[..., Any]
+# FSDP2 moved when it became public, in PyTorch 2.6.
+_FSDP_MODULES = (
+    "torch.distributed.fsdp._fully_shard._fsdp_param_group",
+    "torch.distributed._composable.fsdp._fsdp_param_group",
+)
+# In these methods of a group of parameters, compute waits for the group's collectives.
+_FSDP_WAITS = ("unshard", "wait_for_unshard", "post_backward", "finalize_backward")
 
-_channel = Channel()
-_tracker = Tracker(_channel)
-_wrappers: list[Function] = []
-_is_compiling: Function = getattr(getattr(torch, "compiler", None), "is_compiling", lambda: False)
+tracker = Tracker(channel)
 
 
 class _State:
     training_thread = get_ident()  # This is the thread that last ran a backward pass.
     # This is true during a forward pass, a backward pass or a fetch. Only the outermost one counts.
     in_observed_call = False
-
-
-def _notify(method: Function, *arguments: Any) -> Any:
-    """Calls the tracker. An exception ends the probe as the hook's fault, not as the script's."""
-    try:
-        return method(*arguments)
-    except Exception as error:
-        traceback.print_exc()
-        sys.stderr.flush()
-        message = f"autotune's hook failed ({error!r}); --metric times a command without it"
-        _channel.send("error", message=message, out_of_memory=False)
-        os._exit(1)
-
-
-def _replaces(owner: Any, name: str) -> Callable[[Function], Function]:
-    """Returns a decorator that puts a function in the place of `owner.name`."""
-
-    def replace(wrapper: Function) -> Function:
-        _wrappers.append(wrapper)
-        setattr(owner, name, functools.wraps(getattr(owner, name))(wrapper))
-        return wrapper
-
-    return replace
+    in_sharded_sync = False
 
 
 def _watch_modules() -> None:
     # Global forward hooks would slow every layer, and torch.compile warns of them.
-    call = torch.nn.Module.__call__
+    original = torch.nn.Module.__call__
 
-    @_replaces(torch.nn.Module, "__call__")
+    @replaces(torch.nn.Module, "__call__")
     def call_module(module: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if _is_compiling() or get_ident() != _State.training_thread:
-            return call(module, *args, **kwargs)
+        if is_traced() or get_ident() != _State.training_thread:
+            return original(module, *args, **kwargs)
         if _State.in_observed_call:
-            if _tracker.inspects_layers:
-                _notify(_tracker.on_layer, module, args)
-            return call(module, *args, **kwargs)
-        _notify(_tracker.on_forward, module, (args, kwargs))
+            if tracker.inspects_layers:
+                notify(tracker.on_layer, module, args)
+            return original(module, *args, **kwargs)
+        notify(tracker.on_forward, module, (args, kwargs))
         _State.in_observed_call = True
         try:
-            return call(module, *args, **kwargs)
+            return original(module, *args, **kwargs)
         finally:
             _State.in_observed_call = False
 
 
 def _watch_backward() -> None:
-    backward = torch.autograd.backward
+    original = torch.autograd.backward
 
-    @_replaces(torch.autograd, "backward")
+    @replaces(torch.autograd, "backward")
     def run_backward(tensors: Any, *args: Any, **kwargs: Any) -> Any:
-        if _is_compiling() or _State.in_observed_call:
-            return backward(tensors, *args, **kwargs)
+        if is_traced() or _State.in_observed_call:
+            return original(tensors, *args, **kwargs)
         _State.training_thread = get_ident()
-        _notify(_tracker.before_backward, tensors)
+        notify(tracker.before_backward, tensors)
         _State.in_observed_call = True
         try:
-            backward(tensors, *args, **kwargs)
+            result = original(tensors, *args, **kwargs)
         finally:
             _State.in_observed_call = False
-        return _notify(_tracker.after_backward)
+        notify(tracker.after_backward)
+        return result
 
 
 def _watch_optimizers() -> None:
     module = sys.modules["torch.optim.optimizer"]
-    construct = module.Optimizer.__init__
+    original = module.Optimizer.__init__
 
-    @_replaces(module.Optimizer, "__init__")
+    @replaces(module.Optimizer, "__init__")
     def construct_optimizer(*args: Any, **kwargs: Any) -> None:
-        _tracker.has_optimizer = True
-        construct(*args, **kwargs)
+        tracker.has_optimizer = True
+        original(*args, **kwargs)
 
     def before(optimizer: Any, args: Any, kwargs: Any) -> None:
-        _notify(_tracker.before_update)
+        notify(tracker.before_update)
 
     def after(optimizer: Any, args: Any, kwargs: Any) -> None:
-        _notify(_tracker.after_update, optimizer)
+        notify(tracker.after_update, optimizer)
 
-    _wrappers.extend((before, after))
-    module.register_optimizer_step_pre_hook(before)
-    module.register_optimizer_step_post_hook(after)
+    module.register_optimizer_step_pre_hook(uncompiled(before))
+    module.register_optimizer_step_post_hook(uncompiled(after))
 
+
+def _watch_grad_scaler() -> None:
     scaler_type = getattr(torch.amp, "GradScaler", None) or torch.cuda.amp.GradScaler
-    step = scaler_type.step
+    original = scaler_type.step
 
-    @_replaces(scaler_type, "step")
+    @replaces(scaler_type, "step")
     def scaled_step(scaler: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        _notify(_tracker.before_scaled_update, scaler)
-        result = step(scaler, optimizer, *args, **kwargs)
-        _notify(_tracker.after_scaled_update, optimizer)
+        notify(tracker.before_scaled_update, scaler)
+        result = original(scaler, optimizer, *args, **kwargs)
+        notify(tracker.after_scaled_update, optimizer)
         return result
 
 
-def _timed_fetch(work: Function, subject: Any, is_iterator: bool) -> Any:
+def _before_fetch() -> tuple[Timestamp, float]:
+    tracker.inspects_layers = False
+    return tracker.clock.now(), time.thread_time()
+
+
+def _after_fetch(iterator: Any, batch: Any, begin: Timestamp, cpu_begin: float) -> None:
+    epoch = getattr(iterator, "_autotune_epoch", None)
+    if epoch is not None:
+        tracker.on_fetch(epoch, iterator, batch, begin, time.thread_time() - cpu_begin)
+
+
+@uncompiled
+def _timed_fetch(original: Function, subject: Any, is_iterator: bool) -> Any:
     """Runs `iter` on a DataLoader or `next` on its iterator, and reports the wait."""
     if _State.in_observed_call or get_ident() != _State.training_thread:
-        return work(subject)
-    begin, cpu_begin = _tracker.clock.now(), time.thread_time()
-    _tracker.inspects_layers = False
+        return original(subject)
+    begin = notify(_before_fetch) or ()
     result = None
     _State.in_observed_call = True
     try:
-        result = work(subject)
+        result = original(subject)
         return result
     finally:
         _State.in_observed_call = False
         iterator, batch = (subject, result) if is_iterator else (result, None)
-        epoch = getattr(iterator, "_autotune_epoch", None)
-        if epoch is not None:
-            cpu_seconds = time.thread_time() - cpu_begin
-            _notify(_tracker.on_fetch, epoch, iterator, batch, begin, cpu_seconds)
+        notify(_after_fetch, iterator, batch, *begin)
+
+
+def _begin_epoch(iterator: Any, loader: Any) -> None:
+    iterator._autotune_epoch = Epoch(loader)
 
 
 def _watch_loaders() -> None:
     loader_type = torch.utils.data.DataLoader
     iterator_type = torch.utils.data.dataloader._BaseDataLoaderIter
-    start, fetch, draw = loader_type.__iter__, iterator_type.__next__, iterator_type._next_index
+    start, fetch, original = loader_type.__iter__, iterator_type.__next__, iterator_type._next_index
 
     def start_epoch_in(name: str) -> None:
         original = getattr(iterator_type, name)
 
-        @_replaces(iterator_type, name)
-        def start_epoch(iterator: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
-            iterator._autotune_epoch = Epoch(loader)
-            original(iterator, loader, *args, **kwargs)
+        @replaces(iterator_type, name)
+        def start_epoch(iterator: Any, loader: Any, *args: Any, **kwargs: Any) -> Any:
+            notify(_begin_epoch, iterator, loader)
+            return original(iterator, loader, *args, **kwargs)
 
     start_epoch_in("__init__")
     start_epoch_in("_reset")  # With persistent workers, each epoch uses the same iterator.
 
-    @_replaces(loader_type, "__iter__")
+    @replaces(loader_type, "__iter__")
     def make_iterator(loader: Any) -> Any:
         return _timed_fetch(start, loader, is_iterator=False)
 
-    @_replaces(iterator_type, "__next__")
+    @replaces(iterator_type, "__next__")
     def next_batch(iterator: Any) -> Any:
         return _timed_fetch(fetch, iterator, is_iterator=True)
 
-    @_replaces(iterator_type, "_next_index")
-    def next_indices(iterator: Any) -> Any:
-        indices = draw(iterator)
-        is_iterable_dataset = isinstance(iterator._dataset, torch.utils.data.IterableDataset)
-        if iterator._auto_collation and not is_iterable_dataset and hasattr(indices, "__len__"):
-            iterator._autotune_epoch.sampled_sizes.append(len(indices))
+    @replaces(iterator_type, "_next_index")
+    def next_indices(iterator: Any, *args: Any, **kwargs: Any) -> Any:
+        indices = original(iterator, *args, **kwargs)
+        notify(note_indices, iterator, indices)
         return indices
 
 
-def _watch_save_and_threads() -> None:
-    save, set_threads = torch.save, torch.set_num_threads
+def _watch_save() -> None:
+    original = torch.save
 
-    @_replaces(torch, "save")
-    def save_checkpoint(*args: Any, **kwargs: Any) -> None:
-        begin = _tracker.clock.now()
-        save(*args, **kwargs)
-        if not _State.in_observed_call and get_ident() == _State.training_thread:
-            _notify(_tracker.after_save, begin)
-
-    @_replaces(torch, "set_num_threads")
-    def set_own_threads(count: int) -> None:
-        # Only the script's own call overrides OMP_NUM_THREADS. Libraries call this too, but only
-        # where the variable is not set.
-        if "-packages/" not in sys._getframe(1).f_code.co_filename:
-            _tracker.facts.note(own_threads=int(count))
-        set_threads(count)
+    @replaces(torch, "save")
+    def save_checkpoint(*args: Any, **kwargs: Any) -> Any:
+        if _State.in_observed_call or get_ident() != _State.training_thread:
+            return original(*args, **kwargs)
+        begin = notify(tracker.clock.now)
+        result = original(*args, **kwargs)
+        notify(tracker.after_save, begin)
+        return result
 
 
-def _hide_from_compiler() -> None:
-    """torch.compile must make the same graphs, and as few of them, as without the hook."""
-    global _notify
-    _notify = torch._dynamo.disable(_notify)
-    for function in (*_wrappers, _timed_fetch):
-        torch._dynamo.eval_frame.skip_code(function.__code__)
-    if hasattr(torch._dynamo, "on_compile_start"):
-        torch._dynamo.on_compile_start(lambda *_: _channel.send("compiling", active=True))
-        torch._dynamo.on_compile_end(lambda *_: _channel.send("compiling", active=False))
+def _note_threads(caller: str) -> None:
+    # Only the script's own call overrides OMP_NUM_THREADS. Libraries call this too, but only where
+    # the variable is not set.
+    if "-packages/" not in caller:
+        tracker.facts.note(own_threads=torch.get_num_threads())
+
+
+def _watch_threads() -> None:
+    original = torch.set_num_threads
+
+    @replaces(torch, "set_num_threads")
+    def set_own_threads(*args: Any, **kwargs: Any) -> None:
+        original(*args, **kwargs)
+        caller = sys._getframe().f_back
+        notify(_note_threads, caller.f_code.co_filename if caller else "")
+
+
+def _watch_peak_resets(owner: Any) -> None:
+    original = owner.reset_peak_memory_stats
+
+    @replaces(owner, "reset_peak_memory_stats")
+    def reset_peak(*args: Any, **kwargs: Any) -> Any:
+        notify(tracker.gpus.before_peak_reset)
+        return original(*args, **kwargs)
+
+
+def _watch_capture_begin(graph_type: Any) -> None:
+    original = graph_type.capture_begin
+
+    @replaces(graph_type, "capture_begin")
+    def begin_capture(*args: Any, **kwargs: Any) -> Any:
+        notify(tracker.before_capture)
+        result = original(*args, **kwargs)
+        tracker.clock.graph_is_capturing = True
+        return result
+
+
+def _watch_capture_end(graph_type: Any) -> None:
+    original = graph_type.capture_end
+
+    @replaces(graph_type, "capture_end")
+    def end_capture(graph: Any, *args: Any, **kwargs: Any) -> Any:
+        tracker.clock.graph_is_capturing = False
+        result = original(graph, *args, **kwargs)
+        notify(tracker.after_capture, graph)
+        return result
+
+
+def _watch_replay(graph_type: Any) -> None:
+    original = graph_type.replay
+
+    @replaces(graph_type, "replay")
+    def replay(graph: Any, *args: Any, **kwargs: Any) -> Any:
+        if is_traced() or _State.in_observed_call or get_ident() != _State.training_thread:
+            return original(graph, *args, **kwargs)
+        begin = notify(tracker.before_replay, graph)
+        result = original(graph, *args, **kwargs)
+        if begin is not None:
+            notify(tracker.after_replay, graph, begin)
+        return result
+
+
+def _watch_sharded_wait(group_type: Any, name: str) -> None:
+    original = getattr(group_type, name)
+
+    @replaces(group_type, name)
+    def wait(*args: Any, **kwargs: Any) -> Any:
+        if is_traced() or _State.in_sharded_sync or not _State.in_observed_call:
+            return original(*args, **kwargs)
+        begin = notify(tracker.before_sharded_sync)
+        _State.in_sharded_sync = True
+        try:
+            result = original(*args, **kwargs)
+        finally:
+            _State.in_sharded_sync = False
+        if begin is not None:
+            notify(tracker.after_sharded_sync, begin)
+        return result
+
+
+def _watch_fsdp(module_name: str) -> None:
+    """These names are private. If one is missing, the collectives count as compute."""
+    group_type = getattr(sys.modules[module_name], "FSDPParamGroup", None)
+    if all(hasattr(group_type, name) for name in _FSDP_WAITS):
+        for name in _FSDP_WAITS:
+            _watch_sharded_wait(group_type, name)
 
 
 def attach() -> None:
@@ -209,6 +273,14 @@ def attach() -> None:
     _watch_modules()
     _watch_backward()
     _watch_optimizers()
+    _watch_grad_scaler()
     _watch_loaders()
-    _watch_save_and_threads()
-    after_import("torch._dynamo", _hide_from_compiler)
+    _watch_save()
+    _watch_threads()
+    for owner in (torch.cuda, getattr(torch, "accelerator", None)):
+        if hasattr(owner, "reset_peak_memory_stats"):
+            _watch_peak_resets(owner)
+    for watch in (_watch_capture_begin, _watch_capture_end, _watch_replay):
+        watch(torch.cuda.CUDAGraph)
+    for name in _FSDP_MODULES:
+        after_import(name, functools.partial(_watch_fsdp, name))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import sys
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,9 +11,11 @@ from typing import Any
 import torch
 
 from ..channel import Channel
-from .clock import Clock, Timestamp
+from ..faults import optional
+from .clock import Clock, CompileTimer, Timestamp
 from .exits import exit_watcher, is_ended_by_parent
 from .facts import Facts
+from .gpus import Gpus
 
 # Training goes on after a batch with no targets, whose mean loss is NaN, and after each overflow
 # that GradScaler skips. Non-finite weights show in every later step, so only a streak of
@@ -33,6 +34,8 @@ class Step:
     spans: list[tuple[str, Timestamp, Timestamp]] = field(default_factory=list)
     # A phase that is not named here could not be measured, and counts as compute.
     measured_phases: set[str] = field(default_factory=set)
+    hidden_phases: set[str] = field(default_factory=set)  # These ran inside a CUDA graph.
+    shared_by: int = 1  # This many steps ran in one CUDA graph, and share its time evenly.
     losses: list[Any] = field(default_factory=list)
     uses_grad_scaler: bool = False
     backward_calls: int = 0
@@ -41,13 +44,13 @@ class Step:
 
 def phase_times(step: Step, end: Timestamp) -> dict[str, float]:
     """Returns the event's `*_seconds` fields. Compute is the time that no other phase took."""
-    seconds = dict.fromkeys(step.measured_phases | {"excluded"}, 0.0)
+    seconds = dict.fromkeys((step.measured_phases - step.hidden_phases) | {"excluded"}, 0.0)
     for name, first, last in step.spans:
         if name in seconds:
             seconds[name] += last.seconds_since(first)
     total = max(end.seconds_since(step.begin) - seconds.pop("excluded"), 1e-9)
     seconds["compute"] = max(total - sum(seconds.values()), 0.0)
-    return {"step_seconds": total, **{f"{name}_seconds": s for name, s in seconds.items()}}
+    return {f"{name}_seconds": s / step.shared_by for name, s in {"step": total, **seconds}.items()}
 
 
 def _rank_and_world_size() -> tuple[int, int]:
@@ -58,22 +61,18 @@ def _rank_and_world_size() -> tuple[int, int]:
     return 0, 1
 
 
-def _compile_seconds() -> float:
-    spent = getattr(sys.modules.get("torch._dynamo.utils"), "calculate_time_spent", None)
-    return float(spent().get("total_wall_time", 0)) if spent else 0.0
-
-
 class Reporter:
     """Holds each step back until the GPU has finished it, so that training never has to wait."""
 
-    def __init__(self, channel: Channel, clock: Clock, facts: Facts) -> None:
+    def __init__(self, channel: Channel, clock: Clock, facts: Facts, gpus: Gpus) -> None:
         self.world_size = 0  # It stays 0 until training begins.
         self.steps_done = 0
+        self.compile_timer = CompileTimer(channel)
         self._channel = channel
         self._clock = clock
         self._facts = facts
+        self._gpus = gpus
         self._unsent: deque[Step] = deque()
-        self._reported_compile_seconds = 0.0
         self._non_finite_streak = 0
 
     @property
@@ -82,20 +81,18 @@ class Reporter:
 
     def begin(self, device: Any) -> None:
         self._channel.rank, self.world_size = _rank_and_world_size()
-        if device.type == "cuda":
-            self._clock.gpu = device
-        self._facts.note_process(device.type)
+        self._gpus.add(device)
+        self._clock.times_gpus = True
+        self._facts.note_process("cuda" if self._gpus.indices else device.type)
         promise = {} if is_ended_by_parent() else {"reports_end": True}
         self._channel.send("ready", ranks=self.world_size, **promise)
         exit_watcher.call_at_exit(self._send_end)
 
     def add(self, step: Step) -> None:
-        compiled = _compile_seconds()
-        if compiled > self._reported_compile_seconds:
-            step.fields["compile_seconds"] = compiled - self._reported_compile_seconds
-            self._reported_compile_seconds = compiled
-        if self._clock.gpu is not None:
-            step.fields["device_memory_bytes"] = torch.cuda.max_memory_reserved(self._clock.gpu)
+        if seconds := self.compile_timer.take_seconds():
+            step.fields["compile_seconds"] = seconds
+        if self._gpus.is_reading_due():
+            self._read_gpus(step)
         step.fields["index"] = self.steps_done
         self.steps_done += 1
         self._unsent.append(step)
@@ -104,14 +101,31 @@ class Reporter:
             self._channel.send("facts", observed=changes)
         self._flush(wait=False)
 
+    def _read_gpus(self, step: Step) -> None:
+        peak_bytes, changed_devices = self._gpus.read()
+        if peak_bytes is not None:
+            step.fields["device_memory_bytes"] = peak_bytes
+        for device in changed_devices:
+            self._channel.send("device", **device)
+
     def _send_end(self, failed: bool | None) -> None:
-        try:
-            self._flush(wait=not failed)  # After a failure, the GPU may never finish its work.
-        finally:
-            self._channel.send("end", **({} if failed is None else {"failed": failed}))
+        if failed:
+            # The GPU may never finish its work, and may answer with the script's own error.
+            with optional:
+                self._flush_last_steps(wait=False)
+        else:
+            self._flush_last_steps(wait=True)
+        self._channel.send("end", **({} if failed is None else {"failed": failed}))
+
+    def _flush_last_steps(self, wait: bool) -> None:
+        if self._unsent and not self._clock.is_capturing():
+            if self.steps_done > 1:
+                self._read_gpus(self._unsent[-1])
+            self._flush(wait)
 
     def _flush(self, wait: bool) -> None:
         while self._unsent and (end := self._unsent[0].end) and (wait or end.is_reached()):
+            end.wait()  # The copies of the losses have arrived by then.
             step = self._unsent.popleft()
             step.fields.update(phase_times(step, end))
             if step.losses:

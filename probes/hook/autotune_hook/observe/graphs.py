@@ -1,0 +1,41 @@
+"""Remembers the training work in a CUDA graph, which runs at each replay and not at capture."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Union
+
+from .classifier import Forward
+
+
+class Backward(NamedTuple):
+    loss: Any  # This is a detached scalar, to which each replay writes, or else None.
+    device: Any
+
+    def with_loss_on_host(self) -> Backward:
+        """Starts a copy of the loss, which has arrived once a later timestamp is reached."""
+        if self.loss is None:
+            return self
+        return self._replace(loss=self.loss.to("cpu", non_blocking=self.loss.is_cuda, copy=True))
+
+
+class Update(NamedTuple):
+    optimizer_id: int
+    device: Any
+
+
+Work = Union[Forward, Backward, Update]
+
+
+def trains(work: list[Work]) -> bool:
+    return not all(isinstance(item, Forward) for item in work)
+
+
+def hidden_phases(work: list[Work], world_size: int) -> set[str]:
+    """Returns the phases that a replay mixes with compute, since nothing inside it is timed."""
+    kinds = set(map(type, work))
+    hidden = set()
+    if Update in kinds and len(kinds) > 1:
+        hidden.add("update")
+    if Backward in kinds and world_size > 1:
+        hidden.add("sync")
+    return hidden
