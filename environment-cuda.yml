@@ -1,5 +1,5 @@
-# Stands in for the libtorch line of environment.yml where there is an NVIDIA GPU. The driver decides
-# between the CUDA 12 and 13 builds; the -dev packages hold the headers that c10d includes.
+# Stands in for the libtorch line of environment.yml where there is an NVIDIA GPU. scripts/setup
+# narrows it to the CUDA and the CPU of the host. The -dev packages hold the headers that c10d includes.
 channels:
   - conda-forge
 dependencies:

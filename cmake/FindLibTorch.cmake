@@ -4,7 +4,7 @@
 # CUDA build. The worker compiles no device code, so a few of its headers will do.
 #
 # Hint:    LibTorch_ROOT or CMAKE_PREFIX_PATH (for a wheel, the folder of the `torch` package)
-#          LibTorch_CUDA_ROOTS, for CUDA headers that PyTorch lacks (a wheel has no nv/target)
+#          LibTorch_CUDA_ROOTS, for CUDA headers that PyTorch lacks
 # Targets: LibTorch::LibTorch, and LibTorch::CUDA where the library is a CUDA build
 
 find_library(LibTorch_CPU_LIBRARY torch_cpu)
@@ -51,11 +51,10 @@ list(APPEND _roots "${_lib}/.." "${_lib}/../../triton/backends/nvidia")
 set(_toolkits ${LibTorch_CUDA_ROOTS} "$ENV{CUDA_HOME}" /usr/local/cuda)
 set(_includes "")
 set(_missing "")
-foreach(_header cuda_runtime_api.h crt/host_config.h cublas_v2.h cusparse.h cusolverDn.h nccl.h
-    nv/target)
+foreach(_header cuda_runtime_api.h crt/host_config.h cublas_v2.h cusparse.h cusolverDn.h nccl.h)
   string(MAKE_C_IDENTIFIER "LibTorch_${_header}" _variable)
   find_path(${_variable} ${_header} PATHS ${_roots} ${_toolkits} /usr
-    PATH_SUFFIXES include include/cccl NO_DEFAULT_PATH)
+    PATH_SUFFIXES include NO_DEFAULT_PATH)
   if(${_variable})
     list(APPEND _includes "${${_variable}}")
   else()
@@ -64,12 +63,13 @@ foreach(_header cuda_runtime_api.h crt/host_config.h cublas_v2.h cusparse.h cuso
 endforeach()
 if(_missing)
   message(FATAL_ERROR "${LibTorch_CUDA_LIBRARY} is a CUDA build, but these headers were not "
-    "found: ${_missing}. Set CUDA_HOME to a toolkit that has them. For nv/target alone, installing "
-    "nvidia-cuda-cccl beside PyTorch is enough.")
+    "found: ${_missing}. Set CUDA_HOME to a toolkit that has them.")
 endif()
 
 add_library(LibTorch::CUDA INTERFACE IMPORTED GLOBAL)
 target_include_directories(LibTorch::CUDA INTERFACE ${_includes})
+target_compile_options(LibTorch::CUDA
+  INTERFACE "-idirafter${PROJECT_SOURCE_DIR}/probes/worker/cuda_declarations")
 target_compile_definitions(LibTorch::CUDA INTERFACE USE_C10D_NCCL)
 target_link_libraries(LibTorch::CUDA
   INTERFACE "${LibTorch_CUDA_LIBRARY}" "${LibTorch_C10_CUDA_LIBRARY}" LibTorch::LibTorch)

@@ -4,7 +4,8 @@
 #   bin/                autotune and autotune-probe
 #   include/autotune/   search.h and steps.h
 #   lib/                libautotune-search, and cmake/autotune/ for find_package
-#   lib/autotune/       what is bundled: bin/ and lib/ for autotune, and worker/
+#   lib/autotune/       what is bundled: bin/ and lib/ for autotune, worker/, and their licenses/;
+#                       and worker-sources/, from which autotune builds a worker on first use
 
 set(private lib/autotune)
 set(of_the_system "^(ld-linux.*|lib(c|m|dl|rt|pthread|util|resolv|mvec|cuda|nvidia-.*)\\.so.*)$")
@@ -73,6 +74,7 @@ if(AUTOTUNE_TUNER)
       RUNTIME DESTINATION ${private}/bin)
   endif()
   bundle(of_tuner lib)
+  include(InstallWorkerSources)
 
   install(TARGETS autotune_public_search autotune_steps EXPORT autotune
     LIBRARY DESTINATION lib INCLUDES DESTINATION include)
@@ -92,6 +94,14 @@ if(AUTOTUNE_TUNER)
     file(REAL_PATH "${standard_library}" standard_library)
     install(PROGRAMS "${standard_library}" DESTINATION ${private}/cxx RENAME libstdc++.so.6)
   endif()
+endif()
+
+if(AUTOTUNE_BUNDLE)
+  install(CODE "
+    set(bundled \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${private}\")
+    set(strip [[${CMAKE_STRIP}]])
+    set(prefixes [[${CMAKE_PREFIX_PATH}]])")
+  install(SCRIPT cmake/FinishBundle.cmake)
 endif()
 
 set(CPACK_GENERATOR TGZ)

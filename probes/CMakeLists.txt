@@ -26,6 +26,9 @@ add_library(autotune_probes STATIC
   workloads/model/model_workload.cc workloads/model/worker_binding.cc
   workloads/table/csv.cc workloads/table/replay.cc workloads/table/table.cc
   workloads/table/table_workload.cc)
+target_sources(autotune_probes PRIVATE
+  system/first_use/compile_worker.cc system/first_use/compiler.cc system/first_use/torch_flags.cc
+  system/first_use/worker_cache.cc system/first_use/worker_program.cc)
 set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 target_link_libraries(autotune_probes
   PUBLIC autotune_search autotune_steps

@@ -17,16 +17,30 @@ conda_specs() {
   sed -n '/^dependencies:/,$ s/^  - \([^ ]*\).*/\1/p' "$1"
 }
 
+# conda_has PREFIX SPEC... tells whether PREFIX was made there from these specs, and maybe others.
+conda_has() {
+  local prefix=$1 made spec
+  shift
+  made=$(cat "$prefix/specs" 2>/dev/null) && [[ $made == "$prefix "* ]] || return 1
+  for spec in "$@"; do
+    [[ "$made " == *" $spec "* ]] || return 1
+  done
+}
+
 # conda_create PREFIX SPEC... does nothing if PREFIX was made there from the same specs.
 conda_create() {
-  local prefix=$1 program
+  local prefix=$1 program said
   shift
   [[ $(cat "$prefix/specs" 2>/dev/null) != "$prefix $*" ]] || return 0
   program=$(conda_program)
   [[ -n $program ]] || fail "none of micromamba, mamba and conda is installed"
   echo "autotune: installing from conda-forge into $prefix" >&2
-  rm -rf "$prefix"
-  "$program" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+  # A running autotune may have its libraries open, and NFS cannot remove the folder of those.
+  [[ ! -e $prefix ]] || mv "$prefix" "$(mktemp -d "$prefix.old-XXXXXX")"
+  rm -rf "$prefix".old-* 2>/dev/null || true
+  # With --quiet, micromamba would not say why it failed.
+  said=$("$program" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" 2>&1) ||
+    fail "$program could not install $*"$'\n'"$(tail -n 30 <<<"$said")"
   echo "$prefix $*" >"$prefix/specs"
 }
 

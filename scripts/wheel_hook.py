@@ -2,17 +2,20 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from elftools.elf.elffile import ELFFile
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-OLDEST_TORCH = (2, 10)
-FIND_TORCH = "import torch; print(torch.__version__); print(torch.__path__[0])"
+# The libraries that a manylinux wheel may expect of the host, and that autotune does not bundle.
+OF_GLIBC = re.compile(r"ld-linux.*|lib(c|m|dl|rt|pthread|util|resolv|mvec)\.so\.\d+")
+# The oldest for which the wheel is built and tested; see environment-portable.yml.
+OLDEST_GLIBC = (2, 28)
 
 
 def without_isolation() -> dict[str, str]:
@@ -20,38 +23,60 @@ def without_isolation() -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONNOUSERSITE")}
 
 
-def installed_torch() -> str:
-    """Its folder; "" if the Python that is installing has none that the worker can be built for."""
-    command = [sys.executable, "-c", FIND_TORCH]
-    found = subprocess.run(
-        command, cwd="/", env=without_isolation(), capture_output=True, text=True
-    )
-    if found.returncode != 0:
-        return ""
-    version, folder = found.stdout.splitlines()[-2:]
-    return folder if tuple(map(int, version.split(".")[:2])) >= OLDEST_TORCH else ""
+def needs_of(path: Path) -> tuple[set[str], set[str]]:
+    """The libraries and the versions of symbols that a program or library asks for."""
+    with path.open("rb") as file:
+        if file.read(4) != b"\x7fELF":
+            return set(), set()
+        elf = ELFFile(file)
+        libraries = {
+            tag.needed
+            for section in elf.iter_sections("SHT_DYNAMIC")
+            for tag in section.iter_tags("DT_NEEDED")
+        }
+        versions = {
+            version.name
+            for section in elf.iter_sections("SHT_GNU_verneed")
+            for _, of_library in section.iter_versions()
+            for version in of_library
+        }
+        return libraries, versions
+
+
+def platform_tag(files: list[Path]) -> str:
+    """It is a manylinux tag only if glibc is all that the files need, and names the glibc."""
+    bundled = {path.name for path in files}
+    glibc = OLDEST_GLIBC
+    for path in files:
+        libraries, versions = needs_of(path)
+        if not all(OF_GLIBC.fullmatch(name) for name in libraries - bundled):
+            return f"linux_{platform.machine()}"
+        for version in versions:
+            if match := re.match(r"GLIBC_(\d+)\.(\d+)", version):
+                glibc = max(glibc, (int(match[1]), int(match[2])))
+            elif version.startswith("GLIBC_"):  # Such as GLIBC_ABI_DT_RELR, which has no number.
+                return f"linux_{platform.machine()}"
+    return f"manylinux_{glibc[0]}_{glibc[1]}_{platform.machine()}"
+
+
+def files_for_wheel(prefix: Path) -> list[Path]:
+    """A wheel holds no links. Of libz.so.1 -> libz.so.1.3.2, only the first is asked for."""
+    files = [path for path in prefix.rglob("*") if path.is_file()]
+    links = {path: path.parent / os.readlink(path) for path in files if path.is_symlink()}
+    unasked = {to for link, to in links.items() if to.name.startswith(f"{link.name}.")}
+    return [path for path in files if path not in unasked or path.parent == prefix / "lib"]
 
 
 class Hook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        environment = without_isolation()
-        if torch := environment.get("AUTOTUNE_TORCH") or installed_torch():
-            # Apart from the checkout's own build, which would remember the choice.
-            environment.setdefault("AUTOTUNE_BUILD_DIR", f"{self.root}/.build/wheel")
-            environment["AUTOTUNE_TORCH"] = torch
         self.prefix = Path(tempfile.mkdtemp())
-        subprocess.run([f"{self.root}/scripts/install", self.prefix], env=environment, check=True)
-
-        # A wheel holds no links. Of libz.so.1 -> libz.so.1.3.2, only the first is asked for.
-        files = [path for path in self.prefix.rglob("*") if path.is_file()]
-        links = {path: path.parent / os.readlink(path) for path in files if path.is_symlink()}
-        unasked = {to for link, to in links.items() if to.name.startswith(f"{link.name}.")}
+        command = [f"{self.root}/scripts/install", "--portable", str(self.prefix)]
+        subprocess.run(command, env=without_isolation(), check=True)
+        files = files_for_wheel(self.prefix)
         for path in files:
-            name = path.relative_to(self.prefix)
-            if path not in unasked or name.parent == Path("lib"):
-                build_data["shared_data"][str(path)] = str(name)
+            build_data["shared_data"][str(path)] = str(path.relative_to(self.prefix))
         build_data["pure_python"] = False
-        build_data["tag"] = f"py3-none-linux_{platform.machine()}"
+        build_data["tag"] = f"py3-none-{platform_tag(files)}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         shutil.rmtree(self.prefix)

@@ -114,6 +114,8 @@ foreach(file hook/facts_test.py hook/faults_test.py hook/gpu_test.py)
   autotune_python_test(${file})
 endforeach()
 autotune_python_test(hook/frameworks_test.py LABEL hook) # scripts/test-hook-versions runs it too.
+autotune_python_test(packages/first_use_test.py)
+autotune_python_test(packages/setup_test.py)
 include(release/release.cmake)
 
 if(AUTOTUNE_WORKER)

@@ -25,6 +25,8 @@ add_library(autotune_tuner STATIC
   reporting/terminal/scaling_text.cc reporting/terminal/sketches.cc
   reporting/terminal/tune_summary.cc
   tuning/first_run.cc tuning/measure.cc tuning/side_trials.cc tuning/trial_runner.cc tuning/tune.cc)
+target_sources(autotune_tuner PRIVATE
+  cli/subcommands/provide_worker.cc reporting/terminal/build_progress.cc)
 # The JSON library's header takes most of each file's time to compile.
 set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 # yaml-cpp's target got its namespace in 0.8.

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-#include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/input_error.h"
@@ -17,27 +16,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kRebuild =
-    "build autotune for it, with `pip install --force-reinstall --no-cache-dir` of its source or "
-    "git URL";
+constexpr std::pair<double, double> kOldestTorch{2, 10};
 
-struct TorchPackage {
-  fs::path folder;
-  std::string version;
-};
+// What follows `start` on the first line that begins with it; "" if none does.
+std::string RestOfLine(const std::string& text, std::string_view start) {
+  for (const std::string& line : Split(text, '\n')) {
+    if (line.starts_with(start)) return line.substr(start.size());
+  }
+  return "";
+}
 
-std::optional<TorchPackage> PackageAt(const fs::path& folder) {
-  for (const std::string& line : Split(ReadIfPresent(folder / "version.py"), '\n')) {
-    const size_t quote = line.find_first_of("'\"");
-    if (line.starts_with("__version__") && quote != std::string::npos) {
-      return TorchPackage{folder, line.substr(quote + 1, line.size() - quote - 2)};
-    }
+std::optional<Torch> TorchAt(const fs::path& folder) {
+  const std::string quoted = RestOfLine(ReadIfPresent(folder / "version.py"), "__version__ = ");
+  if (quoted.size() > 2) return Torch{folder, quoted.substr(1, quoted.size() - 2)};
+  for (const char* header : {"headeronly/version.h", "csrc/api/include/torch/version.h"}) {
+    const std::string text = ReadIfPresent(folder / "include/torch" / header);
+    const auto part = [&](const char* name) {
+      return RestOfLine(text, fmt::format("#define TORCH_VERSION_{} ", name));
+    };
+    if (part("MAJOR").empty()) continue;
+    return Torch{folder, fmt::format("{}.{}.{}", part("MAJOR"), part("MINOR"), part("PATCH"))};
   }
   return std::nullopt;
 }
 
 // Without importing it, which takes seconds, and never from the working directory.
-std::optional<TorchPackage> PackageOf(const std::string& python) {
+std::optional<Torch> TorchOf(const std::string& python) {
   constexpr double kAnswerSeconds = 60;
   const Captured found = Capture(
       {{python, "-c",
@@ -45,62 +49,89 @@ std::optional<TorchPackage> PackageOf(const std::string& python) {
        {},
        "/"},
       kAnswerSeconds);
-  return found.succeeded ? PackageAt(Split(Trim(found.output), '\n').back()) : std::nullopt;
+  return found.succeeded ? TorchAt(Split(Trim(found.output), '\n').back()) : std::nullopt;
 }
 
-// That of the environment into which pip has put autotune.
-std::optional<TorchPackage> PackageBeside() {
+// That of the environment into which pip has put autotune; "" if there is none.
+std::string PythonBeside() {
   const fs::path python = OwnProgram().replace_filename("python3");
   std::error_code absent;
-  return fs::exists(PrivateFolder(), absent) && fs::exists(python, absent) ? PackageOf(python)
-                                                                           : std::nullopt;
+  return fs::exists(PrivateFolder(), absent) && fs::exists(python, absent) ? python : "";
 }
 
-// "2.13" of "2.13.1+cu130". Releases that share it can stand in for each other.
-std::string ReleaseOf(const std::string& version) {
-  return version.substr(0, version.find('.', version.find('.') + 1));
+std::optional<Torch> TorchBeside() {
+  return PythonBeside().empty() ? std::nullopt : TorchOf(PythonBeside());
+}
+
+// `remembered` is the folder of the PyTorch that a bundled worker was built for, if there is one.
+std::optional<Torch> FindTorch(const fs::path& remembered = {}) {
+  if (const std::string chosen = Environment("AUTOTUNE_TORCH"); !chosen.empty()) {
+    if (std::optional<Torch> torch = TorchAt(fs::absolute(chosen))) return torch;
+    const bool is_path = chosen.find('/') != std::string::npos;
+    return TorchOf(is_path ? fs::absolute(chosen).string() : chosen);
+  }
+  std::optional<Torch> torch = TorchBeside();
+  if (!torch && !remembered.empty()) torch = TorchAt(remembered);
+  return torch ? torch : TorchOf("python3");
+}
+
+// {2, 13} of "2.13.1+cu130". Versions that share it can stand in for each other.
+std::pair<double, double> ReleaseOf(const std::string& version) {
+  std::vector<std::string> parts = Split(version, '.');
+  parts.resize(2);
+  return {ParseNumber(parts[0]).value_or(0), ParseNumber(parts[1]).value_or(0)};
+}
+
+std::string WhereNoTorchIs() {
+  if (const std::string chosen = Environment("AUTOTUNE_TORCH"); !chosen.empty()) {
+    return fmt::format("AUTOTUNE_TORCH={} is neither a libtorch folder nor a Python that has it",
+                       chosen);
+  }
+  return PythonBeside().empty() ? "python3 has none"
+                                : fmt::format("neither {} nor python3 has it", PythonBeside());
 }
 
 }  // namespace
 
-EnvironmentChanges TorchEnvironment() {
+fs::path Torch::Root() const {
+  return fs::weakly_canonical(folder / "lib/libtorch_cpu.so").parent_path().parent_path();
+}
+
+Torch UsersTorch() {
+  const std::optional<Torch> torch = FindTorch();
+  if (torch && ReleaseOf(torch->version) >= kOldestTorch) return *torch;
+  const std::string oldest = fmt::format("{}.{}", kOldestTorch.first, kOldestTorch.second);
+  throw InputError(fmt::format(
+      "the built-in models need PyTorch {0} or later, and {1}. Run `pip install 'torch>={0}'`, or "
+      "set AUTOTUNE_TORCH to a Python that has it. Tuning a command of your own needs no worker",
+      oldest,
+      torch ? fmt::format("{} is {}", torch->folder.string(), torch->version) : WhereNoTorchIs()));
+}
+
+std::optional<EnvironmentChanges> EnvironmentOfBundledWorker() {
+  if (std::error_code absent; !fs::exists(PrivateFolder(), absent)) return EnvironmentChanges();
   const std::vector<std::string> built =
       Split(ReadIfPresent(PrivateFolder() / "worker-torch"), '\n');
-  if (built.size() < 2) return {};
-  std::optional<TorchPackage> torch;
-  if (const std::string chosen = Environment("AUTOTUNE_TORCH"); !chosen.empty()) {
-    torch = PackageAt(chosen);
-    const bool is_path = chosen.find('/') != std::string::npos;
-    if (!torch) torch = PackageOf(is_path ? fs::absolute(chosen).string() : chosen);
-  } else {
-    torch = PackageBeside();
-    if (!torch) torch = PackageAt(built[1]);
-    if (!torch) torch = PackageOf("python3");
+  if (built.size() < 2) {
+    // It has its own libtorch, which serves until the user asks for another.
+    if (Environment("AUTOTUNE_TORCH").empty()) return EnvironmentChanges();
+    return std::nullopt;
   }
-  if (!torch || ReleaseOf(torch->version) != ReleaseOf(built[0])) {
-    throw InputError(fmt::format(
-        "the worker was built for PyTorch {}, and {}. Run `pip install 'torch=={}.*'`, or set "
-        "AUTOTUNE_TORCH to a Python that has it{}. Tuning a command of your own needs no worker",
-        built[0],
-        torch ? fmt::format("{} is {}", torch->folder.string(), torch->version)
-              : "none is installed",
-        ReleaseOf(built[0]), torch ? std::string("; or keep yours and ") + kRebuild : ""));
-  }
-  // conda's package holds only links to the libraries, beside which is what they need.
-  const fs::path libraries =
-      fs::weakly_canonical(torch->folder / "lib/libtorch_cpu.so").parent_path();
+  const std::optional<Torch> torch = FindTorch(built[1]);
+  if (!torch || ReleaseOf(torch->version) != ReleaseOf(built[0])) return std::nullopt;
   const std::string others = Environment("LD_LIBRARY_PATH");
-  return {{"LD_LIBRARY_PATH", libraries.string() + (others.empty() ? "" : ":" + others)}};
+  const std::string libraries = torch->Root() / "lib";
+  return EnvironmentChanges{{"LD_LIBRARY_PATH", libraries + (others.empty() ? "" : ":" + others)}};
 }
 
 std::string TorchMismatch(const std::string& workers_version) {
-  const std::optional<TorchPackage> torch =
-      Environment("AUTOTUNE_TORCH").empty() ? PackageBeside() : std::nullopt;
+  const std::optional<Torch> torch =
+      Environment("AUTOTUNE_TORCH").empty() ? TorchBeside() : std::nullopt;
   if (!torch || ReleaseOf(torch->version) == ReleaseOf(workers_version)) return "";
   return fmt::format(
       "The worker trains with its own PyTorch {}, and this environment has {}, whose speeds may "
-      "differ. To measure with yours, {}.",
-      workers_version, torch->version, kRebuild);
+      "differ. To measure with yours, set AUTOTUNE_TORCH={}.",
+      workers_version, torch->version, PythonBeside());
 }
 
 }  // namespace autotune

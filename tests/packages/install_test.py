@@ -1,9 +1,7 @@
-import json
-import shutil
 import subprocess
 import unittest
 
-from cli import BIN, ROOT
+from cli import BIN
 from installed import Installed
 
 
@@ -22,24 +20,7 @@ class CMakeInstall(Installed):
         # A worker that was built for a Python's PyTorch comes without it.
         if not (self.prefix / "lib/autotune/worker-torch").exists():
             self.assert_tunes_a_model()
-
-        # With the system's compiler where there is one, which may be older than the build's.
-        compiler = shutil.which("g++", path="/usr/bin") or "g++"
-        options = [
-            f"-DCMAKE_PREFIX_PATH={self.prefix}",
-            f"-DCMAKE_CXX_COMPILER={compiler}",
-            "-GNinja",
-        ]
-        example = self.folder / "example"
-        subprocess.run(
-            ["cmake", "-S", ROOT / "configs/examples/embedded", "-B", example, *options], check=True
-        )
-        subprocess.run(["cmake", "--build", example], check=True)
-        self.assertRegex(
-            self.without_checkout(example / "embedded"), r"^batch_size=\d+ of \d+ tried, confirmed"
-        )
-        measured = json.loads(self.autotune("measure --json -- example/embedded {batch_size=3}"))
-        self.assertEqual(measured["probes"][0]["observed"]["samples_per_step"], 3)
+        self.assert_builds_the_embedded_example()
 
     def test_no_library_is_loaded_from_the_folder_that_a_user_runs_in(self):
         for library in ("libstdc++.so.6", "libc.so.6"):

@@ -13,6 +13,7 @@ class Installed(Cli):
     def setUp(self):
         super().setUp()
         self.prefix = self.folder / "prefix"
+        self.environment["XDG_CACHE_HOME"] = str(self.folder / "cache")
         shutil.copy(SCRIPTED_COMMAND, self.folder / "train.py")
 
     def without_checkout(self, *command, status=0):
@@ -40,11 +41,33 @@ class Installed(Cli):
         self.assertGreater(json.loads(self.autotune(line))["best"]["config"]["batch_size"], 4)
         self.assertFalse((self.folder / "trace").exists())
 
+    def assert_builds_the_embedded_example(self):
+        # With the system's compiler where there is one, which may be older than the build's.
+        compiler = shutil.which("g++", path="/usr/bin") or "g++"
+        options = [
+            f"-DCMAKE_PREFIX_PATH={self.prefix}",
+            f"-DCMAKE_CXX_COMPILER={compiler}",
+            "-GNinja",
+        ]
+        example = self.folder / "example"
+        subprocess.run(
+            ["cmake", "-S", ROOT / "configs/examples/embedded", "-B", example, *options], check=True
+        )
+        subprocess.run(["cmake", "--build", example], check=True)
+        self.assertRegex(
+            self.without_checkout(example / "embedded"), r"^batch_size=\d+ of \d+ tried, confirmed"
+        )
+        measured = json.loads(self.autotune("measure --json -- example/embedded {batch_size=3}"))
+        self.assertEqual(measured["probes"][0]["observed"]["samples_per_step"], 3)
+
+    def make_virtual_environment(self):
+        python = shutil.which("python3", path=os.defpath) or sys.executable
+        subprocess.run([python, "-m", "venv", "--without-pip", self.prefix], check=True)
+
     def pip(self, *words):
         """In a new virtual environment, which is the prefix."""
         if not self.prefix.exists():
-            python = shutil.which("python3", path=os.defpath) or sys.executable
-            subprocess.run([python, "-m", "venv", "--without-pip", self.prefix], check=True)
+            self.make_virtual_environment()
         subprocess.run(
             [sys.executable, "-m", "pip", "--python", self.prefix / "bin/python", *words],
             check=True,

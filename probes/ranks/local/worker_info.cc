@@ -7,8 +7,7 @@
 
 #include "base/strings.h"
 #include "probes/steps/protocol.h"
-#include "probes/system/installation.h"
-#include "probes/system/installed_torch.h"
+#include "probes/system/first_use/worker_program.h"
 #include "search/domain/knobs.h"
 
 namespace autotune {
@@ -33,11 +32,7 @@ nlohmann::json AskWorker(Command worker, const std::vector<std::string>& argumen
 }
 
 WorkerInfo FindWorker() {
-  const std::string chosen = Environment("AUTOTUNE_WORKER");
-  const Command program =
-      chosen.empty()
-          ? Command{{OwnProgram().replace_filename("autotune-probe")}, TorchEnvironment()}
-          : Command{{chosen}};
+  const Command program = WorkerProgram();
   std::string output;
   const nlohmann::json json = AskWorker(program, {"--describe"}, output);
   if (json.is_null()) {

@@ -12,8 +12,8 @@ struct WorkerInfo : WorkerDescription {
   Command program;  // A request is added to its arguments.
 };
 
-// Asks, once, the worker that AUTOTUNE_WORKER names, or else the one beside this program.
-// Throws InputError if it does not answer.
+// Asks the worker, once. It never builds one, and throws InputError if there is none yet or if it
+// does not answer.
 const WorkerInfo& DescribeWorker();
 
 // Why the worker cannot use the visible GPUs; "" if it can.

@@ -10,6 +10,7 @@
 #include "search/domain/measurement.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/check_options.h"
+#include "tuner/cli/subcommands/provide_worker.h"
 #include "tuner/cli/subcommands/subcommands.h"
 #include "tuner/findings/findings.h"
 #include "tuner/formats/job_fields.h"
@@ -43,6 +44,7 @@ Findings FindingsOf(const Preflight& preflight) {
 int RunCheck(const Options& options) {
   const PreflightOptions wanted = ReadPreflightOptions(options);
   const bool json = options.Flag("json");
+  ProvideWorkerFor(wanted.job);
   Preflight preflight = PlanPreflight(wanted);
   if (preflight.job) Announce(*preflight.job);
   if (!Exercise(preflight, [](const std::string& line) { Print(stderr, line + '\n'); })) {

@@ -13,6 +13,7 @@
 #include "probes/system/knob_environment.h"
 #include "probes/workloads/common/hardware_record.h"
 #include "tuner/cli/options.h"
+#include "tuner/cli/subcommands/provide_worker.h"
 #include "tuner/cli/subcommands/subcommands.h"
 #include "tuner/formats/job_fields.h"
 #include "tuner/formats/values.h"
@@ -23,6 +24,7 @@
 namespace autotune {
 
 int RunModels(const Options& options) {
+  ProvideWorker();
   Json models = Json::array();
   std::vector<std::vector<std::string>> rows{
       {"model", "", "input", "optimizer", "batch", "parameters"}};

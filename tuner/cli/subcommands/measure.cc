@@ -12,6 +12,7 @@
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/dry_run.h"
 #include "tuner/cli/subcommands/outputs.h"
+#include "tuner/cli/subcommands/provide_worker.h"
 #include "tuner/cli/subcommands/subcommands.h"
 #include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
@@ -26,8 +27,9 @@
 namespace autotune {
 
 int RunMeasure(const Options& options) {
-  const Stopwatch clock;
   JobOptions wanted = ReadJobOptions(options);
+  ProvideWorkerFor(wanted);
+  const Stopwatch clock;
   wanted.common.headroom = 0;  // Nothing is recommended, so whatever runs fits.
   const int64_t rounds = options.Count("rounds", 1, 1000).value_or(1);
   const bool json = options.Flag("json");

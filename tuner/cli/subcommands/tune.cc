@@ -26,6 +26,7 @@
 #include "tuner/cli/job_options.h"
 #include "tuner/cli/options.h"
 #include "tuner/cli/subcommands/outputs.h"
+#include "tuner/cli/subcommands/provide_worker.h"
 #include "tuner/cli/subcommands/subcommands.h"
 #include "tuner/cli/subcommands/tune_one.h"
 #include "tuner/cli/workload_options.h"
@@ -41,6 +42,7 @@ namespace fs = std::filesystem;
 
 // One call for each model. A size goes to the models that have it.
 std::vector<TuneCall> CallsFor(const Options& options, const std::vector<std::string>& names) {
+  ProvideWorker();
   const std::vector<ModelInfo>& catalog = DescribeWorker().models;
   const std::string origin = options.Typed("model")->origin;
   std::vector<TuneCall> calls;

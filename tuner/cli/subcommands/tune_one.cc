@@ -19,6 +19,7 @@
 #include "search/policy/recommendation.h"
 #include "search/space/baseline.h"
 #include "tuner/cli/subcommands/dry_run.h"
+#include "tuner/cli/subcommands/provide_worker.h"
 #include "tuner/cli/subcommands/subcommands.h"
 #include "tuner/findings/evidence.h"
 #include "tuner/findings/findings.h"
@@ -93,8 +94,9 @@ fs::path TunedFileName(const Job& job) {
 }
 
 TuneOutcome TuneOne(const TuneCall& call, const Options& options) {
-  const Stopwatch clock;
   const TuneOptions tune = ReadTuneOptions(options);
+  ProvideWorkerFor(call.job);
+  const Stopwatch clock;
   const bool json = options.Flag("json");
   Job job = MakeJob(call.job, FindCluster(call.job));
   OutputFiles files = call.files;

@@ -1,0 +1,26 @@
+# Runs during `cmake --install`, and copies from `checkout` to `destination`. It follows the
+# includes, so no list has to be kept in step with them.
+
+cmake_policy(VERSION 3.22)
+file(GLOB_RECURSE unread RELATIVE "${checkout}" "${checkout}/models/*" "${checkout}/probes/worker/*")
+list(FILTER unread INCLUDE REGEX "\\.(cc|h)$|_declarations/")
+set(copied "")
+# autotune compiles every source that it finds, so none may remain of an earlier release.
+file(REMOVE_RECURSE "$ENV{DESTDIR}${destination}")
+while(unread)
+  list(POP_FRONT unread file)
+  if(file IN_LIST copied OR file MATCHES "^autotune/")
+    continue()
+  elseif(NOT EXISTS "${checkout}/${file}")
+    message(FATAL_ERROR "The worker includes \"${file}\", which is no path in ${checkout}")
+  endif()
+  list(APPEND copied "${file}")
+  get_filename_component(folder "${file}" DIRECTORY)
+  file(INSTALL "${checkout}/${file}" DESTINATION "${destination}/${folder}")
+  file(STRINGS "${checkout}/${file}" included REGEX "^ *# *include *\"")
+  foreach(line IN LISTS included)
+    if(line MATCHES "include *\"([^\"]+)\"")
+      list(APPEND unread "${CMAKE_MATCH_1}")
+    endif()
+  endforeach()
+endwhile()
