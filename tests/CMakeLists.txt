@@ -7,15 +7,14 @@ function(autotune_test name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} test_support GTest::gmock_main)
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  gtest_discover_tests(${name} TEST_FILTER "-Gpu.*" DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600)
-  gtest_discover_tests(${name} TEST_FILTER "Gpu.*" DISCOVERY_TIMEOUT 120 TEST_LIST ${name}_gpu
-    PROPERTIES TIMEOUT 600 LABELS gpu RESOURCE_LOCK gpu)
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600)
 endfunction()
 
 # A test for each method of a unittest file, run by the Python that the other tests tune. One that
-# has a LABEL runs only when that is also given as the configuration: ctest -C slurm.
+# has a LABEL runs only when that is also given as the configuration: ctest -C slurm. Those
+# that use a GPU if there is one always run, one at a time, and have the label gpu.
 function(autotune_python_test file)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "LABEL" "")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   get_filename_component(stem ${file} NAME_WE)
   file(STRINGS ${file} lines REGEX "^class |^    def test_")
@@ -29,6 +28,9 @@ function(autotune_python_test file)
           "${CMAKE_CURRENT_SOURCE_DIR}/${file}" ${class}.${CMAKE_MATCH_1})
       set_tests_properties(${name} PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77 LABELS "${arg_LABEL}"
         ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;AUTOTUNE_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+      if(arg_GPU)
+        set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+      endif()
     endif()
   endforeach()
 endfunction()
@@ -117,11 +119,15 @@ autotune_python_test(hook/frameworks_test.py LABEL hook) # scripts/test-hook-ver
 autotune_python_test(packages/first_use_test.py)
 autotune_python_test(packages/setup_test.py)
 include(release/release.cmake)
+autotune_python_test(kit/run_test.py)
 
 if(AUTOTUNE_WORKER)
   add_executable(libtorch_trainer probes/command/libtorch_trainer.cc)
   target_link_libraries(libtorch_trainer PRIVATE autotune_steps LibTorch::LibTorch)
   autotune_python_test(docs/manual_test.py)
+  foreach(file hook_test.py tuning_test.py worker_test.py)
+    autotune_python_test(kit/gpu/${file} GPU)
+  endforeach()
   autotune_python_test(packages/install_test.py)
   autotune_python_test(packages/distribution_test.py LABEL packages)
 endif()

@@ -35,9 +35,9 @@ CONFIGS: dict[str, Row] = {
 
 class Training:
     def __init__(self, program: list[str], request: Row, stack: ExitStack) -> None:
-        request = request | {
-            "rendezvous": f"{stack.enter_context(tempfile.TemporaryDirectory())}/r"
-        }
+        if request["replicas"] > 1:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            request = request | {"rendezvous": f"{folder}/r"}
         variables = {"OMP_NUM_THREADS": str(request["threads"])}
         variables |= RETAIN if request.get("allocator") == "retain" else {}
         self.ranks = [

@@ -55,35 +55,4 @@ TEST_F(Training, ModelsListsTheWorkersCatalog) {
   ExpectRefused("--model bert_tiny --seq-len 513", "from 1 to 512");
 }
 
-class Gpu : public Cli {
- protected:
-  void SetUp() override {
-    environment_.erase("CUDA_VISIBLE_DEVICES");
-    if (RunJson("hardware")["hardware"]["device"] != "cuda") GTEST_SKIP() << "needs a GPU";
-  }
-};
-
-TEST_F(Gpu, ATuneIsConfirmedAndReportsReservedMemory) {
-  const json tuned =
-      RunJson("--model resnet18 --image-size 64 --gpus 1 --device cuda --max-probes 5");
-  EXPECT_EQ(tuned["confirmed"], true);
-  EXPECT_GT(tuned["best"]["memory_bytes"], 3 * 4 * 11'689'512);
-}
-
-// AUTOTUNE_TEST_PYTHON must have a PyTorch with CUDA.
-TEST_F(Gpu, TheHookTimesACommandWithEventsAndTheCheckPasses) {
-  const json tuned = RunJson("--gpus 1 --max-probes 1 -o t.yaml -- " + Python() +
-                             " " SOURCE_DIR "/tests/probes/command/scripts/loops.py on_gpu");
-  EXPECT_EQ(tuned["best"]["observed"]["device"], "cuda");
-  EXPECT_EQ(tuned["best"]["observed"]["samples_per_step"], 6);
-  EXPECT_LT(tuned["best"]["memory_bytes"], tuned["best"]["host_memory_bytes"]);
-  EXPECT_EQ(RunJson("check t.yaml --soak 3s")["passed"], true);
-}
-
-TEST_F(Gpu, RunningOutOfMemoryIsAResult) {
-  const json probes =
-      RunJson("measure --model vgg16 --gpus 1 --device cuda --batch-size 8192")["probes"];
-  EXPECT_EQ(probes[0]["status"], "out_of_memory");
-}
-
 }  // namespace autotune::testing

@@ -1,38 +1,28 @@
 #include "probes/worker/optimizer.h"
 
 #include <gtest/gtest.h>
-#include <torch/cuda.h>
 #include <torch/utils.h>
 
 namespace autotune::testing {
 
 // Four steps, of which the second overflows.
-inline at::Tensor WeightsAfterSteps(const std::string& name, bool fused, c10::Device device) {
+inline at::Tensor WeightsAfterSteps(const std::string& name, bool fused) {
   torch::manual_seed(0);
-  const at::Tensor weights = at::randn({33}).to(device);
+  at::Tensor weights = at::randn({33});
   worker::Optimizer optimizer({weights}, {name, 0.1, fused});
   for (int step = 0; step < 4; ++step) {
-    weights.mutable_grad() = at::randn({33}).to(device) * (step == 1 ? 1e6 : 1);
+    weights.mutable_grad() = at::randn({33}) * (step == 1 ? 1e6 : 1);
     optimizer.Step(at::full({1}, step == 1, weights.options()));
   }
-  return weights.cpu();
-}
-
-inline void ExpectFusedMatchesLooped(c10::Device device) {
-  for (const char* name : {"sgd", "adam", "adamw"}) {
-    const at::Tensor looped = WeightsAfterSteps(name, false, at::kCPU);
-    EXPECT_TRUE(at::allclose(WeightsAfterSteps(name, true, device), looped, 1e-4, 1e-5)) << name;
-    EXPECT_LT(looped.abs().max().item<double>(), 10) << name;
-  }
+  return weights;
 }
 
 TEST(Optimizer, FusedStepsMatchLibtorchsAndBothSkipAnOverflow) {
-  ExpectFusedMatchesLooped(at::kCPU);
-}
-
-TEST(Gpu, FusedStepsMatchLibtorchs) {
-  if (!torch::cuda::is_available()) GTEST_SKIP() << "needs a GPU";
-  ExpectFusedMatchesLooped(at::kCUDA);
+  for (const char* name : {"sgd", "adam", "adamw"}) {
+    const at::Tensor looped = WeightsAfterSteps(name, false);
+    EXPECT_TRUE(at::allclose(WeightsAfterSteps(name, true), looped, 1e-4, 1e-5)) << name;
+    EXPECT_LT(looped.abs().max().item<double>(), 10) << name;
+  }
 }
 
 TEST(LossScaler, UnscalesGradientsAndHalvesAfterAnOverflow) {

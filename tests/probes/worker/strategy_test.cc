@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <torch/cuda.h>
 #include <torch/types.h>
 
 #include <list>
@@ -13,12 +12,11 @@ using nlohmann::json;
 // How far each rank's weights moved.
 inline std::vector<at::Tensor> TrainRanks(json request) {
   const Folder folder;
-  request["rendezvous"] = (folder.path() / "meet").string();
+  if (request.value("replicas", 1) > 1) request["rendezvous"] = (folder.path() / "meet").string();
   std::list<Child> ranks;
   for (int rank = 0; rank < request.value("replicas", 1); ++rank) {
     request["rank"] = rank;
-    ranks.emplace_back(Words{BIN_DIR "/train_rank", request.dump()},
-                       Variables{{"NCCL_SOCKET_IFNAME", "lo"}}, folder.path());
+    ranks.emplace_back(Words{BIN_DIR "/train_rank", request.dump()}, Variables{}, folder.path());
   }
   std::vector<at::Tensor> moves;
   for (Child& rank : ranks) {
@@ -92,30 +90,6 @@ TEST(Precision, AutocastChangesTheRoundingButFollowsTheUpdatedWeights) {
   const auto error = ((TrainRanks(request).front() - exact).norm() / exact.norm()).item<double>();
   EXPECT_GT(error, 1e-4);
   EXPECT_LT(error, 0.1);
-}
-
-TEST(Gpu, OneGpuTrainsAsTheCpuDoesInEveryPrecision) {
-  if (!torch::cuda::is_available()) GTEST_SKIP() << "needs a GPU";
-  json request = {{"batch_size", 64}, {"accumulation", 2}, {"learning_rate", 1e-2}};
-  const at::Tensor on_cpu = TrainRanks(request).front();
-  for (const char* precision : {"fp32", "tf32", "bf16", "fp16"}) {
-    request.update({{"device", "cuda"}, {"precision", precision}});
-    const at::Tensor error = (TrainRanks(request).front() - on_cpu).norm() / on_cpu.norm();
-    EXPECT_LT(error.item<double>(), 0.15) << precision;
-  }
-}
-
-TEST(Gpu, EveryStrategyAndBackendMatchesOneProcess) {
-  if (torch::cuda::device_count() < 2) GTEST_SKIP() << "needs two GPUs";
-  std::vector<json> splits{{{"strategy", "parameter_server"}, {"parameter_device", "cpu"}}};
-  for (const char* backend : {"nccl", "gloo"}) {
-    for (json split : EveryStrategy()) {
-      split["backend"] = backend;
-      splits.push_back(split);
-    }
-  }
-  ExpectSameAsOneProcess({{"device", "cuda"}, {"parameter_device", "gpu"}, {"learning_rate", 1e-3}},
-                         splits, 1e-3);
 }
 
 }  // namespace autotune::testing

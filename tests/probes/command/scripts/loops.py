@@ -278,12 +278,5 @@ def accelerated():
                 optimizer.zero_grad()
 
 
-def on_gpu():
-    model, optimizer = model_and_optimizer()
-    model.cuda()
-    for (inputs,) in batches(samples=1_000_000):
-        learn(model, optimizer, inputs.cuda())
-
-
 if __name__ == "__main__":
     globals()[sys.argv[1]]()
