@@ -6,6 +6,8 @@ add_library(autotune_probes STATIC
   steps/early_end.cc steps/event_listener.cc steps/metric.cc steps/pacer.cc steps/sampler.cc
   steps/step_feed.cc
   system/installation.cc system/installed_torch.cc system/knob_environment.cc system/network.cc
+  system/first_use/compile_worker.cc system/first_use/compiler.cc system/first_use/torch_flags.cc
+  system/first_use/worker_cache.cc system/first_use/worker_program.cc
   system/hardware/cuda_order.cc system/hardware/gpu_choice.cc system/hardware/gpus.cc
   system/hardware/grants.cc system/hardware/hardware.cc system/hardware/load.cc
   system/process/child_log.cc system/process/descendants.cc system/process/interrupt.cc
@@ -26,9 +28,6 @@ add_library(autotune_probes STATIC
   workloads/model/model_workload.cc workloads/model/worker_binding.cc
   workloads/table/csv.cc workloads/table/replay.cc workloads/table/table.cc
   workloads/table/table_workload.cc)
-target_sources(autotune_probes PRIVATE
-  system/first_use/compile_worker.cc system/first_use/compiler.cc system/first_use/torch_flags.cc
-  system/first_use/worker_cache.cc system/first_use/worker_program.cc)
 set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 target_link_libraries(autotune_probes
   PUBLIC autotune_search autotune_steps

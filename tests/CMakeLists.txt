@@ -99,27 +99,21 @@ autotune_test(command_tests
     tuner/run_test.cc tuner/sandbox_test.cc)
 target_compile_definitions(command_tests PRIVATE BWRAP="${BWRAP}")
 foreach(tests probes_tests tuner_tests command_tests)
-  add_dependencies(${tests} autotune scripted_worker stand_in_nvml)
+  add_dependencies(${tests} autotune scripted_worker stand_in_driver stand_in_nvml)
 endforeach()
 
-foreach(file cluster/mpi_test.py hook/exits_test.py hook/startup_test.py hook/steps_test.py
-    structure/rooms_test.py tuner/completion_test.py tuner/early_end_test.py tuner/input_test.py
-    tuner/limits_test.py tuner/nothing_lost_test.py tuner/report_test.py tuner/secrets_test.py)
-  autotune_python_test(${file})
-endforeach()
-foreach(file probes/sandbox/fallback_test.py probes/sandbox/redirect_test.py
-    probes/sandbox/traces_test.py tuner/gpu_hosts_test.py tuner/outputs_test.py)
+foreach(file cluster/mpi_test.py hook/exits_test.py hook/facts_test.py hook/faults_test.py
+    hook/gpu_test.py hook/startup_test.py hook/steps_test.py kit/run_test.py
+    packages/first_use_test.py packages/setup_test.py probes/sandbox/fallback_test.py
+    probes/sandbox/redirect_test.py probes/sandbox/traces_test.py structure/rooms_test.py
+    tuner/completion_test.py tuner/early_end_test.py tuner/gpu_hosts_test.py tuner/input_test.py
+    tuner/limits_test.py tuner/nothing_lost_test.py tuner/outputs_test.py tuner/report_test.py
+    tuner/secrets_test.py)
   autotune_python_test(${file})
 endforeach()
 autotune_python_test(cluster/slurm_test.py LABEL slurm)
-foreach(file hook/facts_test.py hook/faults_test.py hook/gpu_test.py)
-  autotune_python_test(${file})
-endforeach()
 autotune_python_test(hook/frameworks_test.py LABEL hook) # scripts/test-hook-versions runs it too.
-autotune_python_test(packages/first_use_test.py)
-autotune_python_test(packages/setup_test.py)
 include(release/release.cmake)
-autotune_python_test(kit/run_test.py)
 
 if(AUTOTUNE_WORKER)
   add_executable(libtorch_trainer probes/command/libtorch_trainer.cc)

@@ -4,8 +4,9 @@ add_library(autotune_tuner STATIC
   cli/subcommands/check.cc cli/subcommands/check_options.cc cli/subcommands/completion.cc
   cli/subcommands/dry_run.cc cli/subcommands/export.cc cli/subcommands/listings.cc
   cli/subcommands/measure.cc cli/subcommands/open_tuned_file.cc cli/subcommands/outputs.cc
-  cli/subcommands/predict.cc cli/subcommands/report.cc cli/subcommands/results.cc
-  cli/subcommands/run.cc cli/subcommands/tune.cc cli/subcommands/tune_one.cc
+  cli/subcommands/predict.cc cli/subcommands/provide_worker.cc cli/subcommands/report.cc
+  cli/subcommands/results.cc cli/subcommands/run.cc cli/subcommands/tune.cc
+  cli/subcommands/tune_one.cc
   findings/bottlenecks.cc findings/cluster.cc findings/command.cc findings/comparisons.cc
   findings/doubts.cc findings/evidence.cc findings/failures.cc findings/findings.cc
   findings/learning.cc findings/phases.cc findings/scaling.cc
@@ -20,13 +21,12 @@ add_library(autotune_tuner STATIC
   reporting/exports/shell.cc reporting/exports/tf_cnn_benchmarks.cc
   reporting/exports/tf_cnn_models.cc
   reporting/html/charts.cc reporting/html/html.cc reporting/html/plot.cc reporting/html/report.cc
-  reporting/terminal/forecast_text.cc reporting/terminal/job_text.cc reporting/terminal/layout.cc
+  reporting/terminal/build_progress.cc reporting/terminal/forecast_text.cc
+  reporting/terminal/job_text.cc reporting/terminal/layout.cc
   reporting/terminal/print.cc reporting/terminal/progress.cc reporting/terminal/results_text.cc
   reporting/terminal/scaling_text.cc reporting/terminal/sketches.cc
   reporting/terminal/tune_summary.cc
   tuning/first_run.cc tuning/measure.cc tuning/side_trials.cc tuning/trial_runner.cc tuning/tune.cc)
-target_sources(autotune_tuner PRIVATE
-  cli/subcommands/provide_worker.cc reporting/terminal/build_progress.cc)
 # The JSON library's header takes most of each file's time to compile.
 set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 # yaml-cpp's target got its namespace in 0.8.

@@ -12,7 +12,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from importlib import metadata
 from pathlib import Path
 
@@ -43,6 +43,7 @@ def describe_host() -> Document:
 def part_environment(folder: Path) -> dict[str, str]:
     return os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "AUTOTUNE_TORCH": sys.executable,
         "XDG_CACHE_HOME": str(WORK / "cache"),
         "XDG_STATE_HOME": str(folder / "state"),
         "HF_HUB_OFFLINE": "1",
@@ -54,7 +55,7 @@ def run_part(file: Path, folder: Path, seconds: float) -> Record:
     """Runs a part in an empty folder, and ends it and its processes after that many seconds."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    record = Record(file.stem, "unfinished", datetime.now(UTC).isoformat())
+    record = Record(file.stem, "unfinished", datetime.now(timezone.utc).isoformat())
     write_record(folder, record)
     began = time.monotonic()
     with (folder / "log.txt").open("w") as log:
@@ -97,11 +98,11 @@ def publish(host: Document, runs: Path, results: Path) -> str:
 
 
 def runs_folder(host: Document) -> Path:
-    """Keeps the earlier runs only if they were of this kit on this kind of host."""
+    """Keeps the earlier runs and builds only if they were of this kit on this kind of host."""
     runs = WORK / "runs"
     stamp = runs / "host.json"
     if not stamp.exists() or json.loads(stamp.read_text()) != host:
-        shutil.rmtree(runs, ignore_errors=True)
+        shutil.rmtree(WORK, ignore_errors=True)
         runs.mkdir(parents=True)
         stamp.write_text(json.dumps(host))
     return runs

@@ -30,7 +30,9 @@ class Cli(unittest.TestCase):
     def setUp(self):
         for name in ("PYTHONPATH", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
             os.environ.pop(name, None)
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="autotune tést ")))
+        temporary = tempfile.TemporaryDirectory(prefix="autotune tést ")
+        self.addCleanup(temporary.cleanup)
+        self.folder = Path(temporary.name)
         self.environment = {
             "XDG_STATE_HOME": str(self.folder / "state"),
             "CUDA_VISIBLE_DEVICES": "",
