@@ -74,7 +74,9 @@ void LearnFrom(const Measurement& first_run, Job& job) {
 }
 
 void NoteGpusUsed(std::span<const Measurement> runs, Job& job) {
-  if (!job.traits().is_users_program || !job.description.record.command.gpus_used.empty()) return;
+  const bool is_known = !job.description.record.command.gpus_used.empty() &&
+                        job.site.limits.device_memory_bytes.has_value();
+  if (!job.traits().is_users_program || is_known) return;
   std::vector<GpuReport> most;
   for (const Measurement& run : runs) {
     std::vector<GpuReport> reports = GpusReportedIn(run, job.site);

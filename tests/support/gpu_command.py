@@ -1,4 +1,4 @@
-"""A user's command on stand_in_nvml.cc's GPUs, which reports as the hook does and spends no time."""
+"""A user's command on stand_in_nvml.cc's GPUs, which reports as the hook does."""
 
 import argparse
 import json

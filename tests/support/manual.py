@@ -24,7 +24,8 @@ os.execv({str(AUTOTUNE)!r}, ["autotune", *words])
 """,
     "worker": f"""#!/bin/sh
 case $1 in
-  --describe) '{BIN}/autotune-probe' "$@" |
+  --describe) [ -n "$CUDA_VISIBLE_DEVICES" ] || exec '{BIN}/autotune-probe' "$@"
+    '{BIN}/autotune-probe' "$@" |
     sed 's/"cuda_build":false/"cuda_build":true/; s/"cuda_devices":0/"cuda_devices":2/' ;;
   --inspect) exec '{BIN}/autotune-probe' "$@" ;;
   *) exec '{BIN}/scripted_worker' "$@" ;;
@@ -43,7 +44,8 @@ PRINTS_SPEED = 'for _ in range(50): print("images/sec: 100.0, 10ms/step")'
 FILES = {
     "train.py": TRAIN,
     **dict.fromkeys(("tf_train.py", "keras_train.py", "tf.py"), PRINTS_SPEED),
-    "table.csv": "batch_size,replicas,step_seconds\n32,1,0.2\n64,1,0.35\n64,2,0.4\n",
+    "table.csv": "batch_size,replicas,status,message,samples_per_second\n"
+    "32,1,ok,,160\n64,1,ok,,183\n64,2,ok,,320\n",
     "points.csv": "batch_size,replicas\n128,4\n",
 }
 MAKE_INPUTS = """import os, torch, torchvision

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 import unittest
 
@@ -138,7 +139,8 @@ class Replicas(GpuHost):
         self.tune("--ranks 2")
         self.assertNotIn("--ntasks", self.finish(self.start("export t.yaml --to sbatch")))
         tuned = self.folder / "t.yaml"
-        tuned.write_text(tuned.read_text().replace(sys.executable, "srun, /opt/bin/torchrun"))
+        python = f"(.*){re.escape(sys.executable)}"
+        tuned.write_text(re.sub(python, r"\1srun\n\1/opt/bin/torchrun", tuned.read_text()))
         self.assertIn("--ntasks-per-node=1\n", self.finish(self.start("export t.yaml --to sbatch")))
 
 
@@ -216,7 +218,6 @@ class Details(GpuHost):
         self.assertLessEqual(
             {"fused=on", "cuDNN's benchmark mode"}, {e["setting"] for e in exported}
         )
-        self.assertIn("benchmark: true", self.finish(self.start("export t.yaml --to lightning")))
 
 
 if __name__ == "__main__":

@@ -56,14 +56,15 @@ TEST_F(Stored, AKilledTuneGoesOnEvenFromATornLine) {
 }
 
 TEST_F(Stored, CtrlCPrintsTheBestSoFarAndSparesAnEarlierResult) {
-  folder_.Write("out.yaml", "an earlier result");
+  const std::string earlier = "format: 1\nconfig: {batch_size: 3}\nworkload: {}\nhardware: {}\n";
+  folder_.Write("out.yaml", earlier);
   const Finished run = EndAfterThreeProbes(SIGINT);
   EXPECT_EQ(run.status, 130);
   EXPECT_EQ(run.Json()["stopped"], "interrupted");
   EXPECT_EQ(run.Json()["confirmed"], false);
   EXPECT_EQ(run.Json()["best"]["status"], "ok");
   EXPECT_TRUE(run.Json()["speedup"].is_null());
-  EXPECT_EQ(folder_.Read("out.yaml"), "an earlier result");
+  EXPECT_EQ(folder_.Read("out.yaml"), earlier);
 }
 
 TEST_F(Stored, RunningOutOfMemoryIsForgottenUnderAWiderLimit) {

@@ -77,7 +77,8 @@ void FindFirst(const Evidence& evidence, Status status, const char* advice, Find
       {std::string(ToString(status)),
        fmt::format("{} {}. The first was {}: {}",
                    Plural(std::ranges::count(runs, status, &Measurement::status), "probe"), advice,
-                   ToString(first->config), first->message)});
+                   first->config.empty() ? "the command as it is" : ToString(first->config),
+                   first->message)});
 }
 
 }  // namespace

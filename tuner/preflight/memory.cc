@@ -49,13 +49,12 @@ std::optional<Growth> SteadyGrowth(std::span<const SoakStep> steps, double SoakS
 // Jobs fill their GPUs on purpose, and a tune lets what the user runs today keep what it needs.
 bool IsKnownToRun(const Preflight& preflight, double SoakStep::* bytes, double peak) {
   constexpr double kSamePeak = 1.02;
-  if (preflight.job->options.headroom) return false;
+  const CommonOptions& asked = preflight.job->options;
+  if (asked.headroom || asked.host.memory_bytes || asked.host.host_memory_bytes) return false;
   if (bytes == &SoakStep::device_bytes) return true;
   const std::optional<TunedFile>& file = preflight.options.file;
   return file && preflight.tuned && file->record.baseline &&
-         peak <= kSamePeak * file->record.baseline->host_memory_bytes.value_or(0) &&
-         !preflight.job->options.host.memory_bytes &&
-         !preflight.job->options.host.host_memory_bytes;
+         peak <= kSamePeak * file->record.baseline->host_memory_bytes.value_or(0);
 }
 
 void CheckKind(const Preflight& preflight, const char* kind, double peak, double limit,

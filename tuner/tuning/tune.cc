@@ -10,6 +10,7 @@
 #include "base/humanize.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
+#include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
 #include "search/policy/recommendation.h"

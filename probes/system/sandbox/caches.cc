@@ -72,7 +72,11 @@ class CacheFinder {
     Add("TRITON_CACHE_DIR", home_ / ".triton/cache", has_gpus);
     Add("CUDA_CACHE_PATH", home_ / ".nv/ComputeCache", has_gpus);
     Add("TFDS_DATA_DIR", home_ / "tensorflow_datasets", false);
-    Add("NLTK_DATA", home_ / "nltk_data", false);
+    // This is a list of places to look in, and none of them is ever made.
+    for (const std::string& folder : Split(VariableOf(command_, "NLTK_DATA"), ':')) {
+      if (!folder.empty() && !HoldsCheckpoint(Resolved(folder))) AddUsual(Resolved(folder), false);
+    }
+    AddUsual(home_ / "nltk_data", false);
     Add("TIKTOKEN_CACHE_DIR", temporary / "data-gym-cache", false);
     Add("JAX_COMPILATION_CACHE_DIR", {}, false);
     AddUsual(torch / "hub", true);
@@ -108,7 +112,7 @@ class CacheFinder {
       AddUsual(usual, is_likely);
       return;
     }
-    const fs::path folder = Resolved(Split(chosen, ':').front());
+    const fs::path folder = Resolved(chosen);
     if (!HoldsCheckpoint(folder)) caches_.push_back(folder);
   }
 

@@ -22,10 +22,17 @@ std::vector<int64_t> PlacesOfGpusUsed(const CommandHistory& history) {
   return {places.begin(), places.end()};
 }
 
-std::vector<GpuReport> ReportsOfPlaces(const std::vector<int64_t>& places, const Site& site) {
+// Other GPUs may be at these places by now. The sizes that were seen serve if NVML tells none.
+std::vector<GpuReport> ReportsOfPlaces(const std::vector<int64_t>& places, const Site& site,
+                                       const std::vector<GpuReport>& seen) {
+  const GpuReport smallest =
+      seen.empty() ? GpuReport() : std::ranges::min(seen, {}, &GpuReport::capacity_bytes);
   std::vector<GpuReport> reports;
   for (const int64_t place : places) {
-    if (place < std::ssize(site.shown)) reports.push_back({.index = place});
+    if (place >= std::ssize(site.shown)) continue;
+    reports.push_back({.index = place,
+                       .total_bytes = smallest.total_bytes,
+                       .capacity_bytes = smallest.capacity_bytes});
   }
   return reports;
 }
@@ -74,7 +81,7 @@ Site SettleSite(UserCommand& command, const CommonOptions& common,
     return NarrowedTo(seen.gpu_reports, site, host);
   }
   site.shown = ArrangedFor(site.shown, command.gpus_used);
-  return NarrowedTo(ReportsOfPlaces(command.gpus_used, site), site, host);
+  return NarrowedTo(ReportsOfPlaces(command.gpus_used, site, seen.gpu_reports), site, host);
 }
 
 }  // namespace autotune

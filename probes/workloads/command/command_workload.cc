@@ -20,6 +20,7 @@
 #include "probes/ranks/local/worker_info.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/workloads/command/command_companions.h"
+#include "probes/workloads/command/command_record.h"
 #include "probes/workloads/command/placeholders.h"
 #include "probes/workloads/command/readiness.h"
 #include "probes/workloads/command/today.h"

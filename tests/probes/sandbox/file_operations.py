@@ -33,7 +33,10 @@ def contents(path):
         return os.readlink(path)
     if stat.S_ISDIR(mode):
         with os.scandir(path) as entries:
-            kinds = {entry.name: (entry.is_file(), entry.is_symlink()) for entry in entries}
+            kinds = {
+                entry.name: (entry.is_file(follow_symlinks=False), entry.is_symlink())
+                for entry in entries
+            }
         return {name: (kinds[name], contents(f"{path}/{name}")) for name in sorted(kinds)}
     with open(path) as file:
         return (stat.S_IMODE(mode), file.read())

@@ -21,7 +21,7 @@ model = torch.nn.Linear(8, 2)
 optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
 torch.save(model.state_dict(), "out/best.pt")
 save_file(model.state_dict(), "out/model.safetensors")
-subprocess.run("echo more | tee -a out/train.log && mv out/best.pt out/last.pt", shell=True, check=True)
+subprocess.check_call("echo more | tee -a out/train.log && mv out/best.pt out/last.pt", shell=True)
 assert torch.load("out/last.pt")["weight"].equal(load_file("out/model.safetensors")["weight"])
 assert open("out/old/weights").read() == open("out/previous.pt").read() == "mine"
 assert open("out/train.log").read() == "minemore\\n"

@@ -25,7 +25,8 @@ from multiprocessing.shared_memory import SharedMemory
 own = SharedMemory("{name}", create=True, size=1 << 20)
 lock = multiprocessing.get_context("spawn").Lock()
 assert SharedMemory("{name}").size == 1 << 20
-assert bytes(SharedMemory("{name}-earlier").buf) == b"data"
+earlier = SharedMemory("{name}-earlier")
+assert bytes(earlier.buf) == b"data"
 with open("../kept/names", "w") as file: file.write("sem." + lock._semlock.name[1:])"""
         for means in self.each_means():
             self.probe(code, flags=["--rounds", "2"])
@@ -72,8 +73,10 @@ open("../extensions/own/main.o", "w")"""
 
     def test_variables_that_name_no_plain_folder_make_none(self):
         self.environment |= {"HOME": str(self.kept), "TORCH_HOME": "~/torch", "NLTK_DATA": "a:b"}
+        self.environment["TRITON_CACHE_DIR"] = str(self.kept / "12:30")
         self.probe("")
         self.assertEqual(sorted(os.listdir(self.folder)), ["kept", "project", "state", "train.py"])
+        self.assertEqual([path.name for path in self.kept.glob("12*")], ["12:30"])
 
 
 if __name__ == "__main__":

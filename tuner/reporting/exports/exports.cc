@@ -109,7 +109,7 @@ Export ExportTo(const std::string& target, const ExportSource& source) {
     if (!source.config.contains(knob::kFused)) {
       result.not_expressed.emplace_back("fused=on", FindKnob(knob::kFused)->in_pytorch);
     }
-    if (target != "lightning" && source.workload.model.seq_len == 0) {
+    if (source.workload.model.seq_len == 0) {
       result.not_expressed.emplace_back("cuDNN's benchmark mode",
                                         "set torch.backends.cudnn.benchmark = True");
     }

@@ -7,7 +7,6 @@
 #include "base/json.h"
 #include "probes/workloads/common/hardware_record.h"
 #include "search/domain/knob_names.h"
-#include "search/domain/parallelism.h"
 #include "tuner/formats/yaml.h"
 #include "tuner/reporting/exports/exports.h"
 
@@ -51,9 +50,6 @@ std::string ExportLightning(Settings& settings) {
   const int64_t replicas = settings.TakeCount(knob::kReplicas).value_or(1);
   trainer["devices"] = replicas / nodes;
   trainer["num_nodes"] = nodes;
-  // The worker has cuDNN try its algorithms.
-  if (!settings.source.user_command && settings.source.device == "cuda")
-    trainer["benchmark"] = true;
   SetCount(trainer, "accumulate_grad_batches", settings.TakeCount(knob::kAccumulation));
   const std::map<std::string, std::string> precisions{
       {"fp32", "32-true"}, {"bf16", "bf16-mixed"}, {"fp16", "16-mixed"}};

@@ -27,13 +27,15 @@ std::string ExportSbatch(Settings& settings) {
   // Under srun each rank is a task. Any other command starts a node's ranks itself.
   const bool ranks_are_tasks = !source.user_command || IsSrun(source.command.arguments);
   const bool has_torchrun = StartsTorchrun(source.command);
-  const int64_t tasks =
-      ranks_are_tasks && !has_torchrun ? PerNode(DevicesUsed(source.config), source.config) : 1;
+  const int64_t ranks = PerNode(DevicesUsed(source.config), source.config);
+  const int64_t tasks = ranks_are_tasks && !has_torchrun ? ranks : 1;
 
   std::string text = fmt::format("#!/bin/sh\n#SBATCH --job-name=tuned-{}\n#SBATCH --nodes={}\n",
                                  Slug(source.file.stem().stem().string()), nodes);
   // One task is Slurm's default. If it is named, Lightning takes it for the count of ranks.
-  if (ranks_are_tasks) text += fmt::format("#SBATCH --ntasks-per-node={}\n", tasks);
+  if (ranks_are_tasks || std::max<int64_t>(ranks, source.gpus) == 1) {
+    text += fmt::format("#SBATCH --ntasks-per-node={}\n", tasks);
+  }
   text += fmt::format("#SBATCH --cpus-per-task={}\n", std::max<int64_t>(1, source.cpus / tasks));
   if (source.gpus > 0) text += fmt::format("#SBATCH --gpus-per-node={}\n", source.gpus);
   text += "# Add your site's --partition, --account and --time";
