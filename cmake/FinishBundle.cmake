@@ -32,8 +32,14 @@ function(copy_conda_licenses record)
   endforeach()
   file(WRITE "${bundled}/licenses/${name}/PACKAGE" "${name} ${version}, under ${license}.\n"
     "It was built by conda-forge, whose recipe for it names its source.\n")
-  # The texts are only in conda's cache of packages, which may have been cleaned since.
-  if(EXISTS "${extracted_package_dir}/info/licenses")
+  # GCC's packages install their texts. Those of the others are only in conda's cache of packages,
+  # which may have been cleaned since.
+  string(REGEX MATCHALL "\"share/licenses/[^\"]+" installed "${text}")
+  if(installed)
+    get_filename_component(prefix "${record}/../.." ABSOLUTE)
+    list(TRANSFORM installed REPLACE "^\"" "${prefix}/")
+    file(COPY ${installed} DESTINATION "${bundled}/licenses/${name}")
+  elseif(EXISTS "${extracted_package_dir}/info/licenses")
     file(COPY "${extracted_package_dir}/info/licenses/" DESTINATION "${bundled}/licenses/${name}")
   else()
     message(WARNING "conda's cache has no text of the licence of ${name}, so only its name is installed")
@@ -58,6 +64,7 @@ endfunction()
 
 list(TRANSFORM prefixes APPEND "/conda-meta/*.json")
 file(GLOB records ${prefixes} "")
+list(FILTER records EXCLUDE REGEX "-devel_[^/]*$") # They only repeat GCC's libraries.
 foreach(record IN LISTS records)
   copy_conda_licenses("${record}")
 endforeach()

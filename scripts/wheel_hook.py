@@ -62,9 +62,11 @@ def platform_tag(files: list[Path]) -> str:
 def files_for_wheel(prefix: Path) -> list[Path]:
     """A wheel holds no links. Of libz.so.1 -> libz.so.1.3.2, only the first is asked for."""
     files = [path for path in prefix.rglob("*") if path.is_file()]
-    links = {path: path.parent / os.readlink(path) for path in files if path.is_symlink()}
-    unasked = {to for link, to in links.items() if to.name.startswith(f"{link.name}.")}
-    return [path for path in files if path not in unasked or path.parent == prefix / "lib"]
+    asked = {name for path in files for name in needs_of(path)[0]}
+    linked_to = {path.parent / os.readlink(path) for path in files if path.is_symlink()}
+    # What is in lib/ itself is for users' programs to ask for.
+    unasked = {to for to in linked_to if to.name not in asked and to.parent != prefix / "lib"}
+    return [path for path in files if path not in unasked]
 
 
 class Hook(BuildHookInterface):

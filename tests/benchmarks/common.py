@@ -43,7 +43,8 @@ JOBS = (
 
 def autotune(*arguments: object, store: Path | None = None) -> dict[str, Any]:
     """Runs one command and returns its document. Without `store`, it starts from an empty one."""
-    command = [os.environ.get("AUTOTUNE", str(ROOT / "autotune")), *map(str, arguments), "--json"]
+    command = [os.environ.get("AUTOTUNE", str(ROOT / "autotune")), *map(str, arguments)]
+    command.insert(command.index("--") if "--" in command else len(command), "--json")
     with tempfile.TemporaryDirectory() as folder:
         state = {"XDG_STATE_HOME": str(store or folder)}
         done = subprocess.run(

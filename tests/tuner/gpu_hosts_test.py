@@ -48,6 +48,14 @@ class Memory(GpuHost):
         self.assertIn("3 times", finding(tuned, "allocator_retries"))
         self.assertEqual(self.checks("t.yaml")["memory"], "warn")
 
+    def test_the_real_hook_tells_what_a_step_needs_and_not_what_the_first_took(self):
+        script = f"'{sys.executable}' '{ROOT}/tests/support/train_on_stand_in_gpu.py'"
+        line = f"{TUNE} --batch-size 32,64 -- {script} --gib 14.54 --bs {{batch_size=32}}"
+        tuned = self.run_json(line)
+        self.assertEqual((self.ids(tuned), tuned["best"]["config"]["batch_size"]), (["0"], 32))
+        self.assertAlmostEqual(tuned["best"]["memory_bytes"] / (16 * GIB), 0.94, places=3)
+        self.assertIn("94%", finding(tuned, "tight_memory"))
+
     def test_a_headroom_that_was_asked_for_holds_for_the_baseline_too(self):
         tuned = self.tune("--gib 14.54 --bs {batch_size=32}", "--headroom 10%")
         self.assertLess(tuned["best"]["config"]["batch_size"], 32)
