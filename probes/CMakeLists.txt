@@ -11,7 +11,7 @@ add_library(autotune_probes STATIC
   system/hardware/cuda_order.cc system/hardware/gpu_choice.cc system/hardware/gpus.cc
   system/hardware/grants.cc system/hardware/hardware.cc system/hardware/load.cc
   system/process/child_log.cc system/process/descendants.cc system/process/interrupt.cc
-  system/process/memory_watch.cc system/process/process_tree.cc
+  system/process/left_if_killed.cc system/process/memory_watch.cc system/process/process_tree.cc
   system/sandbox/caches.cc system/sandbox/mount_plan.cc system/sandbox/overlay.cc
   system/sandbox/read_only.cc system/sandbox/sandbox.cc system/sandbox/write_watch.cc
   system/sandbox/redirect/file_calls.cc system/sandbox/redirect/redirector.cc

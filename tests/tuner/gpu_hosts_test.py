@@ -1,5 +1,4 @@
 import json
-import re
 import sys
 import unittest
 
@@ -147,8 +146,8 @@ class Replicas(GpuHost):
         self.tune("--ranks 2")
         self.assertNotIn("--ntasks", self.finish(self.start("export t.yaml --to sbatch")))
         tuned = self.folder / "t.yaml"
-        python = f"(.*){re.escape(sys.executable)}"
-        tuned.write_text(re.sub(python, r"\1srun\n\1/opt/bin/torchrun", tuned.read_text()))
+        launcher = '["srun", "/opt/bin/torchrun"'
+        tuned.write_text(tuned.read_text().replace(f'["{sys.executable}"', launcher))
         self.assertIn("--ntasks-per-node=1\n", self.finish(self.start("export t.yaml --to sbatch")))
 
 

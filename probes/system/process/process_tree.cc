@@ -24,6 +24,7 @@
 #include "base/shell_words.h"
 #include "base/stopwatch.h"
 #include "probes/system/process/descendants.h"
+#include "probes/system/process/left_if_killed.h"
 
 namespace autotune {
 namespace {
@@ -51,25 +52,6 @@ pid_t Start(const Command& command) {
   WriteAll(STDERR_FILENO,
            fmt::format("cannot start {}: {}\n", command.arguments.front(), std::strerror(errno)));
   _exit(127);
-}
-
-// While PyTorch builds an extension it holds a file named lock open, and others wait for as long as
-// that exists. A build that is killed would leave it in the real cache.
-std::vector<std::filesystem::path> HeldBuildLocks() {
-  std::vector<std::filesystem::path> locks;
-  for (const pid_t pid : Descendants(getpid()).List()) {
-    for (const OpenFile& file : OpenFiles(pid)) {
-      std::error_code absent;
-      if (file.path.filename() != "lock") continue;
-      const bool is_of_build =
-          std::filesystem::exists(file.path.parent_path() / "build.ninja", absent) ||
-          std::ranges::count(file.path, "torch_extensions") > 0;
-      if (is_of_build && std::filesystem::equivalent(file.descriptor, file.path, absent)) {
-        locks.push_back(file.path);
-      }
-    }
-  }
-  return locks;
 }
 
 void KillEverythingBelow() {
@@ -179,7 +161,7 @@ ProcessTree::ProcessTree(const std::vector<Command>& commands, const std::filesy
   line_ = FileDescriptor();
   Detach(output.get());
   Guard(commands, guards_end.get());
-  std::vector<std::filesystem::path> leftovers = HeldBuildLocks();
+  std::vector<std::filesystem::path> leftovers = LeftIfKilled(getpid());
   KillEverythingBelow();
   leftovers.push_back(scratch);
   for (const Command& command : commands) {

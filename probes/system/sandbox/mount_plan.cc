@@ -144,7 +144,6 @@ std::vector<Mount> PlanMounts(const std::vector<fs::path>& places) {
 }
 
 std::vector<Mount> PlanSharedMemory(const std::vector<fs::path>& places) {
-  constexpr size_t kMostMounts = 200;  // Hosts gather thousands of segments that were left behind.
   const fs::path top = "/dev/shm";
   if (std::ranges::count(places, top) > 0) return {{Mount::kOverlay, top}};
   std::vector<Mount> mounts;
@@ -155,7 +154,7 @@ std::vector<Mount> PlanSharedMemory(const std::vector<fs::path>& places) {
     std::error_code gone;
     if (std::ranges::any_of(places, [&](auto& place) { return IsWithin(place, path); })) {
       mounts.push_back({Mount::kOverlay, path});
-    } else if (mounts.size() < kMostMounts && access(path.c_str(), R_OK) == 0 &&
+    } else if (access(path.c_str(), R_OK) == 0 &&
                !path.filename().string().starts_with("autotune-")) {
       mounts.push_back({entry->is_directory(gone) ? Mount::kReadOnly : Mount::kReal, path});
     }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <iterator>
 
 #include "base/environment.h"
@@ -65,6 +66,22 @@ std::string WhyNoOverlay(const fs::path& folder, const std::string& refusal) {
                      FileSystemOf(folder));
 }
 
+// A segment is linked into the probe's own folder where that is allowed, since a mount cannot be
+// removed. OpenMP removes the segment that a dead process left under its id, and tries for ever.
+std::vector<Mount> LinkOrMount(const std::vector<Mount>& planned, const fs::path& shared_memory) {
+  constexpr size_t kMostMounts = 200;  // Hosts gather thousands of segments that were left behind.
+  std::vector<Mount> mounts;
+  for (const Mount& mount : planned) {
+    const fs::path name = shared_memory / mount.path.filename();
+    const bool is_linked = mount.kind == Mount::kReal &&
+                           (link(mount.path.c_str(), name.c_str()) == 0 || errno == EEXIST);
+    if (!is_linked && (mount.kind == Mount::kOverlay || mounts.size() < kMostMounts)) {
+      mounts.push_back(mount);
+    }
+  }
+  return mounts;
+}
+
 }  // namespace
 
 Overlay::Overlay(const Paths& places) : places_(places), mounts_(PlanMounts(places)) {
@@ -89,7 +106,7 @@ Command Overlay::Around(Command command, const Paths& real, const fs::path& shar
   AddMounts(mounts_, arguments);
   if (!shared_memory.empty()) {
     arguments.insert(arguments.end(), {"--bind", shared_memory, "/dev/shm"});
-    AddMounts(PlanSharedMemory(places_), arguments);
+    AddMounts(LinkOrMount(PlanSharedMemory(places_), shared_memory), arguments);
   }
   for (const fs::path& folder : real) AddMounts({{Mount::kReal, folder}}, arguments);
   arguments.insert(arguments.end(), {"--chdir", command.directory, "--"});

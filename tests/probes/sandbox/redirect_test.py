@@ -7,7 +7,7 @@ import unittest
 import file_operations
 from sandboxed import AS_IN_DOCKER, Sandboxed, state_of
 
-SEEDS = range(int(os.environ.get("SEEDS", 60)))
+SEEDS = range(int(os.environ.get("SEEDS", 200)))
 
 TRAIN = """import logging, os, shutil, subprocess, torch
 from safetensors.torch import load_file, save_file
@@ -70,7 +70,8 @@ with open(top + "/../kept/seen", "w") as file: json.dump(seen, file)"""
         self.probe(code, AS_IN_DOCKER)
         self.maxDiff = None
         for seed, seen in enumerate(json.loads((self.kept / "seen").read_text())):
-            self.assertEqual(seen, expected[seed], f"seed {seed}")
+            with self.subTest(seed=seed):
+                self.assertEqual(seen, expected[seed])
 
     def test_no_other_name_of_a_file_is_a_way_to_write_to_it(self):
         self.write("best.pt", "mine")

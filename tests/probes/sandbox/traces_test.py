@@ -34,6 +34,23 @@ with open("../kept/names", "w") as file: file.write("sem." + lock._semlock.name[
                 self.assertEqual(list(SHARED_MEMORY.rglob(left)), [], means)
             self.assertTrue((SHARED_MEMORY / earlier.name).exists())
 
+    def test_a_stale_segment_can_be_replaced_and_the_real_one_stays(self):
+        stale = SHARED_MEMORY / f"stale-{os.getpid()}"
+        stale.write_text("old")
+        self.addCleanup(stale.unlink)
+        code = f"""os.unlink("{stale}")
+with open("{stale}", "x") as file: file.write("new")"""
+        for means in self.each_means():
+            self.probe(code, flags=["--rounds", "2"])
+            self.assertEqual(stale.read_text(), "old", means)
+
+    def test_openmps_note_of_a_process_is_removed_though_there_is_no_sandbox(self):
+        code = """note = f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}"
+open(note, "w").close()
+with open("../kept/note", "w") as file: file.write(note)"""
+        self.probe(code, flags=["--allow-writes"])
+        self.assertFalse(Path((self.kept / "note").read_text()).exists())
+
     def test_a_checkpoint_in_shared_memory_is_kept_too(self):
         out = SHARED_MEMORY / f"out-{os.getpid()}"
         out.mkdir()

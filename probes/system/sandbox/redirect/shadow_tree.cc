@@ -107,7 +107,9 @@ ShadowTree::Entry ShadowTree::Look(const Entry& folder, const std::string& name,
   const std::string path = folder.path + '/' + name;
   if (real_.contains(path)) return {path, path, Layer::kReal, S_IFDIR};
   if (path == kSharedMemory && !options_.shared_memory.empty()) {
-    return {path, path, Layer::kSeeThrough, S_IFDIR};
+    const bool is_whole = !StandsIn(ModeOf(CopyOf(path)));
+    return {path, is_whole ? CopyOf(path) : path, is_whole ? Layer::kCopy : Layer::kSeeThrough,
+            S_IFDIR};
   }
   if (folder.layer == Layer::kReal) {
     return {path, path, Layer::kReal, needs_type ? ModeOf(path) & S_IFMT : 0};
@@ -325,6 +327,8 @@ std::string ShadowTree::ForReplacing(const Place& place) {
   if (place.type == 0 || place.layer == Layer::kReal) return ForCreating(place);
   RequireWritable(place.folder);
   MakeSeeThrough(place.folder.path);
+  // A listing tells each entry's type, and a link may replace a file, or a file a link.
+  if (place.folder.layer != Layer::kCopy) changed_folders_.insert(place.folder.path);
   if (place.layer == Layer::kOriginal) MakeStandIn(place.path, place.type);
   if (S_ISDIR(place.type)) MakeWhole(place.path);
   return CopyOf(place.path);
