@@ -18,7 +18,7 @@ def tune(part: Part, name: str, *arguments: object) -> Document:
     part.require("no probe crashes", "failed" not in statuses, counts)
     best, baseline = tuned["best"], tuned["baseline"]
     if not best:
-        raise RuntimeError(f"the tune has no winner: {tuned['reason']}")
+        raise RuntimeError(f"the tune has no winner: {tuned['findings'][0]['message']}")
     confirmed = "confirmed" if tuned["confirmed"] else "not confirmed"
     part.compare(
         name,

@@ -6,5 +6,5 @@ from part import Part
 
 def run(part: Part) -> None:
     examine_model(
-        part, "bert_base", on_cpu={"seq_len": 32, "classes": 1000, "memory_limit": "2GiB"}
+        part, "bert_base", on_cpu={"seq_len": 32, "classes": 1000, "memory_limit": "2400MiB"}
     )

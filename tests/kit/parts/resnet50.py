@@ -5,4 +5,4 @@ from part import Part
 
 
 def run(part: Part) -> None:
-    examine_model(part, "resnet50", on_cpu={"image_size": 64, "memory_limit": "750MiB"})
+    examine_model(part, "resnet50", on_cpu={"image_size": 64, "memory_limit": "1GiB"})

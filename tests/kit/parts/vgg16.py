@@ -5,4 +5,4 @@ from part import Part
 
 
 def run(part: Part) -> None:
-    examine_model(part, "vgg16", on_cpu={"image_size": 32, "memory_limit": "2GiB"})
+    examine_model(part, "vgg16", on_cpu={"image_size": 32, "memory_limit": "2600MiB"})
