@@ -112,7 +112,8 @@ class SlurmGpus(OnHosts):
                     measured = self.run_json(line, prefix=f"salloc --quiet --nodes 2 {asked}")
                     self.assertEqual(measured["probes"][0]["status"], "ok")
                     seen = [rank["CUDA_VISIBLE_DEVICES"] for rank in self.started()]
-                    self.assertEqual(seen, ["0,1"] * 2 * nodes)
+                    # The ranks after these time one replica, for the table of scaling.
+                    self.assertEqual(seen[: 2 * nodes], ["0,1"] * 2 * nodes)
 
     def test_lightning_starts_its_own_ranks_in_probes_and_in_the_exported_job(self):
         (self.folder / "train.py").write_text(LIGHTNING)
