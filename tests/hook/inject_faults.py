@@ -204,7 +204,10 @@ def main():
     numbers, seen = itertools.count(), set()
     for loop in LOOPS:
         if loop is compiled:
-            compiled()  # A process's first compile is slow.
+            # A process's first compile is slow. After a backward pass, a fork could run none.
+            torch.compile(torch.nn.Sequential(torch.nn.Linear(4, 1)), backend="eager")(
+                torch.ones(4)
+            )
         gc.freeze()  # A collection in a child would copy every page.
         run(next(numbers), loop, hooked=False)
         for site in run(next(numbers), loop)["sites"]:

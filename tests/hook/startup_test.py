@@ -76,18 +76,21 @@ class Connecting(HookTest):
         self.assertEqual((run.status, run.connections), (3, []), run.stderr)
 
     def test_the_workers_of_a_training_process_neither_connect_nor_send(self):
-        run = self.run_script("""
-            import torch
+        for method in ("fork", "forkserver"):  # The second is the default from Python 3.14.
+            run = self.run_script(f"""
+                import torch
 
-            model = torch.nn.Linear(4, 1)
-            loader = torch.utils.data.DataLoader(torch.ones(4, 4), batch_size=2, num_workers=1)
-            for _ in range(2):  # The second epoch's worker is forked with the socket open.
-                for batch in loader:
-                    model(batch).sum().backward()
-        """)
-        (events,) = run.connections
-        names = [event["event"] for event in events if event["event"] != "facts"]
-        self.assertEqual(names, ["ready", "step", "step", "step", "step", "end"])
+                if __name__ == "__main__":
+                    torch.multiprocessing.set_start_method("{method}")
+                    model = torch.nn.Linear(4, 1)
+                    loader = torch.utils.data.DataLoader(torch.ones(4, 4), 2, num_workers=1)
+                    for _ in range(2):  # The second epoch's worker starts with the socket open.
+                        for batch in loader:
+                            model(batch).sum().backward()
+            """)
+            (events,) = run.connections
+            names = [event["event"] for event in events if event["event"] != "facts"]
+            self.assertEqual(names, ["ready", "step", "step", "step", "step", "end"], method)
 
 
 if __name__ == "__main__":
