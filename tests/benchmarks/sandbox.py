@@ -23,6 +23,11 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
+def open_each(paths: list[str]) -> None:
+    for path in paths:
+        io.FileIO(path).close()
+
+
 def probe(folder: Path) -> None:
     """Leaves its times in the kept folder, and then gives autotune something to measure."""
     from PIL import Image
@@ -31,7 +36,7 @@ def probe(folder: Path) -> None:
     start = [sys.executable, "-c", "import torch"]
     times = {
         "start Python and import torch": seconds(lambda: subprocess.run(start, check=True)),
-        "open and close a file": seconds(lambda: [io.FileIO(i).close() for i in images]) / FILES,
+        "open and close a file": seconds(lambda: open_each(images)) / FILES,
         "read and decode a JPEG": seconds(lambda: [Image.open(i).load() for i in images]) / FILES,
     }
     (folder / "kept/times").write_text(json.dumps(times))

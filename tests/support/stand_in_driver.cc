@@ -10,7 +10,7 @@
 namespace {
 
 std::vector<int> VisibleGpus() {
-  const std::vector<int> all{3, 0, 1, 2, 4, 5, 6, 7};
+  std::vector<int> all{3, 0, 1, 2, 4, 5, 6, 7};
   const char* granted = std::getenv("CUDA_VISIBLE_DEVICES");
   if (granted == nullptr) return all;
   std::vector<int> visible;

@@ -106,6 +106,14 @@ class Neighbours(GpuHost):
         self.environment["STAND_IN_FULL"] = "3"
         self.assertEqual(self.checks("t.yaml", 1)["gpu_health"], "fail")
 
+    def test_a_place_that_no_gpu_can_have_is_refused(self):
+        self.tune("--device 3")
+        tuned = self.folder / "t.yaml"
+        text = tuned.read_text()
+        for place in (-1, 2**63 - 1):
+            tuned.write_text(text.replace("gpus_used: [3]", f"gpus_used: [{place}]"))
+            self.assert_refused("run t.yaml", f"from 0, and has {place}")
+
     def test_a_model_gets_the_idle_cards(self):
         self.environment["STAND_IN_FULL"] = "02"
         self.assertEqual(self.ids(self.run_json(f"{TOY} --gpus 2")), ["1", "3"])

@@ -50,7 +50,7 @@ std::optional<Measurement> MakeFirstRun(Job& job, double seconds_allowed,
                                         TuningObserver& observer) {
   const Stopwatch clock;
   const std::vector<std::string> shown = IdsShownTo(job);
-  const std::optional<Measurement> result = RunAndLearn(job, seconds_allowed, observer);
+  std::optional<Measurement> result = RunAndLearn(job, seconds_allowed, observer);
   if (job.site.shown.empty() || IdsShownTo(job) == shown) return result;
   observer.OnNote(fmt::format("other work holds GPU {}, so the command gets GPU {} first",
                               shown.front(), job.site.shown.front().id));

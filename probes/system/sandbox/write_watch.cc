@@ -41,7 +41,7 @@ std::optional<fs::path> WriteWatch::Holder() {
   if (fs::exists(copies_, absent)) return copies_;
   // bubblewrap keeps the overlays' writes on the tmpfs that is the root within.
   for (const pid_t pid : descendants_.List()) {
-    const fs::path root = fmt::format("/proc/{}/root", pid);
+    fs::path root = fmt::format("/proc/{}/root", pid);
     if (!fs::equivalent(root, "/", absent) && !absent) return root;
   }
   return std::nullopt;

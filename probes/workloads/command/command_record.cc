@@ -1,9 +1,12 @@
 #include "probes/workloads/command/command_record.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "base/environment.h"
 #include "base/input_error.h"
@@ -72,8 +75,9 @@ UserCommand CommandOf(const CommandRecord& record) {
                       .today = record.today,
                       .replicas_choose_gpus = record.replicas_choose_gpus,
                       .gpus_used = record.gpus_used};
-  if (std::ranges::any_of(record.gpus_used, [](int64_t place) { return place < 0; })) {
-    throw InputError("gpus_used counts the GPUs from 0");
+  for (const int64_t place : record.gpus_used) {
+    if (place >= 0 && std::in_range<int16_t>(place)) continue;
+    throw InputError(fmt::format("gpus_used counts a host's GPUs from 0, and has {}", place));
   }
   for (const auto& [name, value] : record.environment) {
     if (!IsVariableName(name)) throw InputError("'" + name + "' is not the name of a variable");

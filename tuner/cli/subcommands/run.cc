@@ -67,7 +67,7 @@ Command OnCluster(Command command, const Cluster& cluster, int64_t nodes) {
   // srun would overwrite these with its own.
   std::vector<std::string> own{"env"};
   for (const auto& [name, value] : OwnRanksEnvironment(command, cluster.launcher()))
-    own.push_back(name + '=' + value);
+    own.push_back(fmt::format("{}={}", name, value));
   if (own.size() > 1) command.arguments.insert(command.arguments.begin(), own.begin(), own.end());
   return OnEachHost(cluster.launcher(), cluster.Names(nodes), WithNodeRank(command));
 }

@@ -33,7 +33,7 @@ std::string ExportSbatch(Settings& settings) {
   std::string text = fmt::format("#!/bin/sh\n#SBATCH --job-name=tuned-{}\n#SBATCH --nodes={}\n",
                                  Slug(source.file.stem().stem().string()), nodes);
   // One task is Slurm's default. If it is named, Lightning takes it for the count of ranks.
-  if (ranks_are_tasks || std::max<int64_t>(ranks, source.gpus) == 1) {
+  if (ranks_are_tasks || (ranks == 1 && source.gpus <= 1)) {
     text += fmt::format("#SBATCH --ntasks-per-node={}\n", tasks);
   }
   text += fmt::format("#SBATCH --cpus-per-task={}\n", std::max<int64_t>(1, source.cpus / tasks));
