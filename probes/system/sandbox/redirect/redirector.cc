@@ -12,13 +12,12 @@
 #include <cstring>
 #include <functional>
 #include <system_error>
+#include "probes/system/sandbox/redirect/refuse_call.h"
 
 namespace autotune {
 namespace {
 
 namespace fs = std::filesystem;
-
-[[noreturn]] void RefuseCall(int error) { throw std::system_error(error, std::generic_category()); }
 
 // Where the kernel has the file that the argument is a descriptor of, or the working directory.
 std::string HostOfDescriptor(const StoppedCall& call, int argument) {

@@ -14,6 +14,7 @@
 
 #include "base/file_descriptor.h"
 #include "base/read_file.h"
+#include "probes/system/sandbox/redirect/refuse_call.h"
 
 namespace autotune {
 namespace {
@@ -22,8 +23,6 @@ namespace fs = std::filesystem;
 using Layer = ShadowTree::Layer;
 
 constexpr std::string_view kSharedMemory = "/dev/shm";
-
-[[noreturn]] void FailWith(int error) { throw std::system_error(error, std::generic_category()); }
 
 bool IsBelow(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
@@ -56,7 +55,7 @@ std::string TargetOf(const ShadowTree::Entry& link, pid_t process) {
 }
 
 void RequireExisting(const ShadowTree::Place& place) {
-  if (place.type == 0) FailWith(place.error != 0 ? place.error : ENOENT);
+  if (place.type == 0) RefuseCall(place.error != 0 ? place.error : ENOENT);
 }
 
 }  // namespace
@@ -161,7 +160,7 @@ ShadowTree::Place ShadowTree::Find(const std::string& path, const Lookup& lookup
       walked.push_back(entry);
       continue;
     }
-    if (++links > kMostLinks) FailWith(ELOOP);
+    if (++links > kMostLinks) RefuseCall(ELOOP);
     place.detoured |= entry.layer == Layer::kCopy;
     go_on_at(target);
   }
@@ -176,7 +175,7 @@ ShadowTree::Place ShadowTree::Find(const std::string& path, const Lookup& lookup
 }
 
 void ShadowTree::RequireWritable(const Entry& folder) const {
-  if (access((folder.host + '/').c_str(), W_OK | X_OK) != 0) FailWith(errno);
+  if (access((folder.host + '/').c_str(), W_OK | X_OK) != 0) RefuseCall(errno);
 }
 
 void ShadowTree::MakeSeeThrough(const std::string& folder) {
@@ -196,7 +195,7 @@ void ShadowTree::MakeStandIn(const std::string& path, mode_t type) const {
   } else {
     status = mknod(copy.c_str(), S_IFREG | S_ISVTX | S_IRUSR | S_IWUSR, 0);
   }
-  if (status != 0 && errno != EEXIST) FailWith(errno);
+  if (status != 0 && errno != EEXIST) RefuseCall(errno);
 }
 
 void ShadowTree::MakeWhole(const std::string& folder) {
@@ -210,7 +209,7 @@ void ShadowTree::MakeWhole(const std::string& folder) {
                               : entry.is_directory(gone) ? S_IFDIR
                                                          : S_IFREG);
   }
-  if (chmod(copy.c_str(), mode & ACCESSPERMS) != 0) FailWith(errno);
+  if (chmod(copy.c_str(), mode & ACCESSPERMS) != 0) RefuseCall(errno);
   changed_folders_.erase(folder);
 }
 
@@ -225,20 +224,20 @@ void ShadowTree::TieToOriginals(const std::string& path) {
     }
   } else if (StandsIn(mode) && FileBytes(copy) == 0) {
     const FileDescriptor file(open(copy.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!file || !WriteAll(file.get(), path)) FailWith(errno);
+    if (!file || !WriteAll(file.get(), path)) RefuseCall(errno);
   }
 }
 
 std::string ShadowTree::Copy(const Place& place, bool with_data) {
   struct stat status = {};
-  if (stat(place.host.c_str(), &status) != 0) FailWith(errno);
+  if (stat(place.host.c_str(), &status) != 0) RefuseCall(errno);
   MakeSeeThrough(place.folder.path);
   const std::string copy = CopyOf(place.path);
   unlink(copy.c_str());
   if (with_data) {
     fs::copy_file(place.host, copy);
   } else if (mknod(copy.c_str(), S_IFREG, 0) != 0) {
-    FailWith(errno);
+    RefuseCall(errno);
   }
   // The original may be writable through its group, and the copy has another owner.
   const mode_t own = status.st_uid == geteuid() ? 0 : S_IRUSR | S_IWUSR;
@@ -268,13 +267,13 @@ std::string ShadowTree::ForWriting(const Place& place, bool truncates) {
   if (options_.shares_segments && place.folder.path == kSharedMemory && !truncates) {
     return place.host;
   }
-  if (access(place.host.c_str(), W_OK) != 0) FailWith(errno);
+  if (access(place.host.c_str(), W_OK) != 0) RefuseCall(errno);
   return Copy(place, /*with_data=*/!truncates);
 }
 
 std::string ShadowTree::ForCreating(const Place& place) {
   if (place.layer == Layer::kReal) return place.host;
-  if (place.error != 0 || place.type != 0) FailWith(place.error != 0 ? place.error : EEXIST);
+  if (place.error != 0 || place.type != 0) RefuseCall(place.error != 0 ? place.error : EEXIST);
   RequireWritable(place.folder);
   MakeSeeThrough(place.folder.path);
   // Other tasks share this folder, and must go on seeing what is added to the real one.
@@ -302,7 +301,7 @@ std::string ShadowTree::ForChangingAttributes(const Place& place) {
     MakeSeeThrough(place.folder.path);
     MakeStandIn(place.path, place.type);
   } else {
-    FailWith(EPERM);  // A socket or a pipe cannot be copied.
+    RefuseCall(EPERM);  // A socket or a pipe cannot be copied.
   }
   return CopyOf(place.path);
 }

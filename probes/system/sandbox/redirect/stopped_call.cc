@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstring>
-#include <system_error>
+#include "probes/system/sandbox/redirect/refuse_call.h"
 
 namespace autotune {
 namespace {
@@ -50,7 +50,7 @@ void Skip(pid_t thread, user_regs_struct& all, int64_t result) {
 std::array<char, kWord> WordAt(pid_t thread, uint64_t address) {
   errno = 0;
   const long word = ptrace(PTRACE_PEEKDATA, thread, address, nullptr);
-  if (errno != 0) throw std::system_error(EFAULT, std::generic_category());
+  if (errno != 0) RefuseCall(EFAULT);
   std::array<char, kWord> bytes{};
   std::memcpy(bytes.data(), &word, kWord);
   return bytes;
@@ -80,7 +80,7 @@ std::string StoppedCall::ReadText(uint64_t address) const {
     text.append(first, end);
     if (end != word.end()) return text;
   }
-  throw std::system_error(ENAMETOOLONG, std::generic_category());
+  RefuseCall(ENAMETOOLONG);
 }
 
 std::string StoppedCall::ReadBytes(uint64_t address, size_t count) const {
@@ -100,7 +100,7 @@ void StoppedCall::WriteBytes(uint64_t address, std::string_view bytes) const {
     long value = 0;
     std::memcpy(&value, word.data(), kWord);
     if (ptrace(PTRACE_POKEDATA, thread_, at - at % kWord, value) != 0) {
-      throw std::system_error(EFAULT, std::generic_category());
+      RefuseCall(EFAULT);
     }
   }
 }
