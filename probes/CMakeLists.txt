@@ -1,10 +1,10 @@
 add_library(autotune_probes STATIC
-  ranks/live_workload.cc ranks/started_ranks.cc ranks/trial_watch.cc
+  ranks/live_workload.cc ranks/rehearsal_watch.cc ranks/started_ranks.cc ranks/trial_watch.cc
   ranks/cluster/agent.cc ranks/cluster/cluster.cc ranks/cluster/host.cc ranks/cluster/launcher.cc
   ranks/cluster/link.cc ranks/cluster/remote_ranks.cc
   ranks/local/hook_files.cc ranks/local/local_ranks.cc ranks/local/worker_info.cc
-  steps/early_end.cc steps/event_listener.cc steps/metric.cc steps/pacer.cc steps/sampler.cc
-  steps/step_feed.cc
+  steps/books.cc steps/early_end.cc steps/event_listener.cc steps/metric.cc steps/occasions.cc
+  steps/pacer.cc steps/repeats.cc steps/sampler.cc steps/step_feed.cc
   system/installation.cc system/installed_torch.cc system/knob_environment.cc system/network.cc
   system/first_use/compile_worker.cc system/first_use/compiler.cc system/first_use/torch_flags.cc
   system/first_use/worker_cache.cc system/first_use/worker_program.cc
@@ -20,7 +20,7 @@ add_library(autotune_probes STATIC
   workloads/find_cluster.cc workloads/job.cc
   workloads/command/command_binding.cc workloads/command/command_companions.cc
   workloads/command/command_record.cc workloads/command/command_site.cc
-  workloads/command/command_workload.cc
+  workloads/command/command_runs.cc workloads/command/command_workload.cc
   workloads/command/launch_hints.cc workloads/command/placeholders.cc
   workloads/command/readiness.cc workloads/command/today.cc workloads/command/user_command.cc
   workloads/common/hardware_record.cc workloads/common/host_problems.cc workloads/common/site.cc

@@ -7,15 +7,15 @@ add_library(autotune_tuner STATIC
   cli/subcommands/predict.cc cli/subcommands/provide_worker.cc cli/subcommands/report.cc
   cli/subcommands/results.cc cli/subcommands/run.cc cli/subcommands/tune.cc
   cli/subcommands/tune_one.cc
-  findings/bottlenecks.cc findings/cluster.cc findings/command.cc findings/comparisons.cc
-  findings/doubts.cc findings/evidence.cc findings/failures.cc findings/findings.cc
-  findings/learning.cc findings/phases.cc findings/scaling.cc
+  findings/beside_steps.cc findings/bottlenecks.cc findings/cluster.cc findings/command.cc
+  findings/comparisons.cc findings/doubts.cc findings/evidence.cc findings/failures.cc findings/findings.cc
+  findings/learning.cc findings/phases.cc findings/scaling.cc findings/script.cc
   formats/own_files.cc formats/store.cc formats/store_key.cc formats/tuned_command.cc
   formats/tuned_file.cc formats/tuned_keys.cc formats/values.cc formats/yaml.cc formats/yaml_limits.cc
   preflight/checks.cc preflight/collectives.cc preflight/config.cc preflight/disk.cc
   preflight/duration.cc preflight/exercise.cc preflight/gpu_health.cc preflight/hardware.cc
-  preflight/loss.cc preflight/memory.cc preflight/plan.cc preflight/shared_memory.cc
-  preflight/throughput.cc
+  preflight/loss.cc preflight/memory.cc preflight/plan.cc preflight/rehearsal.cc
+  preflight/shared_memory.cc preflight/throughput.cc
   reporting/documents.cc reporting/live_display.cc reporting/trace.cc
   reporting/exports/exports.cc reporting/exports/frameworks.cc reporting/exports/sbatch.cc
   reporting/exports/shell.cc reporting/exports/tf_cnn_benchmarks.cc

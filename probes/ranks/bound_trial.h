@@ -29,6 +29,7 @@ struct BoundTrial {
   bool is_users = false;
   // The ranks wait at Pacer::kFirstSteps until they are allowed to go on.
   bool is_paced = false;
+  double rehearsal_seconds = 0;  // The most that a rehearsal may take. With 0 there is none.
 
   std::optional<Metric> metric;                 // If set, steps are read off the output.
   std::optional<int64_t> samples_per_step;      // If set, it overrides what the ranks report.

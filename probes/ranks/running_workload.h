@@ -25,8 +25,9 @@ struct Supervision {
   std::filesystem::path log_folder;     // The logs of failed probes are kept here.
   std::optional<LeastWork> least_work;  // A run that ends by itself before this has failed.
   std::function<void()> on_tick;        // It is called many times a second while a trial runs.
-  // It gets each whole step, and the host memory that the ranks hold just after it.
-  std::function<void(const protocol::Step&, double host_bytes)> on_step;
+  // It gets each whole step, and the host memory that the ranks hold just after it. Forked
+  // processes would hold `inherited_bytes` more if they shared nothing.
+  std::function<void(const protocol::Step&, double host_bytes, double inherited_bytes)> on_step;
   // It gets each rank's own report of a step.
   std::function<void(const protocol::Step&)> on_report;
 };

@@ -36,6 +36,7 @@ class StartedRanks {
 
   void NoteStep(const protocol::Step& step) { pacer_.Finish(step); }
   void AllowMoreSteps();
+  void Rehearse() { ranks_->Send(protocol::AsLine(protocol::Message(protocol::Rehearse()))); }
   // Notes that every rank is ready, and has said that it can switch.
   void NoteSwitchable();
 

@@ -17,7 +17,9 @@
 #include "base/humanize.h"
 #include "base/secrets.h"
 #include "base/shell_words.h"
-#include "probes/steps/sampler.h"
+#include "probes/ranks/rehearsal_watch.h"
+#include "probes/steps/books.h"
+#include "probes/steps/occasions.h"
 #include "probes/steps/step_feed.h"
 #include "probes/system/hardware/gpu_choice.h"
 #include "probes/system/process/child_log.h"
@@ -42,7 +44,8 @@ class TrialWatch {
         ranks_(ranks),
         log_(ranks.log()),
         feed_(ranks.trial(), bound.ranks, supervision.on_report),
-        sampler_(trial, /*patiently=*/bound.is_users) {
+        books_(trial, /*patiently=*/bound.is_users),
+        rehearsal_(bound.rehearsal_seconds, /*twice=*/trial.purpose == Purpose::kSoak) {
     feed_.SetRanksPerReplica(DevicesUsed(trial.config) / Count(trial.config, knob::kReplicas));
     if (bound.metric) {
       feed_.ReadOutput(*bound.metric, bound.samples_per_step.value_or(GlobalBatch(trial.config)));
@@ -68,11 +71,14 @@ class TrialWatch {
     }
     status_ = ranks_.Poll();
     for (const protocol::Step& step : bound_.metric
-                                          ? feed_.TakeLines(status_.lines, status_.all_ended)
+                                          ? feed_.TakeLines(status_.lines, status_.all_ended, now_)
                                           : feed_.TakeEvents(status_.events, status_.connected)) {
       Add(step);
     }
-    if (feed_.has_begun()) peak_bytes_ = std::max(peak_bytes_, status_.peak_bytes);
+    if (feed_.has_begun()) {
+      if (!device_bytes_) NotePeak(status_.peak_bytes, feed_.observed().doing);
+      peak_bytes_ = std::max(peak_bytes_, status_.peak_bytes);
+    }
     if (feed_.can_switch()) ranks_.NoteSwitchable();
     if (feed_.ready() && !ready_at_) {
       ready_at_ = now_;
@@ -100,8 +106,9 @@ class TrialWatch {
       if (!status_.all_ended && now_ < *crashed_at_ + kGraceSeconds) return std::nullopt;
       return HiddenCrash();
     }
-    if (sampler_.Done() || IsOutOfSteps()) return TrialEnd{};
-    if (status_.all_ended && sampler_.HasSample()) return EndedByItself();
+    if (IsOutOfSteps() || IsOver()) return TrialEnd{};
+    if (status_.all_ended && has_seen_enough_) return TrialEnd{};
+    if (status_.all_ended && books_.HasSample()) return EndedByItself();
     if (!status_.all_ended) {
       const std::optional<TrialEnd> late = OverTime();
       return late && !status_.silent.empty() ? TrialEnd{Status::kFailed, status_.silent} : late;
@@ -111,9 +118,29 @@ class TrialWatch {
                                 steps_ == 0 ? "first" : "second", WhyNoSteps())};
   }
 
+  void NotePeak(double bytes, const std::string& doing) {
+    constexpr double kClearRise = 1.05;
+    if (bytes < kClearRise * noted_peak_) return;
+    noted_peak_ = bytes;
+    peak_in_ = doing;
+  }
+
+  bool IsOver() {
+    constexpr size_t kStepsPerJudging = 50;  // To judge many short steps takes CPU time from them.
+    if (!has_seen_enough_ &&
+        (steps_ > judged_steps_ + judged_steps_ / kStepsPerJudging || status_.all_ended)) {
+      judged_steps_ = steps_;
+      has_seen_enough_ = books_.HasSeenEnough(feed_.observed());
+    }
+    if (!has_seen_enough_) return false;
+    const auto next = rehearsal_.Advance(books_, feed_.observed(), now_ - compiling_seconds_);
+    if (next == RehearsalWatch::Next::kAsk) ranks_.Rehearse();
+    return next == RehearsalWatch::Next::kEnd;
+  }
+
   // A user's command may warm up over any number of steps, so it is never hurried.
   bool IsOutOfSteps() const {
-    return !bound_.is_users && sampler_.HasSample() &&
+    return !bound_.is_users && books_.HasSample() &&
            last_step_at_ + last_step_seconds_ > trial_.seconds_wanted;
   }
 
@@ -139,17 +166,25 @@ class TrialWatch {
     ranks_.NoteStep(step);
     step.samples = bound_.samples_per_step.value_or(step.samples);
     const double since_last = steps_ > 0 ? now_ - last_step_at_ : 0;
-    sampler_.Add(step, bound_.metric || trial_.purpose == Purpose::kSoak ? since_last : 0);
+    books_.Add(step, bound_.metric || trial_.purpose == Purpose::kSoak ? since_last : 0);
+    if (steps_ == 0) first_step_at_ = now_;
     // In the first step cuDNN tries its algorithms, with as much workspace as is free.
     if (steps_ > 0 && step.device_memory_bytes) {
+      if (!device_bytes_) noted_peak_ = 0;
+      NotePeak(static_cast<double>(*step.device_memory_bytes),
+               step.pauses.empty() || step.pauses.front().kind == "scan"
+                   ? feed_.observed().doing
+                   : step.pauses.front().kind);
       allocated_bytes_ = std::max(allocated_bytes_, *step.device_memory_bytes);
       device_bytes_ = allocated_bytes_ +
                       static_cast<int64_t>(ContextBytes(bound_.gpus, feed_.observed().gpu_reports));
     }
     step.device_memory_bytes = device_bytes_;
-    if (supervision_.on_step) supervision_.on_step(step, status_.present_bytes);
+    if (supervision_.on_step)
+      supervision_.on_step(step, status_.present_bytes, status_.inherited_bytes);
     if (supervision_.limits.per_step) compiling_since_step_ = 0;
-    longest_step_ = std::max({longest_step_, step.step_seconds, bound_.metric ? since_last : 0});
+    longest_step_ =
+        std::max({longest_step_, SecondsWithPauses(step), bound_.metric ? since_last : 0});
     last_step_at_ = now_;
     last_step_seconds_ = step.step_seconds;
     ++steps_;
@@ -230,7 +265,8 @@ class TrialWatch {
                  std::min(trial_.seconds_allowed + compiling_seconds_, trial_.seconds_to_spare));
     if (!timed_out && now_ <= allowed) return std::nullopt;
     const bool stalled = now_ - last_step_at_ > 2 * longest_step_ + 0.1;
-    if (sampler_.HasSample() && !stalled) return TrialEnd{};
+    const bool is_pausing = !timed_out && !feed_.observed().doing.empty();
+    if (has_seen_enough_ || (books_.HasSample() && (!stalled || is_pausing))) return TrialEnd{};
     return TrialEnd{
         Status::kTimeout,
         fmt::format("it had finished {} after {} ({}){}", Plural(steps_, "step"),
@@ -240,7 +276,7 @@ class TrialWatch {
 
   Measurement Conclude(const TrialEnd& end) const {
     Measurement result = end.status == Status::kOk
-                             ? sampler_.Summary()
+                             ? books_.Summary(feed_.observed())
                              : Measurement{.config = trial_.config,
                                            .status = end.status,
                                            .message = secrets_.Hide(end.message)};
@@ -254,12 +290,14 @@ class TrialWatch {
     result.observed.gpu_reports = feed_.observed().gpu_reports;
     if (result.ok() && (bound_.is_users || bound_.cluster || trial_.purpose == Purpose::kSoak))
       feed_.ObserveSlowestRank(result.observed);
-    if (bound_.is_users && result.ok()) sampler_.ObserveBatches(feed_.replicas(), result.observed);
+    if (bound_.is_users && result.ok()) books_.ObserveBatches(feed_.replicas(), result.observed);
     if (result.ok()) result.steps_seen = steps_;
     if (const auto startup = ranks_.startup_seconds(); ranks_.trial() > 0 && startup && ready_at_) {
       result.spared_seconds = std::max(0.0, *startup - *ready_at_);
     }
-    if (result.ok() && !sampler_.Done() && status_.all_ended) result.observed.ended_by_itself = 1;
+    if (result.ok() && !has_seen_enough_ && status_.all_ended) result.observed.ended_by_itself = 1;
+    if (result.ok() && bound_.is_users) BookWholeRun(result);
+    result.observed.peak_in = end.status == Status::kOutOfMemory ? result.observed.doing : peak_in_;
     if (peak_bytes_ > 0) result.host_memory_bytes = peak_bytes_;
     if (device_bytes_) {
       result.memory_bytes = static_cast<double>(*device_bytes_);
@@ -267,6 +305,21 @@ class TrialWatch {
       result.memory_bytes = result.host_memory_bytes;
     }
     return result;
+  }
+
+  void BookWholeRun(Measurement& result) const {
+    Observed& seen = result.observed;
+    result.startup_seconds = first_step_at_;
+    result.once_seconds = result.once_seconds.value_or(0) + feed_.closing_seconds();
+    if (seen.rehearsal == "begun" && status_.all_ended) seen.rehearsal = "done";
+    if (seen.rehearsal == "begun") BookUnfinishedRehearsal(now_ - last_step_at_, result);
+    if (seen.rehearsal == "done") seen.doing.clear();
+    if (!bound_.samples_per_step) feed_.ObserveRepeats(seen);
+    SlowDown(result, static_cast<double>(seen.copies_by_workers.value_or(1) *
+                                         seen.copies_by_ranks.value_or(1)));
+    ForecastRun(result);
+    result.slow_lines = feed_.SlowLines();
+    for (SlowLine& line : result.slow_lines) line.text = secrets_.Hide(line.text);
   }
 
   std::string LastWords() const {
@@ -284,9 +337,14 @@ class TrialWatch {
   fs::path log_;
   Stopwatch clock_;
   StepFeed feed_;
-  Sampler sampler_;
+  Books books_;
+  RehearsalWatch rehearsal_;
+  bool has_seen_enough_ = false;
+  size_t judged_steps_ = 0;
   RankStatus status_;
   double peak_bytes_ = 0;
+  double noted_peak_ = 0;
+  std::string peak_in_;
 
   double now_ = 0;
   std::optional<double> ready_at_;
@@ -295,6 +353,7 @@ class TrialWatch {
   std::optional<double> crashed_at_;
   size_t steps_ = 0;
   double samples_ = 0;
+  double first_step_at_ = 0;
   double last_step_at_ = 0;
   double last_step_seconds_ = 0;
   double longest_step_ = 0;

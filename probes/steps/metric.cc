@@ -13,6 +13,7 @@
 #include <string_view>
 #include <utility>
 
+#include <cmath>
 #include "base/input_error.h"
 #include "base/names.h"
 #include "base/strings.h"
@@ -22,6 +23,8 @@ namespace {
 
 // std::regex takes stack for each character.
 constexpr size_t kLongestLine = 2000;
+// Rounding of less than this share is lost in the noise.
+constexpr double kFineRounding = 0.02;
 
 struct Unit {
   std::vector<std::string> names;
@@ -41,7 +44,8 @@ Unit FindUnit(const std::string& name) {
        true,
        false,
        1},
-      {{"ms/step", "ms_per_step", "ms/it", "ms"}, true, false, 1e-3}};
+      {{"ms/step", "ms_per_step", "ms/it", "ms"}, true, false, 1e-3},
+      {{"us/step", "µs/step", "us/it", "us"}, true, false, 1e-6}};
   std::string wanted = Lower(Trim(name));
   std::ranges::replace(wanted, '-', '_');
   std::vector<std::string> usual;
@@ -52,11 +56,39 @@ Unit FindUnit(const std::string& name) {
   throw InputError("--metric-unit: " + UnknownName("unit", name, usual));
 }
 
+// Keras and tqdm choose the unit by the speed. So a pattern that names one takes the others too.
+constexpr const char* kChangingUnit = "(?:m|u|µ)?s/(?:step|it)\\b|it/s";
+
+std::string WithAnyUnit(const std::string& pattern) {
+  static const std::regex kUnitAfterGroup(
+      fmt::format(R"((\)(?: |\\s)?[*?]?)(?:{}))", kChangingUnit));
+  return std::regex_replace(pattern, kUnitAfterGroup, fmt::format("$1(?:{})", kChangingUnit));
+}
+
+// Half of the last digit's worth, as a share of the number.
+double Rounding(const std::string& text, double number) {
+  if (text.find_first_of("eE") != std::string::npos) return 0;
+  const size_t point = text.find('.');
+  const size_t decimals = point == std::string::npos ? 0 : text.size() - point - 1;
+  return 0.5 * std::pow(10.0, -static_cast<double>(decimals)) / number;
+}
+
+void ReadCount(const std::string& line, Metric::Reading& reading) {
+  static const std::regex kCount(R"(\b(\d{1,15})/(\d{1,15})\b|\b(?:step|iter)\w*\W{0,3}(\d{1,15}))",
+                                 std::regex::icase);
+  for (std::sregex_iterator match(line.begin(), line.end(), kCount), end; match != end; ++match) {
+    if (Lower(Trim(match->prefix().str())).ends_with("epoch")) continue;
+    reading.count = std::stoll(match->str((*match)[1].matched ? 1 : 3));
+    reading.count_at_end = (*match)[2].matched ? std::stoll(match->str(2)) : 0;
+    return;
+  }
+}
+
 }  // namespace
 
 Metric::Metric(const std::string& pattern, const std::string& unit) {
   try {
-    pattern_ = std::regex(pattern);
+    pattern_ = std::regex(WithAnyUnit(pattern));
   } catch (const std::regex_error& error) {
     throw InputError(fmt::format("--metric '{}' is not an ECMAScript regular expression: {}",
                                  pattern, error.what()));
@@ -73,7 +105,7 @@ Metric::Metric(const std::string& pattern, const std::string& unit) {
   scale_ = found.scale;
 }
 
-std::optional<double> Metric::StepSeconds(const std::string& line, int64_t samples) const {
+std::optional<Metric::Reading> Metric::Read(const std::string& line, int64_t samples) const {
   static const std::regex kGrouped(R"([1-9]\d{0,2}(,\d{3})+(\.\d*)?)");
   std::smatch match;
   if (!std::regex_search(line, match, pattern_)) return std::nullopt;
@@ -83,7 +115,33 @@ std::optional<double> Metric::StepSeconds(const std::string& line, int64_t sampl
   std::ranges::replace(text, ',', '.');
   const std::optional<double> number = ParseNumber(text);
   if (!number || *number <= 0) return std::nullopt;
-  return is_time_ ? *number * scale_ : static_cast<double>(per_sample_ ? samples : 1) / *number;
+  Unit unit{{}, is_time_, per_sample_, scale_};
+  static const std::regex kOwnUnit(fmt::format("^ ?({})", kChangingUnit));
+  if (std::smatch own; std::regex_search(match[1].second, line.end(), own, kOwnUnit))
+    unit = FindUnit(std::regex_replace(own.str(1), std::regex("µ"), "u"));
+  Reading reading{unit.is_time ? *number * unit.scale
+                               : static_cast<double>(unit.per_sample ? samples : 1) / *number,
+                  Rounding(text, *number)};
+  if (reading.rounding < kFineRounding) reading.rounding = 0;
+  if (reading.rounding > 0) ReadCount(line, reading);
+  return reading;
+}
+
+Metric::Reading MetricRefiner::Refine(Metric::Reading reading, double now) {
+  constexpr double kLeastSeconds = 0.3;  // Lines are read a hundred times a second.
+  constexpr double kSlack = 1.2;
+  const std::optional<Metric::Reading> last = std::exchange(last_, reading);
+  if (!reading.count || !last || !last->count) {
+    began_ = now;
+    steps_ = 0;
+    return reading;
+  }
+  steps_ += *reading.count - *last->count + (reading.count > last->count ? 0 : last->count_at_end);
+  if (steps_ <= 0 || now - began_ < kLeastSeconds) return reading;
+  const double seconds = (now - began_) / static_cast<double>(steps_);
+  // A time that the printed figure rules out shows that the count is not of steps.
+  if (std::abs(seconds / reading.step_seconds - 1) > kSlack * reading.rounding) return reading;
+  return {.step_seconds = seconds};
 }
 
 OutputTerminal::OutputTerminal(const std::filesystem::path& log)

@@ -17,14 +17,34 @@ class Metric {
   // Throws InputError.
   Metric(const std::string& pattern, const std::string& unit);
 
-  // The seconds of a step of so many samples, if the line gives a speed.
-  std::optional<double> StepSeconds(const std::string& line, int64_t samples) const;
+  struct Reading {
+    double step_seconds = 0;
+    double rounding = 0;           // How far off its last digit lets it be, as a share of it.
+    std::optional<int64_t> count;  // Of the steps so far, as in "120/500" or "step 120".
+    int64_t count_at_end = 0;      // The 500.
+  };
+
+  // For a step of so many samples, if the line gives a speed.
+  std::optional<Reading> Read(const std::string& line, int64_t samples) const;
 
  private:
   std::regex pattern_;
   bool is_time_ = false;
   bool per_sample_ = false;
   double scale_ = 1;
+};
+
+// A figure such as "1ms/step" may be off by half. Where the lines also count the steps, the time
+// between them gives the digits that are missing.
+class MetricRefiner {
+ public:
+  // `now` is in seconds, on any steady clock.
+  Metric::Reading Refine(Metric::Reading reading, double now);
+
+ private:
+  std::optional<Metric::Reading> last_;
+  double began_ = 0;
+  int64_t steps_ = 0;
 };
 
 // A pseudo-terminal for a child's output, since programs hold back what they write to a file.

@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 
+#include <vector>
 #include "base/fields.h"
 #include "search/domain/gpu_report.h"
+#include "search/domain/slow_line.h"
 
 namespace autotune::protocol {
 
@@ -35,6 +37,29 @@ void Fields(Visitor& v, Ready& ready) {
   v.IfSet("can_switch", ready.can_switch);
 }
 
+// Time before a step that is no part of it.
+struct Pause {
+  std::string kind;  // Those that count are evaluation and checkpoint.
+  double seconds = 0;
+  double skipped_seconds = 0;  // What a part that was left out would have taken.
+  // How often it comes, where the script says so, and where it does.
+  std::optional<double> every_steps;
+  std::optional<double> every_epochs;
+  std::string place;
+};
+
+template <typename Visitor>
+void Fields(Visitor& v, Pause& pause) {
+  v.Required("kind", pause.kind);
+  v.Required("seconds", pause.seconds);
+  v.IfSet("skipped_seconds", pause.skipped_seconds);
+  v.IfSet("every_steps", pause.every_steps);
+  v.IfSet("every_epochs", pause.every_epochs);
+  v.IfSet("place", pause.place);
+  v.Check(pause.every_steps.value_or(1) > 0 && pause.every_epochs.value_or(1) > 0,
+          "a pause needs a period above 0");
+}
+
 // One whole optimizer step on one rank.
 struct Step {
   static constexpr const char* kName = "step";
@@ -53,6 +78,13 @@ struct Step {
   std::optional<int64_t> micro_steps;
   std::optional<int64_t> waiting_batches;  // Those loaded ahead, as its last batch was taken.
   std::optional<bool> loss_finite;         // Absent if the rank does not know its loss.
+  std::optional<int64_t> tokens;           // Of text: those that are real,
+  std::optional<int64_t> positions;        // and those with the padding.
+  int64_t skipped_batches = 0;             // They were fetched, and not trained on.
+  int64_t epoch = 0;
+  std::vector<Pause> pauses;
+  bool rehearsed = false;   // A rehearsal has made it unlike the others.
+  bool is_warm_up = false;  // Neither it nor the steps before it stand for their epoch.
 };
 
 template <typename Visitor>
@@ -71,6 +103,37 @@ void Fields(Visitor& v, Step& step) {
   v.IfSet("micro_steps", step.micro_steps);
   v.IfSet("waiting_batches", step.waiting_batches);
   v.IfSet("loss_finite", step.loss_finite);
+  v.IfSet("tokens", step.tokens);
+  v.IfSet("positions", step.positions);
+  v.IfSet("skipped_batches", step.skipped_batches);
+  v.IfSet("epoch", step.epoch);
+  v.IfSet("pauses", step.pauses);
+  v.IfSet("rehearsed", step.rehearsed);
+  v.IfSet("warm_up", step.is_warm_up);
+}
+
+// A hash of each of the first samples that one of the rank's loader workers gave.
+struct Samples {
+  static constexpr const char* kName = "samples";
+  int64_t worker = 0;
+  std::vector<int64_t> marks;
+};
+
+template <typename Visitor>
+void Fields(Visitor& v, Samples& samples) {
+  v.Always("worker", samples.worker);
+  v.Required("marks", samples.marks);
+}
+
+// The lines of the script that are slowest so far. It replaces the rank's earlier list.
+struct Lines {
+  static constexpr const char* kName = "lines";
+  std::vector<SlowLine> lines;
+};
+
+template <typename Visitor>
+void Fields(Visitor& v, Lines& lines) {
+  v.Required("lines", lines.lines);
 }
 
 // Facts that are new or have changed, by their names in Observed.
@@ -125,11 +188,13 @@ void Fields(Visitor& v, Error& error) {
 struct End {
   static constexpr const char* kName = "end";
   std::optional<bool> failed;  // Absent if it cannot tell.
+  double closing_seconds = 0;  // Since its last step.
 };
 
 template <typename Visitor>
 void Fields(Visitor& v, End& end) {
   v.IfSet("failed", end.failed);
+  v.IfSet("closing_seconds", end.closing_seconds);
 }
 
 // The rank has let go of the last trial's memory, and builds the next trial.
@@ -177,6 +242,14 @@ void Fields(Visitor& v, Apply& apply) {
   v.Required("at_step", apply.at_step);
   v.Required("config", apply.config);
 }
+
+// The ranks are to meet now what the run would meet later: evaluation, saving and the next epoch.
+struct Rehearse {
+  static constexpr const char* kName = "rehearse";
+};
+
+template <typename Visitor>
+void Fields(Visitor& /*v*/, Rehearse& /*rehearse*/) {}
 
 template <typename Body>
 nlohmann::json Message(const Body& body) {

@@ -1,6 +1,7 @@
 #include "probes/steps/sampler.h"
 
 #include <algorithm>
+#include "probes/steps/occasions.h"
 
 namespace autotune {
 namespace {
@@ -22,7 +23,6 @@ constexpr double kStillFalling = 1.3;
 
 constexpr double kPatience = 3;
 constexpr size_t kPatientSteps = 12;
-constexpr double kLongestSoak = 2;
 
 double Seconds(Steps steps) {
   double seconds = 0;
@@ -36,18 +36,60 @@ double Samples(Steps steps) {
   return samples;
 }
 
-double SecondsPerSample(Steps steps) { return Seconds(steps) / Samples(steps); }
+// Texts differ in length, so their work is counted in tokens.
+bool HasTokens(Steps steps) { return steps.front().tokens && steps.back().tokens; }
 
-// Neighbouring steps are alike, so the interval rests on the means of at most ten stretches.
-double RelativeHalfWidth(Steps steps) {
-  const size_t stretches = std::min<size_t>(steps.size(), 10);
+double Work(const Step& step, bool in_tokens) {
+  return static_cast<double>(in_tokens ? step.tokens.value_or(step.samples) : step.samples);
+}
+
+double Pace(Steps steps, bool in_tokens = false) {
+  double work = 0;
+  for (const Step& step : steps) work += Work(step, in_tokens);
+  return Seconds(steps) / work;
+}
+
+double MedianPace(Steps steps, bool in_tokens) {
+  std::vector<double> paces;
+  for (const Step& step : steps) paces.push_back(Pace({&step, 1}, in_tokens));
+  return Median(paces);
+}
+
+// Neighbouring steps are alike, so the interval rests on the means of a few stretches.
+double RelativeHalfWidth(Steps steps, size_t most_stretches = 10) {
+  const size_t stretches = std::min(steps.size(), most_stretches);
   std::vector<double> means;
   for (size_t i = 0; i < stretches; ++i) {
     const size_t from = i * steps.size() / stretches;
     const size_t to = (i + 1) * steps.size() / stretches;
-    means.push_back(SecondsPerSample(steps.subspan(from, to - from)));
+    means.push_back(Pace(steps.subspan(from, to - from), HasTokens(steps)));
   }
   return MeanInterval(means, 0.95).high / Mean(means) - 1;
+}
+
+// The places of the steps that take several times as long as usual, and too long for a hiccup.
+std::vector<size_t> Stalls(Steps steps) {
+  constexpr double kTimesUsual = 4;
+  constexpr double kLeastSeconds = 0.25;
+  const bool in_tokens = HasTokens(steps);
+  const double pace = MedianPace(steps, in_tokens);
+  std::vector<size_t> stalls;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const double usual = pace * Work(steps[i], in_tokens);
+    if (steps[i].step_seconds > std::max(kTimesUsual * usual, usual + kLeastSeconds))
+      stalls.push_back(i);
+  }
+  return stalls;
+}
+
+// Where stalls come at intervals, only whole intervals give them their right weight.
+Steps InWholeIntervals(Steps steps) {
+  const std::vector<size_t> stalls = Stalls(steps);
+  if (stalls.size() < 2) return steps;
+  const size_t between = stalls.back() - stalls.front();
+  const size_t outside = std::max(stalls.front(), steps.size() - stalls.back());
+  const bool is_regular = 2 * outside * (stalls.size() - 1) <= 3 * between;
+  return is_regular ? steps.subspan(stalls.front() + 1, between) : steps;
 }
 
 // The longest stretch that ends with as many batches waiting as it began with. In any other, the
@@ -68,62 +110,121 @@ std::optional<Step> StepJoiner::Add(const Step& step, size_t ranks) {
   std::vector<Step>& reports = waiting_[step.index];
   reports.push_back(step);
   if (reports.size() < ranks) return std::nullopt;
-  // The phases are those of the rank that the others waited for.
-  Step whole = std::ranges::min(reports, {}, &Step::sync_seconds);
-  const double longest = std::ranges::max(reports, {}, &Step::step_seconds).step_seconds;
+  // The phases are those of the rank that the others waited for. They also wait for the pauses of
+  // one that evaluates or saves alone.
+  const auto paused = [](const Step& of) { return SecondsWithPauses(of) - of.step_seconds; };
+  const Step& pausing = *std::ranges::max_element(reports, {}, paused);
+  Step whole = paused(pausing) > 0 ? pausing : std::ranges::min(reports, {}, &Step::sync_seconds);
+  const double longest =
+      SecondsWithPauses(std::ranges::max(reports, {}, SecondsWithPauses)) - paused(whole);
   if (whole.sync_seconds) *whole.sync_seconds += longest - whole.step_seconds;
   whole.step_seconds = longest;
   whole.samples = 0;
+  whole.tokens = whole.positions = std::nullopt;
   for (const Step& report : reports) {
     whole.samples += report.samples;
+    if (report.tokens) whole.tokens = whole.tokens.value_or(0) + *report.tokens;
+    if (report.positions) whole.positions = whole.positions.value_or(0) + *report.positions;
     whole.device_memory_bytes = std::max(whole.device_memory_bytes, report.device_memory_bytes);
     whole.compile_seconds = std::max(whole.compile_seconds, report.compile_seconds);
     whole.waiting_batches = std::min(whole.waiting_batches, report.waiting_batches);
+    whole.epoch = std::max(whole.epoch, report.epoch);
+    whole.rehearsed |= report.rehearsed;
+    whole.is_warm_up |= report.is_warm_up;
   }
   waiting_.erase(step.index);
   return whole;
 }
 
+Measurement MeanOf(Steps steps, const Config& config, size_t stretches) {
+  const auto count = static_cast<double>(steps.size());
+  const double seconds = Seconds(steps);
+  Measurement result{.config = config,
+                     .samples_per_second = Samples(steps) / seconds,
+                     .step_seconds = seconds / count};
+  if (steps.size() > 1) {
+    const double factor = 1 + RelativeHalfWidth(steps, stretches);
+    result.interval = {result.samples_per_second / factor, result.samples_per_second * factor};
+  }
+  const auto mean = [&]<typename T>(std::optional<T> Step::* field) -> std::optional<double> {
+    double total = 0;
+    for (const Step& step : steps) {
+      const std::optional<T>& value = step.*field;
+      if (!value) return std::nullopt;
+      total += static_cast<double>(*value);
+    }
+    return total / count;
+  };
+  result.input_seconds = mean(&Step::input_seconds);
+  result.compute_seconds = mean(&Step::compute_seconds);
+  result.sync_seconds = mean(&Step::sync_seconds);
+  result.update_seconds = mean(&Step::update_seconds);
+  if (const auto tokens = mean(&Step::tokens)) {
+    result.tokens_per_second = *tokens / result.step_seconds;
+    result.padding_share = std::max(0.0, 1 - *tokens / mean(&Step::positions).value_or(*tokens));
+  }
+  return result;
+}
+
 void Sampler::Add(const Step& step, double seconds_covered) {
-  compile_seconds_ += step.compile_seconds.value_or(0);
+  if (step.is_warm_up) *this = Sampler(trial_, patient_);
+  if (!steps_.empty()) seconds_ += std::max(step.step_seconds, seconds_covered);
   seconds_covered_ += seconds_covered;
-  if (steps_.empty() || !step.compile_seconds) steps_.push_back(step);
+  steps_.push_back(step);
 }
 
 // The first step never counts. Warm-up lasts until a step is first as fast as the later ones, so a
-// stall after that stays in the mean.
+// stall after that stays in the mean. A script's first steps may also be too fast to last.
 Steps Sampler::Warm() const {
   const Steps steps = Steps(steps_).subspan(1);
-  std::vector<double> later;
-  for (size_t i = steps.size() / 2; i < steps.size(); ++i) {
-    later.push_back(SecondsPerSample(steps.subspan(i, 1)));
-  }
-  const double limit = kWarmingUp * Median(later);
+  const bool in_tokens = HasTokens(steps);
+  const double later = MedianPace(steps.subspan(steps.size() / 2), in_tokens);
+  const auto pace = [&](size_t index) { return Pace(steps.subspan(index, 1), in_tokens); };
   size_t first = 0;
-  while (SecondsPerSample(steps.subspan(first, 1)) > limit) ++first;
+  while (pace(first) > kWarmingUp * later) ++first;
+  if (patient_ && first < steps.size() / 2 &&
+      kStillFalling * MedianPace(steps.subspan(first, (steps.size() + 3) / 4), in_tokens) < later) {
+    while (first + 1 < steps.size() && kWarmingUp * pace(first) < later) ++first;
+  }
   return steps.subspan(first);
 }
 
-Steps Sampler::Steady() const {
+Steps Sampler::Level() const {
   const Steps warm = Warm();
   const Steps level = warm.back().waiting_batches ? WithLevelQueue(warm) : warm;
   return level.empty() ? warm : level;
 }
 
+Steps Sampler::Steady() const { return patient_ ? InWholeIntervals(Level()) : Level(); }
+
+bool Sampler::IsSettled() const {
+  constexpr size_t kLeastThird = 3;
+  constexpr double kWeightyShare = 0.1;
+  const Steps warm = Warm();
+  const std::vector<size_t> stalls = Stalls(warm);
+  if (stalls.size() == 1 && warm[stalls.front()].step_seconds > kWeightyShare * Seconds(warm))
+    return false;
+  const size_t third = (steps_.size() - 1) / 3;
+  if (third < kLeastThird) return true;
+  const Steps before = Steps(steps_).last(2 * third).first(third);
+  const Steps last = Steps(steps_).last(third);
+  const bool in_tokens = HasTokens(Steps(steps_).last(2 * third));
+  const double by_mean = Pace(last, in_tokens) / Pace(before, in_tokens);
+  const double by_median = MedianPace(last, in_tokens) / MedianPace(before, in_tokens);
+  return kWarmingUp * std::max(by_mean, by_median) > 1 &&
+         std::min(by_mean, by_median) < kStillFalling;
+}
+
 bool Sampler::HasLost(Steps steady) const {
   if (!trial_.rate_to_beat || patient_ || Seconds(steady) < kQuick.least_seconds / 2) return false;
   double fastest = 0;
-  for (const Step& step : steady) fastest = std::max(fastest, 1 / SecondsPerSample({&step, 1}));
+  for (const Step& step : steady) fastest = std::max(fastest, 1 / Pace({&step, 1}));
   // A lone second step may still be warming up.
   return fastest * (steps_.size() == 2 ? 1.5 : 1.15) < *trial_.rate_to_beat;
 }
 
 bool Sampler::Done() const {
   if (!HasSample()) return false;
-  if (trial_.purpose == Purpose::kSoak) {
-    const double soaked = seconds_covered_ / trial_.soak_seconds;
-    return steps_.size() > 2 && soaked >= (steps_.size() < kSoakSteps ? kLongestSoak : 1);
-  }
   const Steps steady = Steady();
   if (HasLost(steady)) return true;
   const Effort& effort = trial_.purpose == Purpose::kMeasure ? kThorough : kQuick;
@@ -143,52 +244,39 @@ bool Sampler::Done() const {
     if (steady.size() > 1 || trial_.purpose == Purpose::kExplore) return true;
     const Steps before = Steps(steps_).last(2).first(1);
     return trial_.purpose == Purpose::kConfirm && steps_.size() > 2 &&
-           SecondsPerSample(before) < kStillFalling * SecondsPerSample(steady);
+           Pace(before) < kStillFalling * Pace(steady);
   }
   return steady.size() >= 3 && seconds >= effort.least_seconds &&
          RelativeHalfWidth(steady) <= effort.half_width;
 }
 
 Measurement Sampler::Summary() const {
+  constexpr size_t kStretches = 10;
   const Steps steady = Steady();
-  const auto count = static_cast<double>(steady.size());
-  Measurement result{.config = trial_.config,
-                     .samples_per_second = 1 / SecondsPerSample(steady),
-                     .step_seconds = Seconds(steady) / count};
-  if (steady.size() > 1) {
-    const double factor = 1 + RelativeHalfWidth(steady);
-    result.interval = {result.samples_per_second / factor, result.samples_per_second * factor};
-  }
-  const auto mean = [&](std::optional<double> Step::* phase) -> std::optional<double> {
-    double total = 0;
-    for (const Step& step : steady) {
-      const std::optional<double>& seconds = step.*phase;
-      if (!seconds) return std::nullopt;
-      total += *seconds;
-    }
-    return total / count;
-  };
-  result.input_seconds = mean(&Step::input_seconds);
-  result.compute_seconds = mean(&Step::compute_seconds);
-  result.sync_seconds = mean(&Step::sync_seconds);
-  result.update_seconds = mean(&Step::update_seconds);
-  if (compile_seconds_ > 0) result.compile_seconds = compile_seconds_;
-  return result;
+  const size_t intervals = steady.size() < Level().size() ? Stalls(steady).size() : 0;
+  return MeanOf(steady, trial_.config,
+                intervals > 1 ? std::min(intervals, kStretches) : kStretches);
 }
 
-void Sampler::ObserveBatches(size_t replica_count, Observed& observed) const {
-  // The upper quartile passes over an epoch's short last batch, and a rare step with extra ones.
-  std::vector<Step> steps(steps_.begin() + 1, steps_.end());
-  const auto full = steps.begin() + std::ssize(steps) * 3 / 4;
-  std::ranges::nth_element(steps, full, {}, &Step::samples);
-  const auto replicas = static_cast<int64_t>(replica_count);
-  if (!observed.samples_per_step) observed.samples_per_step = full->samples;
-  observed.knobs.try_emplace(knob::kReplicas, replicas);
-  if (full->micro_steps > 0) {
-    observed.knobs.try_emplace(knob::kAccumulation, *full->micro_steps);
-    observed.knobs.try_emplace(knob::kBatchSize,
-                               std::max<int64_t>(1, full->samples / replicas / *full->micro_steps));
-  }
+double Sampler::WarmUpSeconds() const {
+  const Steps warming = Steps(steps_).subspan(1, steps_.size() - 1 - Warm().size());
+  return std::max(0.0, Seconds(warming) - Samples(warming) * Pace(Steady()));
+}
+
+double Sampler::SecondsToSettle() const {
+  constexpr double kWeightyShare = 0.03;
+  constexpr double kIntervalsToSee = 2.2;
+  const Steps warm = Warm();
+  const double warming = Seconds(Steps(steps_).subspan(1)) - Seconds(warm);
+  const std::vector<size_t> stalls = Stalls(warm);
+  double stalled = 0;
+  for (const size_t place : stalls) stalled += warm[place].step_seconds;
+  const double intervals =
+      stalled > kWeightyShare * Seconds(warm)
+          ? kIntervalsToSee * Seconds(warm) / static_cast<double>(stalls.size())
+          : 0;
+  // A figure that a command prints may stand for many steps.
+  return (2 * warming + intervals) * seconds_ / Seconds(Steps(steps_).subspan(1));
 }
 
 }  // namespace autotune

@@ -23,6 +23,10 @@ class StepJoiner {
   std::map<int64_t, std::vector<protocol::Step>> waiting_;
 };
 
+// The mean of these steps, with an interval from that many stretches of them.
+Measurement MeanOf(std::span<const protocol::Step> steps, const Config& config,
+                   size_t stretches = 10);
+
 // Decides where warm-up ends and when enough steps have been seen. It has no clock: time is what
 // the steps say.
 class Sampler {
@@ -33,26 +37,34 @@ class Sampler {
       : trial_(trial), patient_(patiently) {}
 
   // `seconds_covered` is the time since the last step, where that and not its own time says how
-  // much has been seen: in a soak, and for a figure that a command printed.
+  // much has been seen, as for a figure that a command printed.
   void Add(const protocol::Step& step, double seconds_covered = 0);
 
   bool HasSample() const { return steps_.size() > 1; }
   bool Done() const;
+  double seconds() const { return seconds_; }
 
-  // Of the steps after warm-up. Needs HasSample().
+  // The rest need HasSample().
+
+  // False while the steps are still getting faster or slower, or after a lone stall.
+  bool IsSettled() const;
+  // Of the steps after warm-up.
   Measurement Summary() const;
-  // Adds what a full step held: its samples and, as far as the steps tell, their factors.
-  void ObserveBatches(size_t replica_count, Observed& observed) const;
+  // What the steps of the warm-up took beyond their share, the first one apart.
+  double WarmUpSeconds() const;
+  // How long another look must be, to get past the warm-up and to meet two stalls.
+  double SecondsToSettle() const;
 
  private:
   std::span<const protocol::Step> Warm() const;
+  std::span<const protocol::Step> Level() const;
   std::span<const protocol::Step> Steady() const;
   bool HasLost(std::span<const protocol::Step> steady) const;
 
   Trial trial_;
   bool patient_;
   std::vector<protocol::Step> steps_;
-  double compile_seconds_ = 0;
+  double seconds_ = 0;
   double seconds_covered_ = 0;
 };
 

@@ -42,13 +42,19 @@ std::vector<protocol::Step> StepFeed::TakeEvents(const std::vector<nlohmann::jso
 }
 
 std::vector<protocol::Step> StepFeed::TakeLines(const std::vector<std::string>& lines,
-                                                bool all_ended) {
+                                                bool all_ended, double now) {
   std::vector<protocol::Step> steps;
   for (const std::string& line : lines) {
-    const std::optional<double> seconds = metric_->StepSeconds(line, reading_.samples);
-    if (!seconds) continue;
+    const std::optional<Metric::Reading> printed = metric_->Read(line, reading_.samples);
+    if (!printed) continue;
+    const Metric::Reading refined = refiner_.Refine(*printed, now);
     ready_ = true;
-    reading_.step_seconds = *seconds;
+    reading_.step_seconds = refined.step_seconds;
+    // The figures before the first refined one would pull the mean towards the rounded value.
+    reading_.is_warm_up = observed_.metric_rounding && refined.rounding < printed->rounding &&
+                          !std::exchange(has_refined_, true);
+    observed_.metric_rounding =
+        refined.rounding > 0 ? std::optional(refined.rounding) : std::nullopt;
     ++reading_.index;
     if (on_report_) on_report_(reading_);
     steps.push_back(reading_);
@@ -99,10 +105,15 @@ void StepFeed::Handle(const nlohmann::json& event, std::vector<protocol::Step>& 
   } else if (name == protocol::Device::kName) {
     NoteDevice(ReadFields<protocol::Device>(event), host);
   } else if (name == protocol::End::kName) {
-    const std::optional<bool> failed = ReadFields<protocol::End>(event).failed;
+    const auto end = ReadFields<protocol::End>(event);
     ++reported_ends_;
-    clean_ends_ += failed == false;
-    reported_crash_ |= failed == true;
+    clean_ends_ += end.failed == false;
+    reported_crash_ |= end.failed == true;
+    closing_seconds_ = std::max(closing_seconds_, end.closing_seconds);
+  } else if (name == protocol::Samples::kName) {
+    repeats_.Add(rank, ReadFields<protocol::Samples>(event));
+  } else if (name == protocol::Lines::kName) {
+    slow_lines_[rank] = ReadFields<protocol::Lines>(event).lines;
   }
 }
 
@@ -120,11 +131,15 @@ void StepFeed::AddStep(const protocol::Step& step, std::vector<protocol::Step>& 
   } else if (step.loss_finite == false) {
     Fail({Status::kNonFinite,
           fmt::format("the loss was not finite by step {}", step.index + 1 - *first_index_)});
-  } else if (step.samples <= 0 || step.step_seconds <= 0) {
+  } else if (step.samples <= 0 || step.step_seconds <= 0 || step.tokens.value_or(1) <= 0) {
     Fail({Status::kFailed, "it reported a step without samples or without time"});
   } else if (auto whole = joiner_.Add(step, ranks_)) {
-    whole->samples =
-        std::max<int64_t>(1, whole->samples / static_cast<int64_t>(ranks_ / replicas()));
+    const auto once = [sharing = static_cast<int64_t>(ranks_ / replicas())](int64_t count) {
+      return std::max<int64_t>(1, count / sharing);
+    };
+    whole->samples = once(whole->samples);
+    if (whole->tokens) whole->tokens = once(*whole->tokens);
+    if (whole->positions) whole->positions = once(*whole->positions);
     steps.push_back(*whole);
   }
 }
@@ -191,6 +206,23 @@ void StepFeed::ObserveSlowestRank(Observed& observed) const {
   observed.slowest_rank = rank;
   observed.slowest_rank_ratio = std::round(100 * seconds / usual) / 100;
   if (hosts_.contains(rank)) observed.slowest_host = hosts_.at(rank);
+}
+
+void StepFeed::ObserveRepeats(Observed& observed) const {
+  if (const int64_t copies = repeats_.CopiesByWorkers(); copies > 1)
+    observed.copies_by_workers = std::max(copies, Count(observed.knobs, knob::kWorkers));
+  // The ranks of one replica are meant to share their samples, and are counted once already.
+  if (const int64_t copies = repeats_.CopiesByRanks(); copies > 1 && replicas() == ranks_)
+    observed.copies_by_ranks = copies;
+}
+
+std::vector<SlowLine> StepFeed::SlowLines() const {
+  std::vector<SlowLine> slowest;
+  for (const auto& [rank, lines] : slow_lines_) {
+    if (!lines.empty() && (slowest.empty() || lines.front().seconds > slowest.front().seconds))
+      slowest = lines;
+  }
+  return slowest;
 }
 
 // The first failure stands, except that running out of memory explains the others.

@@ -11,6 +11,7 @@
 
 #include "probes/steps/metric.h"
 #include "probes/steps/protocol.h"
+#include "probes/steps/repeats.h"
 #include "probes/steps/sampler.h"
 #include "search/domain/measurement.h"
 #include "search/domain/observed.h"
@@ -39,7 +40,8 @@ class StepFeed {
   // Each gives the whole steps that its input completes. `connected` counts the senders.
   std::vector<protocol::Step> TakeEvents(const std::vector<nlohmann::json>& events,
                                          size_t connected);
-  std::vector<protocol::Step> TakeLines(const std::vector<std::string>& lines, bool all_ended);
+  std::vector<protocol::Step> TakeLines(const std::vector<std::string>& lines, bool all_ended,
+                                        double now);
 
   // False while some rank is still at the trial before.
   bool has_begun() const { return trial_ == 0 || switched_.size() >= ranks_; }
@@ -51,6 +53,9 @@ class StepFeed {
     return ranks_ % ranks_per_replica_ == 0 ? ranks_ / ranks_per_replica_ : ranks_;
   }
   const Observed& observed() const { return observed_; }
+  // The slowest lines of the rank that has the slowest.
+  std::vector<SlowLine> SlowLines() const;
+  double closing_seconds() const { return closing_seconds_; }
   const std::optional<TrialEnd>& failure() const { return failure_; }
 
   // True if a rank reported that it ended with an error, or vanished without the promised report.
@@ -62,6 +67,8 @@ class StepFeed {
   // Adds which rank computes longest, and by what factor over the others' median. It adds nothing
   // unless several ranks tell their compute from their waiting.
   void ObserveSlowestRank(Observed& observed) const;
+  // Adds how many times each sample comes, if workers or replicas yield the same ones.
+  void ObserveRepeats(Observed& observed) const;
 
  private:
   void Handle(const nlohmann::json& event, std::vector<protocol::Step>& steps);
@@ -94,8 +101,13 @@ class StepFeed {
   std::map<int64_t, std::vector<double>> compute_seconds_;
   std::optional<TrialEnd> failure_;
 
-  std::optional<Metric> metric_;
+  Repeats repeats_;
+  std::map<int64_t, std::vector<SlowLine>> slow_lines_;  // By rank.
+  double closing_seconds_ = 0;
 
+  std::optional<Metric> metric_;
+  MetricRefiner refiner_;
+  bool has_refined_ = false;
   protocol::Step reading_;  // The last one.
 };
 

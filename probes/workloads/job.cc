@@ -41,6 +41,7 @@ Objective ObjectiveOf(const Job& job) {
       .todays_config = trusts_baseline ? std::optional(baseline->candidates.back()) : std::nullopt,
       .batch_limits = job.problem.batch_limits,
       .observed_limits = job.problem.observed_limits,
+      .limits_each_replica = job.problem.limits_each_replica,
       .min_efficiency = job.options.min_efficiency,
       .charge = job.site.cluster && job.site.gpus.empty() ? Charge::kNodes : Charge::kDevices};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 namespace autotune {
@@ -8,6 +10,10 @@ namespace autotune {
 struct Finding {
   std::string kind;
   std::string message;
+  // Where in the user's code the cause is, and its share of the time, as far as those are known.
+  std::string file;
+  int64_t line = 0;
+  std::optional<double> share;
 };
 
 }  // namespace autotune

@@ -7,9 +7,11 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "search/domain/config.h"
 #include "search/domain/observed.h"
 #include "search/domain/parallelism.h"
+#include "search/domain/slow_line.h"
 #include "search/domain/statistics.h"
 
 namespace autotune {
@@ -28,7 +30,9 @@ struct Measurement {
   Status status = Status::kOk;
   std::string message;  // Why it is not ok.
 
-  double samples_per_second = 0;     // This and step_seconds are valid only if ok.
+  // This and step_seconds are valid only if ok. The rate counts all that recurs, and each sample
+  // once. The step is an ordinary one, to which the four phases add up.
+  double samples_per_second = 0;
   std::optional<Interval> interval;  // 95%, of samples_per_second.
   double step_seconds = 0;
   std::optional<double> input_seconds;
@@ -43,6 +47,25 @@ struct Measurement {
   // The part of a start that it did not pay for, since it ran in the processes of an earlier trial.
   std::optional<double> spared_seconds;
   std::optional<int64_t> steps_seen;  // Warm-up included.
+
+  // The rest is known only of a user's command. These four recur, and are given for each step.
+  std::optional<double> evaluation_seconds;
+  std::optional<double> checkpoint_seconds;
+  std::optional<double> epoch_change_seconds;
+  std::optional<double> recompile_seconds;
+  std::optional<double> startup_seconds;   // Until the end of the first step.
+  std::optional<double> once_seconds;      // Warm-up, and all else that did not recur.
+  std::optional<double> seen_seconds;      // How much of the training was watched.
+  std::optional<double> settling_seconds;  // How much must be watched to get the same figure.
+  std::optional<double> lingered_seconds;  // It was watched this much longer, as time allowed.
+  std::optional<double> epoch_seconds;
+  std::optional<double> run_seconds;
+  std::optional<double> tokens_per_second;
+  std::optional<double> padding_share;
+  // In today's samples, where that is not samples_per_second. WorkRate() reads it.
+  std::optional<double> work_per_second;
+  std::vector<SlowLine> slow_lines;
+
   Observed observed;
 
   bool ok() const { return status == Status::kOk; }
@@ -71,6 +94,38 @@ inline constexpr std::array<MeasurementField, 8> kMeasurementFields{{
     {"wall_seconds", &Measurement::wall_seconds},
 }};
 inline constexpr auto kPhaseFields = std::span(kMeasurementFields).first<4>();
+
+// Tables have no columns for these.
+inline constexpr std::array<MeasurementField, 14> kRunFields{{
+    {"evaluation_seconds", &Measurement::evaluation_seconds},
+    {"checkpoint_seconds", &Measurement::checkpoint_seconds},
+    {"epoch_change_seconds", &Measurement::epoch_change_seconds},
+    {"recompile_seconds", &Measurement::recompile_seconds},
+    {"startup_seconds", &Measurement::startup_seconds},
+    {"once_seconds", &Measurement::once_seconds},
+    {"seen_seconds", &Measurement::seen_seconds},
+    {"settling_seconds", &Measurement::settling_seconds},
+    {"lingered_seconds", &Measurement::lingered_seconds},
+    {"epoch_seconds", &Measurement::epoch_seconds},
+    {"run_seconds", &Measurement::run_seconds},
+    {"tokens_per_second", &Measurement::tokens_per_second},
+    {"padding_share", &Measurement::padding_share},
+    {"work_per_second", &Measurement::work_per_second},
+}};
+inline constexpr auto kOverheadFields = std::span(kRunFields).first<4>();
+
+// A step with its share of all that recurs.
+double SecondsAllTold(const Measurement& result);
+// These count each sample once. The second is absent if the run's length was not seen.
+double SamplesPerStep(const Measurement& result);
+std::optional<double> RunSamples(const Measurement& result);
+
+// Divides the rates by this factor.
+void SlowDown(Measurement& result, double factor);
+// Adds seconds for each step to one of kOverheadFields, and lowers the rates to match.
+void AddOverhead(Measurement& result, std::optional<double> Measurement::* field, double seconds);
+// Sets epoch_seconds and run_seconds, as far as the lengths were observed.
+void ForecastRun(Measurement& result);
 
 // One result from at least two good runs of a config in separate processes: mean times, an interval
 // from the spread between the runs, the highest memory and the total cost.

@@ -65,10 +65,15 @@ bool Objective::IsTooLarge(const Measurement& result) const {
   return result.status == Status::kOutOfMemory || (result.ok() && !Fits(result));
 }
 
-bool Objective::MayWin(const Measurement& result) const {
+bool Objective::KeepsObservedLimits(const Measurement& result) const {
   const std::optional<int64_t>& observed = result.observed.global_batch;
+  const int64_t replicas = limits_each_replica ? Count(result.observed.knobs, knob::kReplicas) : 1;
+  return !observed || observed_limits.Allow(*observed / replicas);
+}
+
+bool Objective::MayWin(const Measurement& result) const {
   return Fits(result) && batch_limits.Allow(GlobalBatch(result.config)) &&
-         (!observed || observed_limits.Allow(*observed));
+         KeepsObservedLimits(result);
 }
 
 int64_t Objective::Charged(const Config& config) const {

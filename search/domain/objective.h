@@ -19,7 +19,9 @@ inline constexpr double kTie = 0.02;
 inline constexpr double kDefaultHeadroom = 0.1;
 
 // How much of the user's work a config gets done in a second; 0 for one that failed.
-inline double WorkRate(const Measurement& result) { return result.samples_per_second; }
+inline double WorkRate(const Measurement& result) {
+  return result.work_per_second.value_or(result.samples_per_second);
+}
 
 // The good result with the highest rate; null if none is good.
 const Measurement* Fastest(std::span<const Measurement> results);
@@ -55,6 +57,7 @@ struct Objective {
   std::optional<double> todays_bytes;
   BatchLimits batch_limits;              // On the global batch that a config asks for.
   BatchLimits observed_limits;           // On the global batch that a run is seen to use.
+  bool limits_each_replica = false;      // The second is on each replica's share of it.
   std::optional<double> min_efficiency;  // The share of its ideal rate that it must reach.
   Charge charge = Charge::kDevices;
 
@@ -65,6 +68,8 @@ struct Objective {
 
   // True if the run ran out of memory, or succeeded without leaving the headroom free.
   bool IsTooLarge(const Measurement& result) const;
+
+  bool KeepsObservedLimits(const Measurement& result) const;
 
   // True if the run fits, and both its config and what it really did keep to the batch limits.
   bool MayWin(const Measurement& result) const;

@@ -24,6 +24,7 @@ struct Observed {
   std::optional<int64_t> samples_per_step;
   std::optional<int64_t> global_batch;
   std::optional<int64_t> ended_by_itself;
+  std::optional<double> metric_rounding;
 
   // The process.
   std::string device;
@@ -45,8 +46,35 @@ struct Observed {
   std::optional<double> input_cpu_share;
   std::optional<int64_t> broken_files;
   std::string broken_file;
+  std::optional<double> skipped_share;
+  std::optional<int64_t> copies_by_workers;
+  std::optional<int64_t> copies_by_ranks;
+
+  // The whole run.
+  std::optional<int64_t> epoch_steps;
+  std::optional<int64_t> run_steps;
+  std::string run_steps_by;
+  std::optional<int64_t> run_may_end_early;
+  std::optional<int64_t> epochs_seen;
+  std::string evaluation_place;
+  std::optional<int64_t> evaluation_batch;
+  std::string peak_in;  // What needed most memory, unless that was an ordinary step.
+  std::string doing;    // What it was at when it ended, unless that was an ordinary step.
+
+  // The rehearsal.
+  std::string rehearsal;
+  std::string rehearsal_error;
+  std::string not_rehearsed;
+  std::optional<int64_t> epoch_cut_after;
+  std::string evaluation_cut;
+  std::optional<double> scanned_share;
+  std::optional<int64_t> sizes_vary;
 
   // The model and its training.
+  std::string debug_modes;
+  std::string debug_line;
+  std::optional<double> precision_slowdown;
+  std::string loss_mean;
   std::optional<int64_t> batch_norm_layers;
   std::optional<int64_t> parameter_bytes;
   std::optional<int64_t> optimizer_bytes;
@@ -71,5 +99,8 @@ struct Observed {
   std::vector<std::pair<std::string, Value>> Facts() const;
   bool empty() const { return Facts().empty(); }
 };
+
+// True if its precision is clearly slower than fp32 on the hardware that it ran on.
+inline bool IsEmulated(const Observed& seen) { return seen.precision_slowdown > 1.5; }
 
 }  // namespace autotune

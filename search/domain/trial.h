@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include <string>
 #include "search/domain/config.h"
 
 namespace autotune {
@@ -30,6 +31,10 @@ struct Trial {
   // In samples per second. A probe that is clearly slower may end early.
   std::optional<double> rate_to_beat;
   double soak_seconds = 0;
+  // A user's command trains for at least this long, so that what is rare or late can show.
+  double seconds_to_see = 0;
+  // Debugging modes or autocast, with commas between, that are switched off to learn their cost.
+  std::string without;
 };
 
 }  // namespace autotune

@@ -61,7 +61,13 @@ Speedup Confirmation::Compare(size_t finalist, size_t reference) const {
   }
   const auto comparisons = static_cast<double>(finalists_.size() - 1);
   const Interval logs = MeanInterval(log_ratios, 1 - 0.05 / comparisons);  // Bonferroni
-  return {std::exp(Mean(log_ratios)), Interval{std::exp(logs.low), std::exp(logs.high)}};
+  // A rounded figure is off by the same in every round, which no spread between them shows.
+  const auto rounding = [&](size_t of) {
+    return std::min(0.9, runs_[of].back().observed.metric_rounding.value_or(0));
+  };
+  return {std::exp(Mean(log_ratios)),
+          Interval{std::exp(logs.low) * (1 - rounding(reference)) / (1 + rounding(finalist)),
+                   std::exp(logs.high) * (1 + rounding(reference)) / (1 - rounding(finalist))}};
 }
 
 }  // namespace autotune

@@ -29,7 +29,10 @@ double SecondsToConfirm(const Measurement& result) {
 }
 
 double SecondsToRepeat(const Measurement& result) {
-  return result.wall_seconds.value_or(0) + result.spared_seconds.value_or(0);
+  const double wall = result.wall_seconds.value_or(0);
+  const double needed = std::max(wall - result.lingered_seconds.value_or(0),
+                                 std::min(wall, result.startup_seconds.value_or(0)));
+  return needed + result.spared_seconds.value_or(0);
 }
 
 }  // namespace autotune

@@ -235,6 +235,33 @@ void Exploration::PlanComparisons() {
   }
 }
 
+// A config may be slow for its first seconds. Where the budget has room for every config, what is
+// left over goes into a longer look at each.
+double Exploration::SecondsToSee(const Config& config, double elapsed_seconds) const {
+  constexpr double kShareOfWatch = 0.25;
+  if (options_.watch_seconds == 0 || log_.Ranking().empty()) return 0;
+  const size_t most = std::min(space_.size() + 1, options_.max_probes.value_or(SIZE_MAX));
+  const auto to_come = static_cast<double>(most - std::min(most - 1, log_.probes().size()));
+  const double each = (options_.budget() - elapsed_seconds - ReservedSeconds()) / to_come;
+  return std::clamp(each - log_.surrogates().Of(config).cost_seconds, 0.0,
+                    kShareOfWatch * options_.watch_seconds);
+}
+
+// The first run of all reads its libraries and data from the disk, and the others from the cache.
+// If it looks slow, and either its start was slow or no confirmation will follow, it runs again.
+bool Exploration::MayBaselineBeCold() const {
+  constexpr double kClearly = 1.5;
+  const Measurement* baseline = log_.BaselineResult();
+  if (options_.watch_seconds == 0 || has_retimed_baseline_ || baseline == nullptr ||
+      !baseline->ok() || log_.probes().size() != 2) {
+    return false;
+  }
+  const Measurement& second = log_.probes().back();
+  return WorkRate(second) > kClearly * WorkRate(*baseline) &&
+         (ReservedSeconds() == 0 ||
+          baseline->startup_seconds > kClearly * second.startup_seconds.value_or(0) + 1);
+}
+
 Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const {
   Trial trial{.config = config, .purpose = Purpose::kExplore};
   const std::vector<Rated>& ranking = log_.Ranking();
@@ -244,7 +271,8 @@ Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const
   trial.seconds_allowed = *options_.budget_seconds - elapsed_seconds;
   if (ranking.empty()) return trial;
   // One that hangs or crawls may take neither the confirmation's time nor most of the search's.
-  const double expected = log_.surrogates().Of(config).cost_seconds;
+  trial.seconds_to_see = SecondsToSee(config, elapsed_seconds);
+  const double expected = log_.surrogates().Of(config).cost_seconds + trial.seconds_to_see;
   const double spare =
       trial.seconds_allowed -
       (ReservedSeconds() > 0 ? kLeastRounds * log_.RoundSeconds({ranking.front().measured.config})
@@ -274,6 +302,10 @@ std::optional<Trial> Exploration::Next(double elapsed_seconds) {
   if (!log_.probes().empty() && elapsed_seconds >= options_.budget()) {
     stopped_ = stopped_.value_or(Stopped::kBudget);
     return std::nullopt;
+  }
+  if (!stopped_ && MayBaselineBeCold()) {
+    has_retimed_baseline_ = true;
+    return MakeTrial(baseline->config, elapsed_seconds);
   }
   std::optional<Config> config;
   if (!stopped_) {

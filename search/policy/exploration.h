@@ -40,12 +40,15 @@ class Exploration {
   std::optional<Config> BestUntried(const Subset& subset, double elapsed_seconds) const;
   std::optional<double> LogMemoryCeiling() const;
   double ReservedSeconds() const;
+  double SecondsToSee(const Config& config, double elapsed_seconds) const;
+  bool MayBaselineBeCold() const;
   Trial MakeTrial(const Config& config, double elapsed_seconds) const;
 
   const Space& space_;
   const SearchOptions& options_;
   const ProbeLog& log_;
   std::optional<Stopped> stopped_;
+  bool has_retimed_baseline_ = false;
   std::deque<Subset> comparisons_;
   int64_t least_charged_ = std::numeric_limits<int64_t>::max();  // In the space.
 };

@@ -27,9 +27,12 @@ void ProbeLog::LimitNodes(int64_t most) {
 }
 
 void ProbeLog::Tell(const Measurement& result) {
-  position_[result.config] = probes_.size();
-  probes_.push_back(result);
-  in_space_.push_back(space_.Find(result.config).has_value());
+  if (const auto [place, is_new] = position_.try_emplace(result.config, probes_.size()); is_new) {
+    probes_.push_back(result);
+    in_space_.push_back(space_.Find(result.config).has_value());
+  } else {
+    probes_[place->second] = result;
+  }
   surrogates_.reset();
   ranking_.reset();
 }

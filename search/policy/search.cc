@@ -61,19 +61,32 @@ std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
   const std::optional<Config> config = confirmation.Next();
   if (!config) return std::nullopt;
   Trial trial{.config = *config, .purpose = Purpose::kConfirm};
+  trial.seconds_to_see = SecondsToSee(*config);
   if (!options_.budget_seconds) return trial;
   const double left = seconds_left_.emplace(kGrace * *options_.budget_seconds - elapsed_seconds);
   const Measurement& probe = *log_.Find(*config);
   const double expected = SecondsToConfirm(probe);
-  trial.seconds_allowed = std::min(left, options_.Patience(expected));
 
   // The runs without which nothing is confirmed share what is left, by what their probes cost. So a
   // host that has slowed down costs each of them a step, and not the last of them its turn.
   double needed = 0;
   for (const Config& run : confirmation.RunsNeeded()) needed += SecondsToConfirm(*log_.Find(run));
   if (needed > 0) trial.seconds_wanted = left * expected / needed;
+  trial.seconds_to_see =
+      std::clamp(std::min(left, trial.seconds_wanted) - expected, 0.0, trial.seconds_to_see);
+  trial.seconds_allowed = std::min(left, options_.Patience(expected + trial.seconds_to_see));
   if (left <= 0.8 * (needed > 0 ? SecondsToRepeat(probe) : expected)) return std::nullopt;
   return trial;
+}
+
+// The first round looks long. The others look as long as it takes to meet what that one met.
+double Search::SecondsToSee(const Config& config) const {
+  std::optional<double> seconds;
+  for (const Measurement& run : confirmation_runs_) {
+    if (run.config == config)
+      seconds = std::max(seconds.value_or(0), run.settling_seconds.value_or(0));
+  }
+  return std::min(seconds.value_or(long_look_seconds_), options_.watch_seconds);
 }
 
 void Search::Tell(const Measurement& result) {
@@ -171,6 +184,14 @@ void Search::PlanConfirmation(double elapsed_seconds) {
     }
   }
 
+  // The long look takes at most half of the time that the least rounds leave.
+  const auto count = static_cast<double>(finalists.size());
+  const double round_seconds = log_.RoundSeconds(finalists);
+  const double spare = budget - elapsed_seconds -
+                       static_cast<double>(options_.rounds.value_or(kLeastRounds)) * round_seconds;
+  long_look_seconds_ = std::clamp(spare / 2 / count, 0.0, options_.watch_seconds);
+  elapsed_seconds += count * long_look_seconds_;
+
   const double rounds = rounds_for(finalists);
   const auto limit = static_cast<double>(finalists.size() > 1 ? kMostRounds : kLeastRounds);
   const auto affordable = static_cast<size_t>(std::clamp<double>(rounds, kLeastRounds, limit));
@@ -206,7 +227,7 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
       result);
 }
 
-// A baseline that the user gave stands, unless a rival is shown to be faster by more than a tie.
+// The baseline stands, unless a rival is shown to be faster by more than a tie.
 void Search::ChooseWinner(std::vector<Rated> finalists, const Compare& compare,
                           Recommendation& result) const {
   // fp16 must be shown to be faster than the same config in bf16, and not only look so.
@@ -226,13 +247,34 @@ void Search::ChooseWinner(std::vector<Rated> finalists, const Compare& compare,
   const Measurement& rival = BestOf(finalists).measured;
   const Speedup speedup = compare(rival, baseline);
   const bool worth_changing = (!speedup.interval || speedup.proven()) && speedup.ratio > 1 + kTie;
-  const bool stands = options_.baseline->given && baseline_may_win && !worth_changing;
+  // Among exact figures there is no doubt, and a baseline that was only assumed has no claim.
+  const bool has_claim = options_.baseline->given || !options_.has_exact_figures;
+  const bool stands = has_claim && baseline_may_win && !worth_changing;
   if (result.best->config == baseline.config || stands) {
     result.best = baseline;
     result.challenger = Challenger{rival, speedup};
   } else {
     result.speedup = compare(*result.best, baseline);
   }
+}
+
+// Nothing is confirmed. The baseline gets its latest figure, and the best rival is only mentioned.
+void Search::KeepBaseline(const std::vector<Rated>& candidates, Recommendation& result) const {
+  if (!result.baseline || !result.baseline->ok()) return;
+  const auto latest = [&](const Measurement& probe) {
+    std::vector<Measurement> runs = confirmation_runs_;
+    std::erase_if(runs,
+                  [&](const Measurement& run) { return !run.ok() || run.config != probe.config; });
+    if (runs.empty()) return probe;
+    return runs.size() == 1 ? runs.front() : Pool(runs);
+  };
+  const Measurement rival = latest(candidates.front().measured);
+  const Measurement& baseline = result.baseline.emplace(latest(Measurement(*result.baseline)));
+  const bool may_win = std::ranges::any_of(
+      candidates, [&](const Rated& other) { return other.measured.config == baseline.config; });
+  result.best = may_win ? baseline : rival;
+  if (may_win && rival.config != baseline.config)
+    result.challenger = Challenger{rival, {WorkRate(rival) / WorkRate(baseline)}};
 }
 
 Recommendation Search::Recommend() const {
@@ -252,9 +294,10 @@ Recommendation Search::Recommend() const {
           return Speedup{WorkRate(one) / WorkRate(other)};
         },
         result);
-  } else if (over_ && confirmation_ && confirmation_->rounds_done() >= kLeastRounds) {
+  } else if (confirmation_ && confirmation_->rounds_done() >= kLeastRounds) {
     Judge(*confirmation_, result);
   }
+  if (!options_.has_exact_figures && !result.confirmed) KeepBaseline(candidates, result);
   const Measurement best = *result.best;
   result.round_seconds =
       log_.RoundSeconds({result.challenger ? result.challenger->result.config : best.config});

@@ -44,14 +44,16 @@ class Search {
   // Why exploring ended, once it has.
   std::optional<Stopped> stopped() const { return exploration_.stopped(); }
 
-  // At any time. Before the search is over it is the best so far, unconfirmed.
+  // At any time. A rival wins only once the least rounds have confirmed it.
   Recommendation Recommend() const;
 
  private:
   void PlanConfirmation(double elapsed_seconds);
   // Nothing if too little of the budget is left for it.
   std::optional<Trial> ConfirmingTrial(const Confirmation& confirmation, double elapsed_seconds);
+  double SecondsToSee(const Config& config) const;
   std::vector<Rated> Candidates() const;
+  void KeepBaseline(const std::vector<Rated>& candidates, Recommendation& result) const;
   void Judge(const Confirmation& confirmation, Recommendation& result) const;
 
   // The gain of one result over another.
@@ -67,6 +69,7 @@ class Search {
   bool over_ = false;
   std::optional<Confirmation> confirmation_;
   std::vector<Measurement> confirmation_runs_;
+  double long_look_seconds_ = 0;        // Of each run in the first round.
   std::optional<double> seconds_left_;  // When the last run of the confirmation began.
 };
 

@@ -20,6 +20,9 @@ struct SearchOptions {
   // nothing is timed again. The policy is otherwise the same.
   bool has_exact_figures = false;
   std::optional<size_t> rounds;  // Of confirmation; by default as many as the budget has room for.
+  // The longest that one run is watched for what is rare, if time is left. It is 0 for a workload
+  // whose steps are all alike.
+  double watch_seconds = 0;
   uint64_t seed = 0;
 
   double budget() const { return budget_seconds.value_or(std::numeric_limits<double>::infinity()); }

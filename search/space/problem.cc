@@ -123,6 +123,8 @@ void PoseSearchFromToday(const Survey& survey, const KnobOptions& knobs, Problem
   if (survey.Takes(knob::kAccumulation) && !knobs.limits.Most()) {
     problem.batch_limits.global_batch = GlobalBatch(today.config);
     problem.observed_limits.global_batch = today.global_batch.value_or(GlobalBatch(today.config));
+    problem.limits_each_replica = !today.is_seen && !survey.Takes(knob::kReplicas) &&
+                                  Count(today.config, knob::kReplicas) == 1;
   }
   const BatchLimits& limits = problem.batch_limits;
   const ChoicesByKnob choices = WithSearchedValues(knobs.listed, survey, limits);

@@ -19,6 +19,8 @@ struct Problem {
   std::optional<Baseline> baseline;
   BatchLimits batch_limits;     // On the global batch that a config asks for.
   BatchLimits observed_limits;  // On the global batch that a run is seen to use.
+  // Today's run ended before its replicas were seen, so the second is on each one's share.
+  bool limits_each_replica = false;
   // What a stored probe ran with, for each knob that it lacks because an earlier release made it.
   Config implied;
   std::vector<Finding> warnings;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "search/domain/objective.h"
 #include "search/surrogate/formulas.h"
 #include "search/surrogate/regression.h"
 
@@ -26,7 +27,7 @@ bool HasPhase(const Point& point, size_t phase) { return phase != kSync || point
 
 // The time in which the config's nominal global batch gets done, whatever a step really held.
 double NominalSeconds(const Measurement& result) {
-  return static_cast<double>(GlobalBatch(result.config)) / result.samples_per_second;
+  return static_cast<double>(GlobalBatch(result.config)) / WorkRate(result);
 }
 
 Observation Observe(const Measurement& result, const Point& point, const Phases& apart) {

@@ -6,6 +6,7 @@
 namespace autotune {
 
 // From --steps, or from --samples and --epochs. Throws InputError.
-RunLength ReadRunLength(const Options& options);
+// If the length of an epoch can be seen in a run, --epochs needs no --samples.
+RunLength ReadRunLength(const Options& options, bool can_see_epochs = false);
 
 }  // namespace autotune

@@ -127,6 +127,10 @@ SandboxOptions ReadSandboxOptions(const Options& options) {
   return {options.Flag("allow_writes"), options.List("keep", as_path), Agrees};
 }
 
+std::optional<bool> ReadRehearsing(const Options& options) {
+  return options.Has("rehearse") ? std::optional(options.Flag("rehearse")) : std::nullopt;
+}
+
 }  // namespace
 
 ModelOptions ReadModelOptions(const Options& options, std::optional<Setting> name) {
@@ -157,6 +161,7 @@ CommandOptions ReadCommandOptions(const Options& options) {
                          .mapped = MappedChoices(options),
                          .probing = ReadProbeSettings(options, {}),
                          .sandbox = ReadSandboxOptions(options),
+                         .rehearses = ReadRehearsing(options),
                          .synthetic_arguments = options.Text("synthetic_args")};
   if (options.Has("compare_model"))
     command.compared_model = ReadModelOptions(options, options.Typed("compare_model"));
@@ -168,7 +173,8 @@ CommandOptions ReadCommandOptions(const Options& options, const CommandRecord& r
   return {.command = CommandOf(whole),
           .probing = ReadProbeSettings(options, whole.probing),
           .more_arguments = options.words,
-          .sandbox = ReadSandboxOptions(options)};
+          .sandbox = ReadSandboxOptions(options),
+          .rehearses = ReadRehearsing(options)};
 }
 
 }  // namespace autotune

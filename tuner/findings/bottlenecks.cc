@@ -50,6 +50,7 @@ std::vector<Measurement> BatchCurve(const Evidence& evidence, const Config& conf
 
 void FindPlateau(const Evidence& evidence, Findings& findings) {
   constexpr double kNoGain = 1.05;
+  constexpr double kMorePadding = 0.1;
   const Measurement* subject = evidence.subject();
   if (subject == nullptr || evidence.job.objective.batch_limits.global_batch) return;
   std::vector<Measurement> curve = BatchCurve(evidence, subject->config);
@@ -65,6 +66,8 @@ void FindPlateau(const Evidence& evidence, Findings& findings) {
     const double most = most_from[knee - curve.begin()];
     if (GlobalBatch(largest) < 2 * GlobalBatch(*knee) || most > kNoGain * knee->samples_per_second)
       continue;
+    // The finding on padding gives the cause.
+    if (largest.padding_share > knee->padding_share.value_or(1) + kMorePadding) return;
     findings.push_back(
         {"plateau",
          fmt::format("Nothing is gained past batch_size={}: {} gave {} samples/s against {}. "

@@ -115,18 +115,23 @@ void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& find
     }
     return std::max(count, (seen.*fact).value_or(0));
   };
-  if (most(&Observed::shapes) > 1) {
+  if (most(&Observed::shapes) > 1 && !seen.scanned_share) {
     findings.push_back(
         {"varying_shapes",
          fmt::format("The batches had {} different shapes, so the largest may not have been seen, "
-                     "and may need more memory. Pad to the longest in --probe-args, or raise "
-                     "--headroom.",
+                     "and may need more memory. `autotune check` looks for the worst batch, and "
+                     "trains on it.",
                      most(&Observed::shapes))});
   }
-  if (most(&Observed::evaluations) == 0) {
+  if (!seen.rehearsal_error.empty()) {
+    findings.push_back({"rehearsal_failed",
+                        "The figures leave out what follows an epoch, since a rehearsal of that "
+                        "crashed. The real run may crash there too: " +
+                            seen.rehearsal_error});
+  } else if (most(&Observed::evaluations) == 0) {
     findings.push_back({"evaluation_not_seen",
-                        "The probes ended before any evaluation was seen, so its memory is not in "
-                        "the peak. --probe-args can bring one forward."});
+                        "No evaluation was seen. If the run has one, neither its time nor its "
+                        "memory is in the figures. --probe-args can bring one forward."});
   }
 }
 

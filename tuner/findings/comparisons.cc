@@ -60,10 +60,8 @@ void FindByComparison(const Evidence& evidence, Findings& findings) {
   const Measurement* own = evidence.subject();
   for (const auto& [kind, label, other] : evidence.comparisons) {
     if (!other.ok()) continue;
-    if (kind == Companion::kSyntheticData) {
-      FindSyntheticGap(*own, other, findings);
-      continue;
-    }
+    if (kind == Companion::kSyntheticData) FindSyntheticGap(*own, other, findings);
+    if (kind != Companion::kBuiltInModel) continue;
     const double ratio = other.samples_per_second / own->samples_per_second;
     const bool alike = std::abs(std::log(ratio)) < std::log(kBeyondNoise);
     findings.push_back(

@@ -80,13 +80,21 @@ void FindUnconfirmed(const Evidence& evidence, Findings& findings) {
   const std::string remedy =
       result.stopped == Stopped::kInterrupted
           ? "The same command, without --fresh, goes on from the stored probes."
-          : fmt::format("{} rounds take about {}; {} leaves time for them.", kLeastRounds,
-                        FormatSeconds(kLeastRounds * result.round_seconds),
-                        AsBudget(2 * kLeastRounds * result.round_seconds));
-  findings.push_back({"unconfirmed",
-                      "The best config was not timed again, so its figure is likely "
-                      "too good and no gain is claimed. " +
-                          remedy});
+          : fmt::format(
+                "{} rounds take about {}; {} leaves time for them.", kLeastRounds,
+                FormatSeconds(kLeastRounds * result.round_seconds),
+                AsBudget(std::max(2 * kLeastRounds * result.round_seconds,
+                                  evidence.wall_seconds + kLeastRounds * result.round_seconds)));
+  std::string doubt =
+      "The best config was not timed again, so its figure is likely too good and no gain is "
+      "claimed. ";
+  if (result.challenger) {
+    doubt = fmt::format(
+        "The baseline stands. {} ran at {:.2f}x its speed, but that was not confirmed. ",
+        ToString(Difference(result.challenger->result.config, result.best->config)),
+        result.challenger->speedup.ratio);
+  }
+  findings.push_back({"unconfirmed", doubt + remedy});
 }
 
 void FindShortBudget(const Evidence& evidence, Findings& findings) {

@@ -25,6 +25,14 @@ bool ShowsMemoryNeed(const Measurement& probe) {
 
 void FindWhyNothing(const Evidence& evidence, Findings& findings) {
   const std::vector<Measurement>& probes = evidence.probes;
+  // A config that ran once and then failed is out for that reason, and not for its size.
+  const std::vector<Measurement>& again = evidence.recommendation->confirmation_runs;
+  if (const auto failed = std::ranges::find_if_not(again, ShowsMemoryNeed); failed != again.end()) {
+    findings.push_back({std::string(ToString(failed->status)),
+                        fmt::format("{} ran once, and failed when it was started again: {}",
+                                    ToString(failed->config), failed->message)});
+    return;
+  }
   const Measurement* smallest = nullptr;
   const auto size = [](const Measurement& probe) {
     return std::tuple(!probe.ok(), Count(probe.config, knob::kBatchSize), probe.memory_bytes);
@@ -35,7 +43,7 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
   }
   const auto limit = evidence.job.objective.memory_limit_bytes;
   const auto breaks_limit = [&](const Measurement& probe) {
-    return probe.ok() && !evidence.job.objective.observed_limits.Allow(GlobalBatch(probe));
+    return probe.ok() && !evidence.job.objective.KeepsObservedLimits(probe);
   };
   if (const auto broke = std::ranges::find_if(probes, breaks_limit); broke != probes.end()) {
     findings.push_back(
@@ -59,10 +67,13 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
                         FormatBytes(smallest->memory_bytes.value_or(0)),
                         100 * evidence.job.objective.headroom, FormatBytes(limit.value_or(0)))
           : smallest->message;
+  const std::string cause = WhatNeedsTheMemory(smallest->observed);
   findings.push_back(
-      {"nothing_fits", fmt::format("No config fits, not even {}: {}. Raise --memory-limit, lower "
-                                   "--headroom, or choose a smaller model or input.",
-                                   ToString(smallest->config), need)});
+      {"nothing_fits",
+       fmt::format("No config fits, not even {}: {}. {}", ToString(smallest->config), need,
+                   cause.empty() ? "Raise --memory-limit, lower --headroom, or choose a smaller "
+                                   "model or input."
+                                 : cause)});
 }
 
 void FindFirst(const Evidence& evidence, Status status, const char* advice, Findings& findings) {
@@ -73,15 +84,34 @@ void FindFirst(const Evidence& evidence, Status status, const char* advice, Find
   }
   const auto first = std::ranges::find(runs, status, &Measurement::status);
   if (first == runs.end()) return;
+  const std::string cause =
+      status == Status::kOutOfMemory ? WhatNeedsTheMemory(first->observed) : "";
   findings.push_back(
       {std::string(ToString(status)),
        fmt::format("{} {}. The first was {}: {}",
                    Plural(std::ranges::count(runs, status, &Measurement::status), "probe"), advice,
                    first->config.empty() ? "the command as it is" : ToString(first->config),
-                   first->message)});
+                   first->message + (cause.empty() ? "" : ". " + cause))});
 }
 
 }  // namespace
+
+std::string WhatNeedsTheMemory(const Observed& seen) {
+  if (seen.peak_in == "evaluation") {
+    return fmt::format(
+        "It is evaluation that needs it{}, whatever the training batch: lower the evaluation's "
+        "batch, and evaluate under torch.no_grad().",
+        seen.evaluation_batch > 0 ? fmt::format(", with its batch of {}", *seen.evaluation_batch)
+                                  : "");
+  }
+  if (seen.peak_in == "checkpoint")
+    return "It is saving a checkpoint that needs it: save without making a copy of the state.";
+  if (seen.peak_in == "worst_batch") {
+    return "It is the batch with the data set's largest sample that needs it: cut or drop the "
+           "longest samples, or lower batch_size.";
+  }
+  return "";
+}
 
 void FindFailures(const Evidence& evidence, Findings& findings) {
   if (const std::optional<Recommendation>& recommendation = evidence.recommendation) {

@@ -14,8 +14,8 @@ Findings DiagnoseSpeed(const Evidence& evidence) {
 
 Findings Diagnose(const Evidence& evidence) {
   Findings findings = evidence.job.warnings;
-  for (const auto find :
-       {FindFailures, FindDoubts, FindChangesToLearning, FindCommandSurprises, FindOnCluster}) {
+  for (const auto find : {FindFailures, FindDoubts, FindChangesToLearning, FindCommandSurprises,
+                          FindOnCluster, FindInScript, FindCostsBesideSteps}) {
     find(evidence, findings);
   }
   std::ranges::copy(DiagnoseSpeed(evidence), std::back_inserter(findings));

@@ -25,6 +25,12 @@ void FindChangesToLearning(const Evidence& evidence, Findings& findings);
 void FindCommandSurprises(const Evidence& evidence, Findings& findings);
 // Hosts that were lost or slow, and whether more of them pay.
 void FindOnCluster(const Evidence& evidence, Findings& findings);
+// Evaluation, checkpoints, the change of epoch or compiling that take too much of the run.
+void FindCostsBesideSteps(const Evidence& evidence, Findings& findings);
+// What the user's script wastes: samples, slow lines, padding and modes that were left on.
+void FindInScript(const Evidence& evidence, Findings& findings);
+// What to lower where a run needs too much memory, if that is not the training batch; or else "".
+std::string WhatNeedsTheMemory(const Observed& seen);
 // A phase that takes too much of the step.
 void FindSlowPhases(const Evidence& evidence, Findings& findings);
 // What the runs beside the tune show: other data, or the same model built in.

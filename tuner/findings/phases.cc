@@ -43,7 +43,7 @@ void FindSlowPhases(const Evidence& evidence, Findings& findings) {
   if (run == nullptr) return;
   const auto find = [&](const char* kind, const std::optional<double>& seconds, const char* doing,
                         const std::string& remedy) {
-    const double share = seconds.value_or(0) / run->step_seconds;
+    const double share = seconds.value_or(0) / SecondsAllTold(*run);
     if (share < kBoundShare || share >= 1) return;
     findings.push_back(
         {kind,

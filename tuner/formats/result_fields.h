@@ -29,6 +29,10 @@ void Fields(Visitor& v, Measurement& result) {
   for (const MeasurementField& field : kMeasurementFields) {
     v.IfSet(std::string(field.name), result.*field.member);
   }
+  for (const MeasurementField& field : kRunFields) {
+    v.IfSet(std::string(field.name), result.*field.member);
+  }
+  v.IfSet("slow_lines", result.slow_lines);
   v.IfSet("spared_seconds", result.spared_seconds);
   v.IfSet("steps_seen", result.steps_seen);
   v.IfSet("observed", result.observed);
@@ -44,6 +48,9 @@ template <typename Visitor>
 void Fields(Visitor& v, Finding& finding) {
   v.Required("kind", finding.kind);
   v.Required("message", finding.message);
+  v.IfSet("file", finding.file);
+  v.IfSet("line", finding.line);
+  v.IfSet("share", finding.share);
 }
 
 template <typename Visitor>

@@ -13,6 +13,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <ranges>
 #include "base/environment.h"
 #include "base/fields.h"
 #include "base/file_descriptor.h"
@@ -53,8 +55,7 @@ bool StillHolds(const StoreLine& probe, const ProbeLimits& limits) {
       return no_wider(probe.probe_timeout, limits.probe_seconds) &&
              no_wider(probe.startup_timeout, limits.startup_seconds) && !probe.cut_short;
     case Status::kFailed:
-      // On several nodes, the fault may have been a host's.
-      return Count(probe.result.config, knob::kNodes) == 1;
+      return false;  // Its cause may have passed.
     default:
       return true;
   }
@@ -166,7 +167,13 @@ std::vector<Measurement> Store::Recall(const ProbeLimits& limits) const {
 
 std::optional<Stopped> Store::FinishedSearch(const std::string& search) const {
   const auto line = std::ranges::find(lines_, Fingerprint(search), &StoreLine::search);
-  return line != lines_.end() ? std::optional(line->stopped) : std::nullopt;
+  // A probe that failed is tried again, so its search is not over.
+  std::map<Config, Status> latest;
+  for (const StoreLine& probe : lines_) {
+    if (probe.record == StoreLine::kProbe) latest[probe.result.config] = probe.result.status;
+  }
+  const bool has_failure = std::ranges::count(latest | std::views::values, Status::kFailed) > 0;
+  return line != lines_.end() && !has_failure ? std::optional(line->stopped) : std::nullopt;
 }
 
 std::vector<StoreLine> Store::FinishedTunes() const {

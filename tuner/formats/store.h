@@ -43,7 +43,7 @@ class Store {
 
   // The latest search probe of each config that would come out the same under these limits.
   std::vector<Measurement> Recall(const ProbeLimits& limits) const;
-  // Why that search stopped. It gives nothing if the search never ran to its end.
+  // Why that search stopped. It gives nothing if it never ran to its end, or a probe failed.
   std::optional<Stopped> FinishedSearch(const std::string& search) const;
   // The line of the latest tune under each set of limits.
   std::vector<StoreLine> FinishedTunes() const;

@@ -22,6 +22,7 @@ const std::vector<NamedCheck>& AllChecks() {
                                                {"memory", CheckMemory},
                                                {"loss", CheckLoss},
                                                {"throughput", CheckThroughput},
+                                               {"rehearsal", CheckRehearsal},
                                                {"collectives", CheckCollectives},
                                                {"shared_memory", CheckSharedMemory},
                                                {"disk", CheckDisk},

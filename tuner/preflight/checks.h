@@ -40,11 +40,18 @@ Check CheckConfig(const Preflight& preflight);
 Check CheckMemory(const Preflight& preflight);
 Check CheckLoss(const Preflight& preflight);
 Check CheckThroughput(const Preflight& preflight);
+Check CheckRehearsal(const Preflight& preflight);
 Check CheckCollectives(const Preflight& preflight);
 Check CheckSharedMemory(const Preflight& preflight);
 Check CheckDisk(const Preflight& preflight);
 Check CheckDuration(const Preflight& preflight);
 Check CheckGpuHealth(const Preflight& preflight);
+
+// True if the steps ran well, and it was what a rehearsal brought forward that failed.
+bool CrashedInRehearsal(const Measurement& soak);
+
+// How the logarithm of this job's speed differs from one process to the next. Needs a good soak.
+double SpreadBetweenRuns(const Preflight& preflight);
 
 // So far below the tuned figure that, seen twice, it fails the job.
 bool IsFarTooSlow(const Preflight& preflight, const Measurement& run);

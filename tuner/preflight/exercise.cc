@@ -27,6 +27,7 @@
 #include "search/domain/trial.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
+#include "tuner/tuning/side_trials.h"
 
 namespace autotune {
 namespace {
@@ -110,11 +111,18 @@ std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
   double next_reading = 0;
   Supervision supervision = preflight.job->supervision();
   supervision.least_work = StatedWork(preflight);
-  supervision.on_step = [&](const protocol::Step& step, double host_bytes) {
-    if (step.compile_seconds) return;
+  bool has_rehearsed = false;
+  supervision.on_step = [&](const protocol::Step& step, double host_bytes, double inherited_bytes) {
+    if (step.index == 0) {  // It may have been started anew, with less of a rehearsal.
+      soak = {};
+      has_rehearsed = false;
+    }
+    soak.device_bytes = static_cast<double>(step.device_memory_bytes.value_or(0));
+    has_rehearsed |= step.rehearsed;
+    if ((step.compile_seconds && !soak.steps.empty()) || has_rehearsed) return;
     soak.steps.push_back({clock.Seconds(), step.step_seconds, static_cast<double>(step.samples),
                           host_bytes, static_cast<double>(step.device_memory_bytes.value_or(0)),
-                          step.loss_finite.has_value()});
+                          step.loss_finite.has_value(), inherited_bytes});
     if (preflight.health.empty() || preflight.cluster || clock.Seconds() < next_reading) return;
     next_reading = clock.Seconds() + kBetweenHealthReadings;
     const std::vector<GpuHealth> now = ReadGpuHealth(preflight.gpus);
@@ -130,6 +138,15 @@ std::optional<Soak> RunSoak(Preflight& preflight, double seconds) {
   if (!result) return std::nullopt;
   soak.result = *result;
   return soak;
+}
+
+void TimeCosts(Preflight& preflight, const Measurement& soak, const Say& say) {
+  for (const auto& [kind, label, trial] : TrialsOfCosts(soak)) {
+    say("once more " + label + ", to learn what that costs");
+    if (const auto result =
+            preflight.job->workload->Start(preflight.job->supervision())->Run(trial))
+      preflight.comparisons.push_back({kind, label, *result});
+  }
 }
 
 }  // namespace
@@ -159,6 +176,7 @@ bool Exercise(Preflight& preflight, const Say& say) {
       preflight.second_run = again->result;
     }
   }
+  if (const Soak* soak = preflight.good_soak()) TimeCosts(preflight, soak->result, say);
   return !Interrupted();
 }
 

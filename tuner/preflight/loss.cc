@@ -38,6 +38,13 @@ Check CheckLoss(const Preflight& preflight) {
                                        "for batches without targets, or for overflows.",
                                        odd, soak->steps.size())};
   }
+  if (const std::optional<double> share = soak->result.observed.skipped_share) {
+    check = {
+        Grade::kWarn,
+        fmt::format("The script skipped {:.0f}% of its batches, which hides a loss that is not "
+                    "finite. Find out why it skips them.",
+                    100 * *share)};
+  }
   if (soak->steps.size() < kSoakSteps) {
     check.Add(Grade::kWarn,
               fmt::format("A loss may take some 30 to overflow; --soak {:.0f}s would see {}.",

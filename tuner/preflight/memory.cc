@@ -12,6 +12,7 @@
 #include "search/domain/measurement.h"
 #include "search/domain/observed.h"
 #include "search/domain/statistics.h"
+#include "tuner/findings/findings.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
 
@@ -46,6 +47,27 @@ std::optional<Growth> SteadyGrowth(std::span<const SoakStep> steps, double SoakS
   return Growth{whole / (times.back() - times.front()), whole / levels.back()};
 }
 
+// A forked worker that reads Python objects writes their reference counts, and so gets its own copy
+// of their pages. The total then grows as fast as what is shared shrinks, and ends with that.
+bool IsCopiedOnRead(std::span<const SoakStep> steps) {
+  const SoakStep& early = steps[steps.size() / kStretches];
+  const SoakStep& last = steps.back();
+  return early.inherited_bytes - last.inherited_bytes > (last.host_bytes - early.host_bytes) / 2;
+}
+
+void CheckCopying(const Preflight& preflight, double peak, double limit, const Growth& growth,
+                  double run_seconds, Check& check) {
+  const Soak& soak = *preflight.soak;
+  const double most =
+      peak + std::min(soak.steps.back().inherited_bytes, growth.bytes_per_second * run_seconds);
+  check.Add(most > limit ? Grade::kFail : Grade::kPass,
+            fmt::format("It grows by {} a minute, since each loader worker comes to own a copy of "
+                        "the Python objects that it reads. That ends at {} at most{}. Keep the "
+                        "data set in arrays, not in lists, or use fewer workers.",
+                        FormatBytes(60 * growth.bytes_per_second), FormatBytes(most),
+                        most > limit ? ", which is too much" : ""));
+}
+
 // Jobs fill their GPUs on purpose, and a tune lets what the user runs today keep what it needs.
 bool IsKnownToRun(const Preflight& preflight, double SoakStep::* bytes, double peak) {
   constexpr double kSamePeak = 1.02;
@@ -55,6 +77,12 @@ bool IsKnownToRun(const Preflight& preflight, double SoakStep::* bytes, double p
   const std::optional<TunedFile>& file = preflight.options.file;
   return file && preflight.tuned && file->record.baseline &&
          peak <= kSamePeak * file->record.baseline->host_memory_bytes.value_or(0);
+}
+
+std::string Remedy(const Measurement& run) {
+  const std::string cause = WhatNeedsTheMemory(run.observed);
+  return cause.empty() ? "Halve batch_size and double accumulation, or ask for more memory."
+                       : cause;
 }
 
 void CheckKind(const Preflight& preflight, const char* kind, double peak, double limit,
@@ -71,16 +99,20 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
   check.Add(room, fmt::format("The peak is {} of {} {} memory.", FormatBytes(peak),
                               FormatBytes(limit), kind));
   if (room != Grade::kPass) {
-    check.Add(room, fmt::format("That leaves {:.0f}%, not the headroom of {:.0f}%: halve "
-                                "batch_size and double accumulation.",
-                                100 * left, 100 * headroom));
+    check.Add(room, fmt::format("That leaves {:.0f}%, not the headroom of {:.0f}%. {}", 100 * left,
+                                100 * headroom, Remedy(preflight.soak->result)));
   }
   const std::vector<SoakStep>& steps = preflight.soak->steps;
   const auto growth = steps.size() >= kLeastSteps ? SteadyGrowth(steps, bytes) : std::nullopt;
   if (!growth) return;
   const double until_full = (limit - peak) / growth->bytes_per_second;
   const auto forecast = ForecastSeconds(preflight);
-  const bool runs_out = until_full < (forecast ? forecast->value : kLongRunSeconds);
+  const double run_seconds = forecast ? forecast->value : kLongRunSeconds;
+  if (bytes == &SoakStep::host_bytes && IsCopiedOnRead(steps)) {
+    CheckCopying(preflight, peak, limit, *growth, run_seconds, check);
+    return;
+  }
+  const bool runs_out = until_full < run_seconds;
   check.Add(
       runs_out && growth->share >= kClearGrowth ? Grade::kFail : Grade::kWarn,
       fmt::format("It keeps growing by {} a minute, and would run out after {}. Look for tensors "
@@ -88,33 +120,38 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
                   FormatBytes(60 * growth->bytes_per_second), FormatSeconds(until_full)));
 }
 
-std::string Coverage(const Preflight& preflight) {
-  if (!preflight.job->traits().is_users_program)
-    return "A built-in workload neither evaluates nor checkpoints.";
-  const Observed& seen = preflight.soak->result.observed;
-  if (seen.torch.empty()) return "Whether it evaluated or wrote a checkpoint cannot be seen.";
-  const auto said = [](const std::optional<int64_t>& count) { return count ? "seen" : "not seen"; };
-  return fmt::format(
-      "Evaluation was {}, and checkpointing was {}{}.", said(seen.evaluations),
-      said(seen.checkpoints),
-      seen.evaluations && seen.checkpoints ? "" : "; --probe-args can bring them forward");
+void CheckWorstBatch(const Observed& seen, Check& check) {
+  const bool varies = seen.sizes_vary > 0 || seen.shapes > 1;
+  const double share = seen.scanned_share.value_or(0);
+  if (!varies) return;
+  if (share >= 1) {
+    check.Add(Grade::kPass, "That includes the largest batch of the data set.");
+  } else if (share > 0) {
+    check.Add(Grade::kWarn, fmt::format("That includes the largest batch in {:.2g}% of the data "
+                                        "set, and the rest may have a larger one. A longer --soak "
+                                        "looks through more.",
+                                        100 * share));
+  } else {
+    check.Add(Grade::kWarn,
+              "The batches differ in size, and the data could not be searched for "
+              "the worst batch, which may need more.");
+  }
 }
 
 }  // namespace
 
 Check CheckMemory(const Preflight& preflight) {
   if (preflight.soak && preflight.soak->result.status == Status::kOutOfMemory) {
-    return {Grade::kFail, fmt::format("It ran out after {}: {}. Halve batch_size and double "
-                                      "accumulation, or ask for more memory.",
-                                      Plural(preflight.soak->steps.size(), "step"),
-                                      preflight.soak->result.message)};
+    return {Grade::kFail,
+            fmt::format("It ran out after {}: {}. {}", Plural(preflight.soak->steps.size(), "step"),
+                        preflight.soak->result.message, Remedy(preflight.soak->result))};
   }
   const Soak* soak = preflight.good_soak();
   if (soak == nullptr) return Skipped(preflight.WhyNoGoodSoak());
   const ProbeLimits& limits = preflight.job->site.limits;
   Check check;
   const std::optional<double> limit = preflight.job->objective.memory_limit_bytes;
-  if (const double peak = soak->steps.back().device_bytes; peak > 0 && limit > 0) {
+  if (const double peak = soak->device_bytes; peak > 0 && limit > 0) {
     CheckKind(preflight, "GPU", peak, limit.value_or(0), &SoakStep::device_bytes, check);
   } else if (peak > 0) {
     check.Add(Grade::kWarn,
@@ -124,11 +161,12 @@ Check CheckMemory(const Preflight& preflight) {
   }
   CheckKind(preflight, "host", soak->result.host_memory_bytes.value_or(0),
             limits.host_memory_bytes.value_or(0), &SoakStep::host_bytes, check);
+  CheckWorstBatch(soak->result.observed, check);
   if (soak->steps.size() < kLeastSteps) {
     check.Add(Grade::kWarn, fmt::format("{} cannot show whether it grows; give a longer --soak.",
                                         Plural(soak->steps.size(), "step")));
   }
-  return check.Add(Grade::kPass, Coverage(preflight));
+  return check;
 }
 
 }  // namespace autotune

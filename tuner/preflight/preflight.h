@@ -16,6 +16,7 @@
 #include "search/domain/config.h"
 #include "search/domain/measurement.h"
 #include "search/domain/observed.h"
+#include "tuner/findings/evidence.h"
 #include "tuner/formats/tuned_file.h"
 
 namespace autotune {
@@ -30,11 +31,13 @@ struct SoakStep {
   double host_bytes = 0;    // Held just after it.
   double device_bytes = 0;  // The peak so far.
   bool has_loss = false;
+  double inherited_bytes = 0;  // Forked processes would hold this much more if they shared nothing.
 };
 
 struct Soak {
   Measurement result;
-  std::vector<SoakStep> steps;
+  std::vector<SoakStep> steps;  // Those before the rehearsal.
+  double device_bytes = 0;      // The peak, with the rehearsal.
 };
 
 // The options of `check`, after they have been parsed.
@@ -44,6 +47,7 @@ struct PreflightOptions {
   size_t gpus_needed = 0;  // On each node. A job that sees more and is not from a file uses them.
   std::optional<double> soak_seconds;
   RunLength length;
+  bool has_epochs = false;  // They were given, which is enough where an epoch's length can be seen.
   std::optional<double> time_limit_seconds;
   std::optional<std::string> checkpoint_folder;
   std::optional<double> checkpoint_bytes;
@@ -76,6 +80,7 @@ struct Preflight {
   std::optional<Soak> soak;
   std::string no_soak;
   std::optional<Measurement> second_run;  // After a soak that was far too slow.
+  std::vector<Comparison> comparisons;    // Runs without what slowed the soak.
 
   // The soak, if its steps ran to the end.
   const Soak* good_soak() const { return soak && soak->result.ok() ? &*soak : nullptr; }

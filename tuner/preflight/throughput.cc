@@ -51,6 +51,8 @@ bool IsFarTooSlow(const Preflight& preflight, const Measurement& run) {
 
 Check CheckThroughput(const Preflight& preflight) {
   const Status status = preflight.soak ? preflight.soak->result.status : Status::kOk;
+  if (preflight.soak && CrashedInRehearsal(preflight.soak->result))
+    return Skipped("the rehearsal crashed");
   if (status == Status::kFailed || status == Status::kTimeout) {
     return {Grade::kFail,
             "The training does not run; mend this first: " + preflight.soak->result.message};

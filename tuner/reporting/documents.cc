@@ -61,8 +61,10 @@ Json MeasureDocument(const Evidence& evidence, const Findings& findings) {
   Json document = StartDocument(evidence.job);
   document["probes"] = ToJson(evidence.probes);
   for (const Comparison& comparison : evidence.comparisons) {
-    document[comparison.kind == Companion::kSyntheticData ? "synthetic" : "compared"] =
-        ToJson(comparison.result);
+    if (comparison.kind == Companion::kSyntheticData)
+      document["synthetic"] = ToJson(comparison.result);
+    if (comparison.kind == Companion::kBuiltInModel)
+      document["compared"] = ToJson(comparison.result);
   }
   if (!evidence.scaling.empty()) document["scaling"] = ToJson(evidence.scaling);
   document["findings"] = ToJson(findings);

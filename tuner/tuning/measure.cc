@@ -20,14 +20,15 @@ Measurement Combine(const std::vector<Measurement>& runs) {
   return runs.size() == 1 ? runs.front() : Pool(runs);
 }
 
-std::vector<Measurement> TakeTurns(const Space& configs, size_t rounds, TrialRunner& runner) {
+std::vector<Measurement> TakeTurns(const Space& configs, size_t rounds, double watch_seconds,
+                                   TrialRunner& runner) {
   std::vector<std::vector<Measurement>> runs(configs.size());
   for (size_t turn = 0; turn < rounds * configs.size(); ++turn) {
     // Every other round runs backwards, so that a drift of the host favours no config.
     const size_t place = turn % configs.size();
     const size_t index = turn / configs.size() % 2 == 0 ? place : configs.size() - 1 - place;
     if (!runs[index].empty() && !runs[index].back().ok()) continue;
-    const auto result = runner.Run({.config = configs.At(index)});
+    const auto result = runner.Run({.config = configs.At(index), .seconds_to_see = watch_seconds});
     if (!result) break;
     runs[index].push_back(*result);
   }
@@ -40,11 +41,11 @@ std::vector<Measurement> TakeTurns(const Space& configs, size_t rounds, TrialRun
 
 }  // namespace
 
-Evidence Measure(const Job& job, size_t rounds, TuningObserver& observer) {
+Evidence Measure(const Job& job, size_t rounds, double watch_seconds, TuningObserver& observer) {
   const Space& configs = job.problem.space;
   TrialRunner runner(job, observer);
   observer.OnPlan(configs, std::nullopt, rounds * configs.size());
-  Evidence evidence{job, TakeTurns(configs, rounds, runner)};
+  Evidence evidence{job, TakeTurns(configs, rounds, watch_seconds, runner)};
   RunSideTrials(runner, std::numeric_limits<double>::infinity(), evidence);
   return evidence;
 }

@@ -14,6 +14,7 @@
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
 #include "search/domain/value.h"
+#include "search/policy/cost_model.h"
 #include "search/space/space.h"
 
 namespace autotune {
@@ -25,6 +26,18 @@ bool HasSideTrials(const Job& job) {
           std::ranges::min(replicas->levels) != Value(1));
 }
 
+std::vector<CostTrial> TrialsOfCosts(const Measurement& run) {
+  const auto without = [&](const std::string& modes) {
+    return Trial{.config = run.config, .purpose = Purpose::kConfirm, .without = modes};
+  };
+  std::vector<CostTrial> trials;
+  if (const std::string& modes = run.observed.debug_modes; !modes.empty())
+    trials.push_back({Companion::kWithoutDebugging, "without debugging", without(modes)});
+  if (IsEmulated(run.observed))
+    trials.push_back({Companion::kWithoutAutocast, "without autocast", without("autocast")});
+  return trials;
+}
+
 void RunSideTrials(TrialRunner& runner, double seconds_left, Evidence& evidence) {
   const Stopwatch clock;
   const Job& job = evidence.job;
@@ -34,6 +47,12 @@ void RunSideTrials(TrialRunner& runner, double seconds_left, Evidence& evidence)
     if (const auto result = runner.RunCompanion(companion, *subject)) {
       evidence.comparisons.push_back({companion.kind, companion.label, *result});
     }
+  }
+  for (auto& [kind, label, trial] : TrialsOfCosts(*subject)) {
+    trial.seconds_allowed = seconds_left - clock.Seconds();
+    if (trial.seconds_allowed < SecondsToRepeat(*subject)) break;
+    if (const auto result = runner.RunAside(trial, "the same " + label))
+      evidence.comparisons.push_back({kind, label, *result});
   }
 
   evidence.scaling.nodes = CostsByNodes(evidence.Eligible(), evidence.best(), job.objective);

@@ -17,4 +17,13 @@ bool HasSideTrials(const Job& job);
 // timed for as long as there are seconds left.
 void RunSideTrials(TrialRunner& runner, double seconds_left, Evidence& evidence);
 
+// A run like `run` without what is known to slow it, with the kind and the label of that
+// comparison.
+struct CostTrial {
+  Companion::Kind kind;
+  std::string label;
+  Trial trial;
+};
+std::vector<CostTrial> TrialsOfCosts(const Measurement& run);
+
 }  // namespace autotune

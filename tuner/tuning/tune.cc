@@ -42,6 +42,10 @@ double BudgetAfter(const Measurement& first_run, TuningObserver& observer) {
 
 SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
                               std::optional<double> budget) {
+  constexpr double kLeastWatchSeconds = 20;
+  constexpr double kWatchesInBudget = 15;
+  const double watch = options.watch_seconds.value_or(
+      std::max(kLeastWatchSeconds, budget.value_or(0) / kWatchesInBudget));
   if (budget && HasSideTrials(job)) *budget *= 1 - kSideTrialShare;
   return {.budget_seconds = budget,
           .max_probes = options.max_probes,
@@ -49,6 +53,7 @@ SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
           .baseline = job.problem.baseline,
           .has_exact_figures = job.traits().has_exact_figures,
           .rounds = options.confirm_rounds,
+          .watch_seconds = job.traits().is_users_program ? watch : 0,
           .seed = job.options.seed};
 }
 
@@ -110,7 +115,25 @@ class Tuning {
     return value;
   }
 
+  // Much that decides a script's speed is in no key of the store, such as its data and settings.
+  void VoidStoreIfOutdated(const Measurement& run) {
+    constexpr double kBeyondNoise = 1.3;
+    if (runner_.store() == nullptr || !run.ok()) return;
+    for (const Measurement& stored : runner_.store()->Recall(job_.site.limits)) {
+      if (With(job_.problem.implied, stored.config) != run.config) continue;
+      const double ratio = stored.samples_per_second / run.samples_per_second;
+      if (ratio < kBeyondNoise && kBeyondNoise * ratio > 1) return;
+      observer_.OnNote(fmt::format(
+          "the stored probes are not used: they have this config at {} samples/s, and it now gives "
+          "{}",
+          FormatNumber(stored.samples_per_second), FormatNumber(run.samples_per_second)));
+      runner_.ChangeStore([](Store& store) { store.StartAfresh(); });
+      return;
+    }
+  }
+
   void TakeFirstRun(const Measurement& run) {
+    VoidStoreIfOutdated(run);
     runner_.Record({run.config, Purpose::kExplore}, run);
     search_.Tell(run);
     result_.first_recalled = result_.end_of_recalled = 1;

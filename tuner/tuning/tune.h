@@ -16,6 +16,7 @@ struct TuneOptions {
   std::optional<double> budget_seconds;
   std::optional<size_t> max_probes;
   std::optional<size_t> confirm_rounds;
+  std::optional<double> watch_seconds;
   bool is_fresh = false;  // Stored probes are not used.
   std::map<std::string, Value>
       limits_as_typed;  // The store keeps one result for each set of these.

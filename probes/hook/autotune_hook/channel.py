@@ -1,10 +1,11 @@
-"""Sends step events to autotune over a Unix socket. docs/formats.md describes the events."""
+"""Talks to autotune over a Unix socket. docs/formats.md describes the events and messages."""
 
 from __future__ import annotations
 
 import json
 import os
 import socket
+from contextlib import suppress
 from typing import Any
 
 VERSION = 1
@@ -17,6 +18,7 @@ class Channel:
         self.rank = 0
         self._socket: socket.socket | None = None
         self._has_sent_error = False
+        self._received = b""
         os.register_at_fork(after_in_child=self._close_inherited_socket)
 
     def _close_inherited_socket(self) -> None:
@@ -34,6 +36,14 @@ class Channel:
             self._socket.connect(os.environ["AUTOTUNE_SOCKET"])
         line = json.dumps({"version": VERSION, "event": event, "rank": self.rank, **fields})
         self._socket.sendall(line.encode() + b"\n", socket.MSG_NOSIGNAL)
+
+    def count(self, message: str) -> int:
+        """Returns how many messages of this name autotune has sent so far. It does not wait."""
+        if self._socket is not None:
+            with suppress(BlockingIOError):
+                self._received += self._socket.recv(4096, socket.MSG_DONTWAIT)
+        lines = self._received.split(b"\n")[:-1]
+        return sum(json.loads(line).get("message") == message for line in lines)
 
 
 channel = Channel()

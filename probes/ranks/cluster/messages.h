@@ -56,6 +56,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchSpec, commands, is_users, reads_output,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exit, command, wait_status)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankExit, exit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankStatus, events, lines, connected, peak_bytes, present_bytes,
-                                   output_bytes, writes, exits, all_ended)
+                                   inherited_bytes, output_bytes, writes, exits, all_ended)
 
 }  // namespace autotune

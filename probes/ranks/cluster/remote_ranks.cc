@@ -60,6 +60,8 @@ RankStatus RemoteRanks::Poll(double now) {
     RankStatus& host = by_host[agent.place.host];
     status.peak_bytes = std::max(status.peak_bytes, host.peak_bytes += own.peak_bytes);
     status.present_bytes = std::max(status.present_bytes, host.present_bytes += own.present_bytes);
+    status.inherited_bytes =
+        std::max(status.inherited_bytes, host.inherited_bytes += own.inherited_bytes);
     status.output_bytes = std::max(status.output_bytes, own.output_bytes);
     if (own.writes.bytes > status.writes.bytes) status.writes = own.writes;
     status.connected += own.connected;

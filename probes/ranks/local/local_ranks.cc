@@ -40,7 +40,9 @@ LocalRanks::LocalRanks(const LaunchSpec& spec, const std::filesystem::path& scra
 
 RankStatus LocalRanks::Poll(double now) {
   memory_.Update(now);
-  RankStatus status{.peak_bytes = memory_.peak_bytes(), .present_bytes = memory_.present_bytes()};
+  RankStatus status{.peak_bytes = memory_.peak_bytes(),
+                    .present_bytes = memory_.present_bytes(),
+                    .inherited_bytes = memory_.inherited_bytes()};
   // Exits are read first, so that all that a child said before it ended is heard below.
   for (const Exit& exit : tree_.Exits()) status.exits.push_back({exit});
   status.all_ended = status.exits.size() == commands_;

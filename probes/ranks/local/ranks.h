@@ -61,6 +61,7 @@ struct RankStatus {
   size_t connected = 0;
   double peak_bytes = 0;  // Since a rank last switched to another trial.
   double present_bytes = 0;
+  double inherited_bytes = 0;  // Forked processes share these, and they count once.
   double output_bytes = 0;
   SandboxWrites writes;
   std::vector<RankExit> exits;

@@ -63,7 +63,7 @@ void MemoryWatch::List(double now) {
 
 void MemoryWatch::MeasureSharing() {
   others_share_.clear();
-  mapped_shared_ = 0;
+  mapped_shared_ = inherited_ = 0;
   for (const pid_t pid : counted_) {
     const std::string pages = ReadIfPresent(fmt::format("/proc/{}/smaps_rollup", pid));
     const double anonymous = ProcBytes(pages, "Anonymous:");
@@ -72,6 +72,7 @@ void MemoryWatch::MeasureSharing() {
       own = anonymous * ProcBytes(pages, "Pss:") / ProcBytes(pages, "Rss:");
     }
     others_share_[pid] = anonymous - own;
+    inherited_ += anonymous - own;
     mapped_shared_ += ProcBytes(pages, "Pss_Shmem:");
   }
 }

@@ -27,6 +27,8 @@ class MemoryWatch {
 
   double peak_bytes() const { return peak_; }
   double present_bytes() const { return present_; }
+  // What forked processes still share, and would need as well if each came to have its own copy.
+  double inherited_bytes() const { return inherited_; }
 
  private:
   void List(double now);
@@ -45,6 +47,7 @@ class MemoryWatch {
   double next_open_files_ = 0;
   double peak_ = 0;
   double present_ = 0;
+  double inherited_ = 0;
 };
 
 }  // namespace autotune

@@ -7,8 +7,9 @@
 #include <filesystem>
 #include <random>
 
+#include <regex>
+#include "base/strings.h"
 #include "probes/ranks/bound_trial.h"
-#include "probes/ranks/live_workload.h"
 #include "probes/ranks/local/ranks.h"
 #include "probes/workloads/command/launch_hints.h"
 
@@ -29,7 +30,25 @@ EnvironmentChanges TrackersOff(const fs::path& scratch) {
           {"MLFLOW_ALLOW_FILE_STORE", "true"}};
 }
 
-void AddHook(const Config& config, const fs::path& folder, EnvironmentChanges& environment) {
+// What the hook is asked to do. probes/hook/autotune_hook/probe.py explains the keys.
+nlohmann::json RequestToHook(const Trial& trial, Rehearsing rehearsing) {
+  const bool is_soak = trial.purpose == Purpose::kSoak;
+  const double evaluation_seconds = is_soak ? 3 : 0.7;
+  return {{"traces_lines", true},
+          {"scatters", true},
+          {"rehearses", rehearsing != Rehearsing::kNot},
+          {"evaluation_seconds", rehearsing == Rehearsing::kFully ? evaluation_seconds : 0},
+          {"scan_seconds", is_soak ? std::max(5.0, trial.soak_seconds / 4) : 0},
+          {"without", Split(trial.without, ',')}};
+}
+
+void AddHook(const Config& config, const nlohmann::json& request, const fs::path& folder,
+             EnvironmentChanges& environment) {
+  environment["AUTOTUNE_PROBE"] = request.dump();
+  // The debugging modes that are written in capitals are variables.
+  for (const std::string mode : request["without"]) {
+    if (Lower(mode) != mode) environment[mode] = mode == "TORCH_DISTRIBUTED_DEBUG" ? "OFF" : "0";
+  }
   const std::string others =
       environment.contains("PYTHONPATH") ? environment["PYTHONPATH"] : Environment("PYTHONPATH");
   environment["PYTHONPATH"] = folder.string() + (others.empty() ? "" : ":" + others);
@@ -40,7 +59,8 @@ void AddHook(const Config& config, const fs::path& folder, EnvironmentChanges& e
   environment["AUTOTUNE_CONFIG"] = expected.dump();
 }
 
-LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config, const std::string& group,
+LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config,
+                             const nlohmann::json& request, const std::string& group,
                              const Placement& place) {
   const bool under_srun = job.cluster && IsSrun(job.command.arguments);
   // srun gives each of its tasks the GPUs that its options ask for.
@@ -50,7 +70,7 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config, const 
   for (const auto& [name, value] : TrackersOff(place.scratch)) command.environment[name] = value;
   if (job.hides_gpus) command.environment["CUDA_VISIBLE_DEVICES"] = "";
   command.environment.try_emplace("PYTHONUNBUFFERED", "1");  // Its last lines must reach the log.
-  if (!job.metric) AddHook(config, place.scratch / kHookName, command.environment);
+  if (!job.metric) AddHook(config, request, place.scratch / kHookName, command.environment);
 
   LaunchSpec spec{.is_users = true, .reads_output = job.metric.has_value()};
   if (job.sandbox) spec.sandbox = {job.sandbox->kept(), group};
@@ -73,8 +93,27 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config, const 
   return spec;
 }
 
+// A probe that is told when to evaluate, to save or to stop says nothing of the real run's.
+void LeaveOutWhatArgumentsChange(const std::string& arguments, Measurement& result) {
+  const auto mentions = [&](const char* words) {
+    return std::regex_search(arguments, std::regex(words, std::regex::icase));
+  };
+  const auto leave_out = [&](std::optional<double> Measurement::* overhead) {
+    AddOverhead(result, overhead, -(result.*overhead).value_or(0));
+    result.*overhead = std::nullopt;
+  };
+  if (mentions("eval|[-_.]val|test")) leave_out(&Measurement::evaluation_seconds);
+  if (mentions("save|ckpt|checkpoint")) leave_out(&Measurement::checkpoint_seconds);
+  if (mentions("epoch|step|iter")) {
+    result.run_seconds.reset();
+    result.observed.run_steps.reset();
+  }
+  ForecastRun(result);
+}
+
 // Leaves out what the way of counting cannot have shown.
 void Interpret(const CommandJob& job, Measurement& result) {
+  LeaveOutWhatArgumentsChange(job.only_in_probes, result);
   Observed& observed = result.observed;
   if (job.samples_per_step) observed.counted_by = "option";
   if (observed.counted_by.empty()) observed.counted_by = job.metric ? "assumed" : "program";
@@ -93,33 +132,34 @@ void Interpret(const CommandJob& job, Measurement& result) {
   observed.global_batch = total;
 }
 
-BoundTrial BindToCommand(const CommandJob& job, const Config& config) {
+}  // namespace
+
+BoundTrial BindToCommand(const CommandJob& job, const Trial& trial, Rehearsing rehearsing) {
+  constexpr double kRehearsalSeconds = 30;
+  const Config& config = trial.config;
+  const nlohmann::json request = RequestToHook(trial, rehearsing);
   const Command typed = Instantiate(job.command, config, {}, {"SCRATCH"});
   std::random_device random;
   const std::string group = fmt::format("autotune-{:08x}{:08x}", random(), random());
-  BoundTrial bound{
-      .make_spec =
-          [=](const Placement& place) { return CommandLaunchSpec(job, config, group, place); },
-      .gpus = job.gpus,
-      .cluster = job.cluster,
-      .shown = typed,
-      .is_users = true,
-      .metric = job.metric,
-      .interpret = [job](Measurement& result) { Interpret(job, result); }};
+  BoundTrial bound{.make_spec =
+                       [=](const Placement& place) {
+                         return CommandLaunchSpec(job, config, request, group, place);
+                       },
+                   .gpus = job.gpus,
+                   .cluster = job.cluster,
+                   .shown = typed,
+                   .is_users = true,
+                   .rehearsal_seconds = rehearsing == Rehearsing::kNot
+                                            ? 0
+                                            : std::max(kRehearsalSeconds, trial.soak_seconds),
+                   .metric = job.metric,
+                   .interpret = [job](Measurement& result) { Interpret(job, result); }};
   if (job.cluster && IsSrun(typed.arguments)) {
     bound.users_launcher = {SplitSrun(typed.arguments).launcher, typed.environment,
                             typed.directory};
   }
   if (job.samples_per_step) bound.samples_per_step = job.samples_per_step->Product(config);
   return bound;
-}
-
-}  // namespace
-
-std::unique_ptr<RunningWorkload> StartCommand(CommandJob job, const Supervision& supervision) {
-  std::ranges::copy(job.probe_arguments, std::back_inserter(job.command.arguments));
-  return std::make_unique<LiveWorkload>(
-      [job](const Trial& trial) { return BindToCommand(job, trial.config); }, supervision);
 }
 
 }  // namespace autotune

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "probes/ranks/bound_trial.h"
 #include "probes/ranks/cluster/cluster.h"
-#include "probes/ranks/running_workload.h"
 #include "probes/steps/metric.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/sandbox/sandbox.h"
@@ -25,9 +25,12 @@ struct CommandJob {
   std::vector<Gpu> gpus;
   bool hides_gpus = false;  // The user chose the CPU on a machine that has some.
   std::shared_ptr<Cluster> cluster;
+  std::optional<bool> rehearses;  // As the user has said.
+  std::string only_in_probes;     // Those of probe_arguments that the real run does not get.
 };
 
-// Serves each trial with a run of the command that lasts until enough steps have been seen.
-std::unique_ptr<RunningWorkload> StartCommand(CommandJob job, const Supervision& supervision);
+enum class Rehearsing : uint8_t { kNot, kWithWholeEvaluations, kFully };
+
+BoundTrial BindToCommand(const CommandJob& job, const Trial& trial, Rehearsing rehearsing);
 
 }  // namespace autotune

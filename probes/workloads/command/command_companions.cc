@@ -8,6 +8,7 @@
 #include "base/input_error.h"
 #include "base/shell_words.h"
 #include "probes/ranks/local/worker_info.h"
+#include "probes/workloads/command/command_runs.h"
 #include "probes/workloads/common/host_problems.h"
 #include "probes/workloads/model/worker_binding.h"
 #include "search/domain/config.h"
@@ -42,7 +43,8 @@ Config WorkerConfigLike(const Measurement& run, int64_t cores, bool on_gpus) {
 
 Companion OnSyntheticData(CommandJob job, const std::string& arguments) {
   std::ranges::copy(SplitWords(arguments), std::back_inserter(job.probe_arguments));
-  return {Companion::kSyntheticData, "on synthetic data", std::bind_front(StartCommand, job)};
+  return {Companion::kSyntheticData, "on synthetic data",
+          std::bind_front(StartCommand, job, std::make_shared<CommandLessons>())};
 }
 
 Companion WithBuiltInModel(const ModelChoice& choice, const Site& site, uint64_t seed) {

@@ -27,6 +27,7 @@ struct CommandOptions {
   ProbeSettings probing;
   std::vector<std::string> more_arguments;  // Probes get these too, but no file records them.
   SandboxOptions sandbox;
+  std::optional<bool> rehearses;  // By default it does if there is a sandbox.
   std::optional<std::string> synthetic_arguments;
   std::optional<ModelOptions> compared_model;
 };

@@ -14,8 +14,10 @@
 #include "base/names.h"
 #include "base/paths.h"
 #include "base/read_file.h"
+#include "base/secrets.h"
 #include "base/shell_words.h"
 #include "base/strings.h"
+#include "base/units.h"
 #include "probes/ranks/cluster/host.h"
 #include "probes/ranks/local/worker_info.h"
 #include "probes/system/hardware/hardware.h"
@@ -58,6 +60,15 @@ std::string NamedFiles(const std::vector<std::string>& arguments) {
   return text;
 }
 
+// Files hold no value that looks like a secret, but it may be a setting such as MAX_TOKEN.
+std::string HiddenValues(const UserCommand& command) {
+  std::string text;
+  for (const auto& [name, value] : command.environment) {
+    if (IsSecret(name, value) && ParseNumber(value)) text += value + ' ';
+  }
+  return text;
+}
+
 Placeholder ParseSamples(std::string text, const UserCommand& command) {
   std::erase_if(text, [](char c) { return c == '{' || c == '}'; });
   const Value number = ParseValue(Trim(text));
@@ -89,6 +100,8 @@ CommandWorkload::CommandWorkload(CommandOptions options, CommonOptions common,
     : options_(std::move(options)), common_(std::move(common)) {
   const ProbeSettings& probing = options_.probing;
   job_.cluster = cluster;
+  job_.only_in_probes = probing.arguments;
+  job_.rehearses = options_.rehearses;
   job_.probe_arguments = SplitWords(probing.arguments);
   std::ranges::copy(options_.more_arguments, std::back_inserter(job_.probe_arguments));
   if (!probing.metric.empty()) {
@@ -215,14 +228,15 @@ std::string CommandWorkload::DescribeSandbox() const {
 Description CommandWorkload::Describe() const {
   return {.name = NameOf(job_.command.arguments),
           .record = {.command = RecordOf(job_.command, options_.probing)},
-          .code = Fingerprint(history_.seen.code + NamedFiles(example_arguments_)),
+          .code = Fingerprint(history_.seen.code + NamedFiles(example_arguments_) +
+                              HiddenValues(job_.command)),
           .sandbox = DescribeSandbox()};
 }
 
 std::unique_ptr<RunningWorkload> CommandWorkload::Start(const Supervision& supervision) const {
   Supervision informed = supervision;
   if (least_work_) informed.least_work = least_work_;
-  return StartCommand(job_, informed);
+  return StartCommand(job_, lessons_, informed);
 }
 
 void CommandWorkload::Learn(const Measurement& first_run) {
@@ -231,6 +245,9 @@ void CommandWorkload::Learn(const Measurement& first_run) {
     history_.seen.gpu_reports = GpusReportedIn(first_run, site_);
     history_.shown = site_.shown;
     least_work_ = LeastWorkShownBy(first_run);
+    lessons_->today = first_run;
+    // To wait as long in every probe would leave no time for the search.
+    if (first_run.observed.rehearsal == "unfinished") lessons_->rehearsing = Rehearsing::kNot;
   }
   history_.ran_out_of_memory = first_run.status == Status::kOutOfMemory;
   Settle();

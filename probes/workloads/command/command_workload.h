@@ -11,6 +11,7 @@
 #include "probes/system/process/process_tree.h"
 #include "probes/workloads/command/command_binding.h"
 #include "probes/workloads/command/command_options.h"
+#include "probes/workloads/command/command_runs.h"
 #include "probes/workloads/command/command_site.h"
 #include "probes/workloads/common/common_options.h"
 #include "probes/workloads/common/site.h"
@@ -56,6 +57,7 @@ class CommandWorkload : public Workload {
   // What the first run showed.
   CommandHistory history_;
   std::optional<LeastWork> least_work_;
+  std::shared_ptr<CommandLessons> lessons_ = std::make_shared<CommandLessons>();
 
   Site site_;
   Today today_;

@@ -29,7 +29,7 @@ struct Description {
 
 // Another workload that is timed once beside the best config.
 struct Companion {
-  enum Kind : uint8_t { kSyntheticData, kBuiltInModel };
+  enum Kind : uint8_t { kSyntheticData, kBuiltInModel, kWithoutDebugging, kWithoutAutocast };
 
   Kind kind;
   std::string label;  // It completes "the same config ...".

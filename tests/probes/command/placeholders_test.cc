@@ -85,10 +85,14 @@ TEST(Placeholders, AnyTextWithoutAKnobSurvivesExpansionAndQuoting) {
 
 TEST(Metric, ReadsEachUnitAndTheWaysOfWritingANumber) {
   const std::string pattern = "at ([0-9.,e]+)";
-  EXPECT_EQ(Metric(pattern, "samples/s").StepSeconds("at 1,280.", 32), 0.025);
-  EXPECT_EQ(Metric(pattern, "it/s").StepSeconds("at 2,5", 32), 0.4);
-  EXPECT_EQ(Metric(pattern, "ms/step").StepSeconds("at 5e2", 32), 0.5);
-  EXPECT_EQ(Metric(pattern, "s/step").StepSeconds("at 0", 32), std::nullopt);
+  EXPECT_EQ(
+      Metric(pattern, "samples/s").Read("at 1,280.", 32).value_or(Metric::Reading()).step_seconds,
+      0.025);
+  EXPECT_EQ(Metric(pattern, "it/s").Read("at 2,5", 32).value_or(Metric::Reading()).step_seconds,
+            0.4);
+  EXPECT_EQ(Metric(pattern, "ms/step").Read("at 5e2", 32).value_or(Metric::Reading()).step_seconds,
+            0.5);
+  EXPECT_EQ(Metric(pattern, "s/step").Read("at 0", 32).has_value(), false);
   EXPECT_THROW(Metric("no group", "s"), InputError);
   EXPECT_THROW(Metric("(", "s"), InputError);
   EXPECT_THROW(Metric(pattern, "furlongs"), InputError);

@@ -32,9 +32,11 @@ Findings FindingsOf(const Preflight& preflight) {
   Findings findings = file ? file->warnings : Findings();
   if (!preflight.soak) return findings;
   const std::vector<Measurement> runs{preflight.soak->result};
-  for (const Finding& finding : Diagnose({.job = *preflight.job, .probes = runs})) {
+  for (const Finding& finding :
+       Diagnose({.job = *preflight.job, .probes = runs, .comparisons = preflight.comparisons})) {
     // A check has told of these in full.
-    if (finding.kind != "failed" && finding.kind != "timeout") findings.push_back(finding);
+    if (finding.kind != "failed" && finding.kind != "timeout" && finding.kind != "rehearsal_failed")
+      findings.push_back(finding);
   }
   return findings;
 }

@@ -86,12 +86,11 @@ void TakeTunedFile(const Options& options, PreflightOptions& preflight) {
 
 PreflightOptions ReadPreflightOptions(const Options& options) {
   PreflightOptions preflight{.soak_seconds = options.Seconds("soak"),
-                             .length = ReadRunLength(options),
+                             .has_epochs = options.Has("epochs"),
                              .time_limit_seconds = options.Seconds("time_limit"),
                              .checkpoint_folder = options.Text("checkpoint_dir"),
                              .checkpoint_bytes = options.Bytes("checkpoint_size"),
                              .checkpoints = options.Count("checkpoints")};
-  if (!preflight.length.Steps(1)) options.Refuse({"time_limit"}, "it needs --steps or --samples");
   if (!preflight.checkpoint_folder)
     options.Refuse({"checkpoint_size", "checkpoints"}, "it needs --checkpoint-dir");
 
@@ -101,6 +100,10 @@ PreflightOptions ReadPreflightOptions(const Options& options) {
     preflight.job = ReadJobOptions(options);
     preflight.gpus_needed = GpusAskedFor(preflight.job.common.host);
   }
+  const bool tells_length = std::holds_alternative<CommandOptions>(preflight.job.workload);
+  preflight.length = ReadRunLength(options, tells_length);
+  if (!preflight.length.Steps(1) && !tells_length)
+    options.Refuse({"time_limit"}, "it needs --steps or --samples");
   preflight.job.common.needs_worker = true;  // It times the link between the ranks.
   return preflight;
 }

@@ -32,6 +32,7 @@ int RunMeasure(const Options& options) {
   const Stopwatch clock;
   wanted.common.headroom = 0;  // Nothing is recommended, so whatever runs fits.
   const int64_t rounds = options.Count("rounds", 1, 1000).value_or(1);
+  const double watch_seconds = options.Seconds("watch").value_or(0);
   const bool json = options.Flag("json");
   const OutputFiles files = ReadOutputFiles(options);
   Job job = MakeJob(wanted, FindCluster(wanted));
@@ -43,7 +44,7 @@ int RunMeasure(const Options& options) {
   }
 
   LiveDisplay display(clock, files.trace.has_value());
-  const Evidence evidence = Measure(job, rounds, display);
+  const Evidence evidence = Measure(job, rounds, watch_seconds, display);
   display.Finish();
   NoteGpusUsed(evidence.probes, job);
   const Findings findings = Diagnose(evidence);

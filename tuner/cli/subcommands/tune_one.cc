@@ -44,6 +44,7 @@ TuneOptions ReadTuneOptions(const Options& options) {
   TuneOptions tune{.budget_seconds = options.Seconds("budget"),
                    .max_probes = options.Count("max_probes"),
                    .confirm_rounds = options.Count("confirm_rounds", kLeastRounds, 1000),
+                   .watch_seconds = options.Seconds("watch"),
                    .is_fresh = options.Flag("fresh")};
   for (const char* name : {"global_batch", "max_global_batch", "memory_limit", "min_efficiency"}) {
     if (const auto text = options.Text(name)) tune.limits_as_typed[name] = ParseValue(*text);

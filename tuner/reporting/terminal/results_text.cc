@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "base/humanize.h"
 #include "search/domain/config.h"
 #include "search/domain/knobs.h"
@@ -29,7 +30,16 @@ std::string DescribeCounting(const Measurement& result) {
   std::string text =
       fmt::format("A step is {} with {}, {}.", steps->second,
                   Plural(result.observed.samples_per_step.value_or(1), "sample"), samples->second);
-  if (result.compile_seconds) {
+  if (result.seen_seconds && result.steps_seen) {
+    text += fmt::format(
+        " Seen: {} in {}{}{}{}. Start-up and what else happens once take {}.",
+        Plural(*result.steps_seen, "step"), FormatSeconds(*result.seen_seconds),
+        result.observed.evaluations ? ", evaluation" : "",
+        result.observed.checkpoints ? ", a checkpoint" : "",
+        result.observed.epochs_seen ? ", a later epoch" : "",
+        FormatSeconds(result.startup_seconds.value_or(0) + result.once_seconds.value_or(0)));
+  }
+  if (result.compile_seconds && !result.recompile_seconds) {
     text += fmt::format(" Compiling took {}, which is not in the step.",
                         FormatSeconds(*result.compile_seconds));
   }
@@ -61,6 +71,15 @@ std::string DescribeResults(const std::vector<Measurement>& results) {
   const std::vector<std::string> knobs = VaryingKnobs(space);
   std::vector<std::vector<std::string>> rows{knobs};
   rows[0].insert(rows[0].end(), {"samples/s (95%)", "step", "memory"});
+  const auto any_has = [&](std::optional<double> Measurement::* field) {
+    return std::ranges::any_of(results,
+                               [&](const Measurement& m) { return (m.*field).has_value(); });
+  };
+  const bool has_tokens = any_has(&Measurement::tokens_per_second);
+  const bool has_run = any_has(&Measurement::run_seconds);
+  const auto length = has_run ? &Measurement::run_seconds : &Measurement::epoch_seconds;
+  if (has_tokens) rows[0].emplace_back("tokens/s");
+  if (any_has(length)) rows[0].emplace_back(has_run ? "run" : "epoch");
   for (const Measurement& result : results) {
     std::vector<std::string>& row = rows.emplace_back();
     for (const std::string& knob : knobs) row.push_back(Text(result.config, knob));
@@ -69,6 +88,10 @@ std::string DescribeResults(const std::vector<Measurement>& results) {
                       : std::string(ToString(result.status)));
     row.push_back(result.ok() ? FormatSeconds(result.step_seconds) : "");
     row.push_back(result.memory_bytes ? FormatBytes(*result.memory_bytes) : "");
+    if (has_tokens)
+      row.push_back(result.tokens_per_second ? FormatNumber(*result.tokens_per_second) : "");
+    if (any_has(length))
+      row.push_back(result.*length ? FormatSeconds((result.*length).value_or(0)) : "");
   }
   Config same = results.front().config;
   for (const std::string& knob : knobs) same.erase(knob);

@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include "base/humanize.h"
+#include "base/strings.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
@@ -41,6 +43,20 @@ std::string Gain(const Recommendation& result, const Measurement& best) {
   return text;
 }
 
+// What the user's own clock will show.
+std::string Hours(const Recommendation& result, const Measurement& best) {
+  const Measurement* today =
+      result.baseline && result.baseline->config != best.config ? &*result.baseline : nullptr;
+  const auto field = best.run_seconds ? &Measurement::run_seconds : &Measurement::epoch_seconds;
+  if (!(best.*field)) return "";
+  const char* most = best.run_seconds && best.observed.run_may_end_early ? "at most " : "";
+  return fmt::format(". {} takes {}{}{}.", best.run_seconds ? "The run" : "An epoch", most,
+                     FormatSeconds((best.*field).value_or(0)),
+                     today != nullptr && today->*field
+                         ? " instead of " + FormatSeconds((today->*field).value_or(0))
+                         : "");
+}
+
 }  // namespace
 
 Rows SideBySide(const Recommendation& result, bool baseline_given) {
@@ -71,12 +87,24 @@ Rows SideBySide(const Recommendation& result, bool baseline_given) {
   add("samples/s", [](const Measurement& m) {
     return WithInterval(m.samples_per_second, m.interval, FormatNumber);
   });
+  add("tokens/s", [](const Measurement& m) {
+    return m.tokens_per_second ? FormatNumber(*m.tokens_per_second) : "";
+  });
   add("step", [](const Measurement& m) { return FormatSeconds(m.step_seconds); });
   for (const MeasurementField& phase : kPhaseFields) {
     add("  " + phase.stem(), [&](const Measurement& m) {
       const std::optional<double>& seconds = m.*phase.member;
       return seconds ? fmt::format("{:.0f}%", 100 * *seconds / m.step_seconds) : "";
     });
+  }
+  for (const MeasurementField& overhead : kOverheadFields) {
+    const auto share = [&](const Measurement& m) {
+      return (m.*overhead.member).value_or(0) / SecondsAllTold(m);
+    };
+    if (std::ranges::all_of(columns, [&](const Measurement* m) { return share(*m) < 0.005; }))
+      continue;
+    add(ReplaceAll(overhead.stem(), "_", " "),
+        [&](const Measurement& m) { return fmt::format("{:.0f}% of the run", 100 * share(m)); });
   }
   add("peak memory",
       [](const Measurement& m) { return m.memory_bytes ? FormatBytes(*m.memory_bytes) : ""; });
@@ -87,7 +115,8 @@ std::string Headline(const Recommendation& result) {
   if (!result.best) return "No config can be recommended.";
   return fmt::format("Best{}: {} samples/s{}",
                      result.stopped == Stopped::kInterrupted ? " so far" : "",
-                     FormatNumber(result.best->samples_per_second), Gain(result, *result.best));
+                     FormatNumber(result.best->samples_per_second),
+                     Gain(result, *result.best) + Hours(result, *result.best));
 }
 
 std::string Reason(const Recommendation& result) {

@@ -11,10 +11,15 @@ from .exits import exit_watcher
 
 
 def _patch_torch() -> None:
-    from . import compiler, patches
+    from .. import probe
+    from ..rehearse import uploads
+    from . import compiler, modes, patches
 
     patches.attach()
     compiler.attach()
+    modes.attach()
+    if probe.rehearses:
+        uploads.attach()
 
 
 def install() -> None:

@@ -47,12 +47,12 @@ class Clock:
 
     def now(self) -> Timestamp:
         event = None
-        if self.times_gpus and self._gpus.indices and not self.is_capturing():
+        if self._gpus.indices and self.times_gpus and not self.is_capturing():
             event = torch.cuda.Event(enable_timing=True)
-            event.record(self._stream_behind_all_work())
+            event.record(self.stream_behind_all_work())
         return Timestamp(time.perf_counter(), event)
 
-    def _stream_behind_all_work(self) -> Any:
+    def stream_behind_all_work(self) -> Any:
         """Events of two GPUs cannot be compared, so a side stream on the first waits for all."""
         indices = self._gpus.indices
         if len(indices) == 1:
@@ -72,6 +72,10 @@ class CompileTimer:
         self._depth = 0
         self._began = 0.0
         self._seconds = 0.0
+
+    @property
+    def is_running(self) -> bool:
+        return self._depth > 0
 
     def begin(self) -> None:
         self._depth += 1

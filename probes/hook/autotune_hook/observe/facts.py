@@ -10,7 +10,9 @@ from typing import Any
 
 import torch
 
+from ..channel import Channel
 from ..faults import optional
+from ..stack import is_users
 
 _PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16"}
 _MAX_SHAPES = 100
@@ -27,8 +29,6 @@ def _allocator() -> str:
 
 def _code_checksum() -> str:
     """Checksums the user's own modules, so that an edit to one invalidates the stored probes."""
-    hook_folder = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    excluded = (os.path.dirname(os.__file__) + "/", hook_folder + "/")
     paths = set()
     for module in list(sys.modules.values()):
         # Ordinary attribute access would make a lazy module load itself.
@@ -36,7 +36,7 @@ def _code_checksum() -> str:
             paths.add(os.path.abspath(object.__getattribute__(module, "__dict__")["__file__"]))
     checksum = 0
     for path in sorted(paths):
-        if path.endswith(".py") and not path.startswith(excluded) and "-packages/" not in path:
+        if path.endswith(".py") and is_users(path):
             with suppress(OSError), open(path, "rb") as file:
                 checksum = zlib.crc32(file.read(), checksum)
     return f"crc{checksum:08x}"
@@ -65,10 +65,12 @@ def bytes_of(tensors: Any) -> int:
 class Facts:
     """A fact that cannot be read is left out."""
 
-    def __init__(self) -> None:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
         self._values: dict[str, Any] = {}
         self._sent: dict[str, Any] = {}
         self._shapes: set[Any] = set()
+        self._last_shapes: list[Any] | None = None
 
     def note(self, **values: Any) -> None:
         self._values.update(values)
@@ -76,11 +78,20 @@ class Facts:
     def add(self, name: str, amount: int = 1) -> None:
         self._values[name] = self._values.get(name, 0) + amount
 
-    def take_changes(self) -> dict[str, Any]:
-        """Returns the values that are new or have changed since the last call."""
-        changed = {key: now for key, now in self._values.items() if self._sent.get(key) != now}
-        self._sent.update(changed)
-        return changed
+    def get(self, name: str) -> Any:
+        return self._values.get(name)
+
+    def send_changes(self) -> None:
+        if self._values != self._sent:
+            changed = {key: now for key, now in self._values.items() if self._sent.get(key) != now}
+            self._sent.update(changed)
+            self._channel.send("facts", observed=changed)
+
+    def announce(self, **values: Any) -> None:
+        """Sends them at once, as the process may not live to the end of the step."""
+        self.note(**values)
+        if "device" in self._values:  # A process that never trains says nothing.
+            self.send_changes()
 
     def note_process(self, device: str) -> None:
         self.note(device=device)
@@ -125,6 +136,9 @@ class Facts:
             self.note(dataset_size=len(loader.dataset))
 
     def note_batch(self, shapes: list[Any], size: int, batch_bytes: int = 0) -> None:
+        if shapes == self._last_shapes:
+            return
+        self._last_shapes = shapes
         if len(self._shapes) < _MAX_SHAPES:
             self._shapes.add(tuple(_without_batch_axis(shape, size) for shape in shapes))
             self.note(shapes=len(self._shapes))

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import time
 from typing import Any
+from weakref import ref
 
 import torch
 
@@ -85,7 +86,7 @@ class Gpus:
     def __init__(self) -> None:
         self.indices: list[int] = []  # These are CUDA's ordinals, in the order of their first use.
         self._gpus: list[_Gpu] = []
-        self._seen_models: set[tuple[int, Any]] = set()
+        self._models: dict[int, tuple[Any, bool]] = {}
         self._readings = 0
         self._read_at = 0.0
         os.register_at_fork(after_in_child=self._forget)
@@ -99,14 +100,16 @@ class Gpus:
             self.indices.append(device.index)
             self._gpus.append(_Gpu(device.index))
 
-    def add_model(self, model: Any, first_weight: Any) -> None:
-        """Adds every GPU that holds a part of the model, and looks again if the model has moved."""
-        key = (id(model), first_weight.device)
-        if key in self._seen_models:
-            return
-        self._seen_models.add(key)
-        for weight in model.parameters():
-            self.add(weight.device)
+    def add_model(self, model: Any, looks_again: bool) -> bool:
+        """Adds every GPU that holds a part of the model. Returns false if it has no weights."""
+        known = self._models.get(id(model))
+        if known is not None and known[0]() is model and not looks_again:
+            return known[1]
+        devices = dict.fromkeys(weight.device for weight in model.parameters())
+        for device in devices:
+            self.add(device)
+        self._models[id(model)] = ref(model), bool(devices)
+        return bool(devices)
 
     def is_reading_due(self) -> bool:
         return bool(self._gpus) and (

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import functools
 import sys
-import time
 from threading import get_ident
 from typing import Any
 
 import torch
 
+from .. import probe
 from ..channel import channel
 from ..imports import after_import
-from .batches import Epoch, note_indices
+from ..rehearse.rehearsal import END_OF_EPOCH
+from .batches import Epoch
 from .clock import Timestamp
+from .loading import note_indices
 from .tracker import Tracker
 from .wrapping import Function, is_traced, notify, replaces, uncompiled
 
@@ -30,29 +32,36 @@ tracker = Tracker(channel)
 
 class _State:
     training_thread = get_ident()  # This is the thread that last ran a backward pass.
-    # This is true during a forward pass, a backward pass or a fetch. Only the outermost one counts.
-    in_observed_call = False
+    skips_layers = False  # An observed forward pass is running, whose layers are of no interest.
     in_sharded_sync = False
 
 
 def _watch_modules() -> None:
     # Global forward hooks would slow every layer, and torch.compile warns of them.
     original = torch.nn.Module.__call__
+    # Where PyTorch's own function only passes the call on, this one does so in its place. A layer
+    # then has no more calls to go through than without the hook.
+    passes_on = original.__code__.co_names == ("_compiled_call_impl", "_call_impl")
+    is_compiling = getattr(getattr(torch, "compiler", None), "is_dynamo_compiling", is_traced)
 
     @replaces(torch.nn.Module, "__call__")
     def call_module(module: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if not is_compiling() and _State.skips_layers:
+            if passes_on and module._compiled_call_impl is None:
+                return module._call_impl(*args, **kwargs)
+            return original(module, *args, **kwargs)
         if is_traced() or get_ident() != _State.training_thread:
             return original(module, *args, **kwargs)
-        if _State.in_observed_call:
+        if tracker.in_observed_call:
             if tracker.inspects_layers:
                 notify(tracker.on_layer, module, args)
             return original(module, *args, **kwargs)
         notify(tracker.on_forward, module, (args, kwargs))
-        _State.in_observed_call = True
+        tracker.in_observed_call, _State.skips_layers = True, not tracker.inspects_layers
         try:
             return original(module, *args, **kwargs)
         finally:
-            _State.in_observed_call = False
+            tracker.in_observed_call = _State.skips_layers = False
 
 
 def _watch_backward() -> None:
@@ -60,17 +69,27 @@ def _watch_backward() -> None:
 
     @replaces(torch.autograd, "backward")
     def run_backward(tensors: Any, *args: Any, **kwargs: Any) -> Any:
-        if is_traced() or _State.in_observed_call:
+        if is_traced() or tracker.in_observed_call:
             return original(tensors, *args, **kwargs)
         _State.training_thread = get_ident()
         notify(tracker.before_backward, tensors)
-        _State.in_observed_call = True
+        tracker.in_observed_call = True
         try:
             result = original(tensors, *args, **kwargs)
         finally:
-            _State.in_observed_call = False
+            tracker.in_observed_call = False
         notify(tracker.after_backward)
         return result
+
+
+def _watch_gradients() -> None:
+    original = torch.autograd.grad
+
+    @replaces(torch.autograd, "grad")
+    def compute_gradients(*args: Any, **kwargs: Any) -> Any:
+        if not is_traced():
+            notify(tracker.on_gradient)
+        return original(*args, **kwargs)
 
 
 def _watch_optimizers() -> None:
@@ -78,9 +97,9 @@ def _watch_optimizers() -> None:
     original = module.Optimizer.__init__
 
     @replaces(module.Optimizer, "__init__")
-    def construct_optimizer(*args: Any, **kwargs: Any) -> None:
-        tracker.has_optimizer = True
-        original(*args, **kwargs)
+    def construct_optimizer(optimizer: Any, /, *args: Any, **kwargs: Any) -> None:
+        notify(tracker.optimizers.add, optimizer)
+        original(optimizer, *args, **kwargs)
 
     def before(optimizer: Any, args: Any, kwargs: Any) -> None:
         notify(tracker.before_update)
@@ -104,36 +123,52 @@ def _watch_grad_scaler() -> None:
         return result
 
 
-def _before_fetch() -> tuple[Timestamp, float]:
+def _after_fetch(iterator: Any, batch: Any, begin: tuple[Timestamp, float]) -> None:
     tracker.inspects_layers = False
-    return tracker.clock.now(), time.thread_time()
+    if hasattr(iterator, "_autotune_epoch"):
+        tracker.on_fetch(tracker.loading.after_fetch(iterator, batch, *begin))
 
 
-def _after_fetch(iterator: Any, batch: Any, begin: Timestamp, cpu_begin: float) -> None:
+def _stand_in_for(iterator: Any, caller: Any) -> Any:
     epoch = getattr(iterator, "_autotune_epoch", None)
-    if epoch is not None:
-        tracker.on_fetch(epoch, iterator, batch, begin, time.thread_time() - cpu_begin)
+    return tracker.rehearsal.before_fetch(epoch, caller) if epoch is not None else None
 
 
 @uncompiled
 def _timed_fetch(original: Function, subject: Any, is_iterator: bool) -> Any:
     """Runs `iter` on a DataLoader or `next` on its iterator, and reports the wait."""
-    if _State.in_observed_call or get_ident() != _State.training_thread:
-        return original(subject)
-    begin = notify(_before_fetch) or ()
-    result = None
-    _State.in_observed_call = True
-    try:
+    if get_ident() != _State.training_thread:
         result = original(subject)
+        notify(tracker.loading.after_background_fetch, subject)
+        return result
+    if tracker.in_observed_call:
+        return original(subject)
+    result = None
+    tracker.in_observed_call = True
+    if is_iterator and probe.rehearses:
+        result = notify(_stand_in_for, subject, sys._getframe(2))
+    begin = notify(tracker.loading.before_fetch)
+    try:
+        if result is END_OF_EPOCH:
+            result = None
+            raise StopIteration
+        if result is None:
+            result = original(subject)
         return result
     finally:
-        _State.in_observed_call = False
+        tracker.in_observed_call = False
         iterator, batch = (subject, result) if is_iterator else (result, None)
-        notify(_after_fetch, iterator, batch, *begin)
+        notify(_after_fetch, iterator, batch, begin)
 
 
 def _begin_epoch(iterator: Any, loader: Any) -> None:
     iterator._autotune_epoch = Epoch(loader)
+    if not tracker.rehearsal.is_scanning:
+        tracker.rehearsal.on_new_epoch(iterator._autotune_epoch)
+
+
+def _chosen_order(iterator: Any) -> Any:
+    return iterator._autotune_epoch.order
 
 
 def _watch_loaders() -> None:
@@ -162,22 +197,20 @@ def _watch_loaders() -> None:
 
     @replaces(iterator_type, "_next_index")
     def next_indices(iterator: Any, *args: Any, **kwargs: Any) -> Any:
-        indices = original(iterator, *args, **kwargs)
+        order = notify(_chosen_order, iterator)
+        indices = original(iterator, *args, **kwargs) if order is None else next(order)
         notify(note_indices, iterator, indices)
         return indices
 
 
-def _watch_save() -> None:
-    original = torch.save
+def _watch_save(module_name: str, name: str) -> None:
+    original = getattr(sys.modules[module_name], name)
 
-    @replaces(torch, "save")
+    @replaces(sys.modules[module_name], name)
     def save_checkpoint(*args: Any, **kwargs: Any) -> Any:
-        if _State.in_observed_call or get_ident() != _State.training_thread:
-            return original(*args, **kwargs)
-        begin = notify(tracker.clock.now)
-        result = original(*args, **kwargs)
-        notify(tracker.after_save, begin)
-        return result
+        if not tracker.in_observed_call and get_ident() == _State.training_thread:
+            notify(tracker.before_save)
+        return original(*args, **kwargs)
 
 
 def _note_threads(caller: str) -> None:
@@ -233,7 +266,7 @@ def _watch_replay(graph_type: Any) -> None:
 
     @replaces(graph_type, "replay")
     def replay(graph: Any, *args: Any, **kwargs: Any) -> Any:
-        if is_traced() or _State.in_observed_call or get_ident() != _State.training_thread:
+        if is_traced() or tracker.in_observed_call or get_ident() != _State.training_thread:
             return original(graph, *args, **kwargs)
         begin = notify(tracker.before_replay, graph)
         result = original(graph, *args, **kwargs)
@@ -247,7 +280,7 @@ def _watch_sharded_wait(group_type: Any, name: str) -> None:
 
     @replaces(group_type, name)
     def wait(*args: Any, **kwargs: Any) -> Any:
-        if is_traced() or _State.in_sharded_sync or not _State.in_observed_call:
+        if is_traced() or _State.in_sharded_sync or not tracker.in_observed_call:
             return original(*args, **kwargs)
         begin = notify(tracker.before_sharded_sync)
         _State.in_sharded_sync = True
@@ -272,10 +305,12 @@ def attach() -> None:
     """Patches PyTorch, which must have been imported."""
     _watch_modules()
     _watch_backward()
+    _watch_gradients()
     _watch_optimizers()
     _watch_grad_scaler()
     _watch_loaders()
-    _watch_save()
+    for module_name, name in (("torch", "save"), ("safetensors.torch", "save_file")):
+        after_import(module_name, functools.partial(_watch_save, module_name, name))
     _watch_threads()
     for owner in (torch.cuda, getattr(torch, "accelerator", None)):
         if hasattr(owner, "reset_peak_memory_stats"):

@@ -6,12 +6,14 @@ import math
 import os
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Callable
 
 import torch
 
+from .. import probe
 from ..channel import Channel
 from ..faults import optional
+from ..plan.run_plan import Schedule
 from .clock import Clock, CompileTimer, Timestamp
 from .exits import exit_watcher, is_ended_by_parent
 from .facts import Facts
@@ -22,6 +24,27 @@ from .gpus import Gpus
 # non-finite losses is reported as divergence.
 _NON_FINITE_STREAK_LIMIT = 4
 _SCALED_STREAK_LIMIT = 8
+
+
+@dataclass
+class Pause:
+    """A stretch of evaluating or saving. It lasts until the next pause, or until training."""
+
+    kind: str
+    begin: Timestamp
+    schedule: Schedule | None = None
+    end: Timestamp | None = None
+    skipped_seconds: float = 0  # This is the estimate for a part that was left out.
+
+    def fields(self) -> dict[str, Any]:
+        seconds = (self.end or self.begin).seconds_since(self.begin)
+        fields = {"kind": self.kind, "seconds": max(seconds, 0.0)}
+        if self.skipped_seconds:
+            fields["skipped_seconds"] = self.skipped_seconds
+        if self.schedule is not None:
+            unit = "epochs" if self.schedule.is_in_epochs else "steps"
+            fields.update({f"every_{unit}": self.schedule.period, "place": self.schedule.place})
+        return fields
 
 
 @dataclass
@@ -36,6 +59,7 @@ class Step:
     measured_phases: set[str] = field(default_factory=set)
     hidden_phases: set[str] = field(default_factory=set)  # These ran inside a CUDA graph.
     shared_by: int = 1  # This many steps ran in one CUDA graph, and share its time evenly.
+    pauses: list[Pause] = field(default_factory=list)  # Their time is in "excluded" spans.
     losses: list[Any] = field(default_factory=list)
     uses_grad_scaler: bool = False
     backward_calls: int = 0
@@ -74,12 +98,14 @@ class Reporter:
         self._gpus = gpus
         self._unsent: deque[Step] = deque()
         self._non_finite_streak = 0
+        self._closing_seconds: Callable[[], float] = float
 
     @property
     def has_begun(self) -> bool:
         return self.world_size > 0
 
-    def begin(self, device: Any) -> None:
+    def begin(self, device: Any, closing_seconds: Callable[[], float]) -> None:
+        self._closing_seconds = closing_seconds
         self._channel.rank, self.world_size = _rank_and_world_size()
         self._gpus.add(device)
         self._clock.times_gpus = True
@@ -96,9 +122,7 @@ class Reporter:
         step.fields["index"] = self.steps_done
         self.steps_done += 1
         self._unsent.append(step)
-        changes = self._facts.take_changes()
-        if changes:
-            self._channel.send("facts", observed=changes)
+        self._facts.send_changes()
         self._flush(wait=False)
 
     def _read_gpus(self, step: Step) -> None:
@@ -115,7 +139,11 @@ class Reporter:
                 self._flush_last_steps(wait=False)
         else:
             self._flush_last_steps(wait=True)
-        self._channel.send("end", **({} if failed is None else {"failed": failed}))
+        self._facts.send_changes()
+        fields: dict[str, Any] = {} if failed is None else {"failed": failed}
+        if probe.rehearses:
+            fields["closing_seconds"] = self._closing_seconds()
+        self._channel.send("end", **fields)
 
     def _flush_last_steps(self, wait: bool) -> None:
         if self._unsent and not self._clock.is_capturing():
@@ -128,6 +156,8 @@ class Reporter:
             end.wait()  # The copies of the losses have arrived by then.
             step = self._unsent.popleft()
             step.fields.update(phase_times(step, end))
+            if step.pauses:
+                step.fields["pauses"] = [pause.fields() for pause in step.pauses]
             if step.losses:
                 step.fields["loss_finite"] = self._check_losses(step)
             self._channel.send("step", **step.fields)

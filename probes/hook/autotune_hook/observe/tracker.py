@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
 
+from .. import probe
 from ..channel import Channel
-from ..faults import guarded
-from .batches import Epoch, batches_waiting, tensors_in
+from ..faults import guarded, optional
+from ..plan.planner import Planner
+from ..rehearse.rehearsal import Rehearsal
+from . import modes
+from .batches import Batch, Epoch
 from .classifier import Fetch, Forward, WorkClassifier
 from .clock import Clock, Timestamp
-from .facts import Facts, bytes_of
+from .facts import Facts
 from .gpus import Gpus
 from .graphs import Backward, Update, Work, hidden_phases, trains
+from .loading import Loading
+from .losses import averaged_targets
+from .marks import Marks
+from .optimizers import Optimizers
 from .report import Reporter, Step
+from .slow_lines import SlowLines
 
 _SEQUENCE_LAYERS = (torch.nn.RNNBase, torch.nn.MultiheadAttention)
 _INSPECTED_STEPS = 2  # Looking at every layer is slow, so only the first steps do it.
@@ -32,8 +42,8 @@ def _device_of(optimizer: Any) -> Any:
 class Tracker:
     """Receives the calls of patches.py, and hands each finished step to the reporter.
 
-    A step runs from one update by the main optimizer to the next. The main optimizer is the one
-    that steps most often. In a script without an optimizer, each backward pass ends a step.
+    A step runs from one update by the main optimizer to the next. In a script without an
+    optimizer, each backward pass ends a step.
     """
 
     def __init__(self, channel: Channel) -> None:
@@ -44,19 +54,28 @@ class Tracker:
 
         self.gpus = Gpus()
         self.clock = Clock(self.gpus)
-        self.facts = Facts()
-        self.has_optimizer = False
+        self.facts = Facts(channel)
+        self.optimizers = Optimizers()
         self.inspects_layers = False
+        self.in_observed_call = False  # A forward pass, a backward pass or a fetch is running.
+        self._channel = channel
+        self._planner = Planner()
+        marks = Marks(channel)
         self._classifier = WorkClassifier(
-            self.facts, likely_sizes if "batch_size" in config else set()
+            self.facts, marks, self._planner, likely_sizes if "batch_size" in config else set()
         )
+        self.loading = Loading(self.facts, self.clock, marks, self._classifier)
+        self.rehearsal = Rehearsal(channel, self.facts, self.clock, self._classifier, self._planner)
+        self._slow_lines = SlowLines(self._is_loose)
         self._reporter = Reporter(channel, self.clock, self.facts, self.gpus)
         self.compile_timer = self._reporter.compile_timer
         self._step = Step(self.clock.now())
-        # Optimizers are known by their ids, so that the hook keeps none of them alive.
-        self._main_optimizer: int | None = None
-        self._stepped_since_main: set[int] = set()
-        self._seen_optimizers: set[int] = set()
+        self._device = _CPU
+        self._has_model = False
+        self._has_worked = False  # There was a pass with gradients since the last step.
+        self._averaged_targets: int | None = None
+        self._epoch: Epoch | None = None
+        self._epoch_first_step = 0
         self._update_start: Timestamp | None = None
         self._gradients_done: Timestamp | None = None
         self._syncs_in_backward = False
@@ -66,43 +85,28 @@ class Tracker:
         self._captured: list[Work] = []
         self._capture_start = self._step.begin
         self._ended_steps: list[Step] = []
-        self._waiting_batches: int | None = None
         self._has_counted_samples = False
-        self._loading_cpu_seconds = 0.0
-        self._loading_wall_seconds = 0.0
 
-    def on_fetch(
-        self, epoch: Epoch, iterator: Any, batch: Any, begin: Timestamp, cpu_seconds: float
-    ) -> None:
-        """Records a wait for a DataLoader. `batch` is None if the wait began or ended an epoch."""
-        fetch = Fetch(epoch, begin, self.clock.now())
-        if batch is not None:
-            tensors = tensors_in(batch)
-            fetch.samples = epoch.next_batch_size(tensors, self._classifier.likely_sizes)
-            fetch.shapes = [tensor.shape for tensor in tensors]
-            fetch.batch_bytes = bytes_of(tensors)
-        if batch is not None and epoch.is_training:
-            self._waiting_batches = batches_waiting(iterator)
-            if self._waiting_batches is None:  # Without workers, this thread did the loading.
-                self._loading_cpu_seconds += cpu_seconds
-                self._loading_wall_seconds += fetch.end.host_seconds - fetch.begin.host_seconds
-                cpu_share = self._loading_cpu_seconds / self._loading_wall_seconds
-                self.facts.note(input_cpu_share=round(cpu_share, 1))
+    def on_fetch(self, fetch: Fetch) -> None:
         self._classifier.on_fetch(fetch, self._step)
 
     def on_forward(self, model: Any, inputs: Any) -> None:
         self.inspects_layers = self._in_training_pass = False
-        first_weight = next(model.parameters(), None)
-        if first_weight is None:
+        if not self.gpus.add_model(model, looks_again=self._reporter.steps_done < _INSPECTED_STEPS):
             return  # A module without parameters is a loss, a metric or an augmentation.
-        self.gpus.add_model(model, first_weight)
         forward = self._classifier.describe(model, inputs)
         if self._is_deferred(forward):
             return
+        self._has_worked |= forward.has_gradients
         if self._classifier.on_forward(forward, self.clock.now(), self._step):
-            self._in_training_pass = True
-            self.inspects_layers = self._reporter.steps_done < _INSPECTED_STEPS
-            self.on_layer(model, inputs[0])
+            self._in_training_pass = self._has_model = True
+            if self._reporter.steps_done < _INSPECTED_STEPS:
+                self.inspects_layers = True
+                self.on_layer(model, inputs[0])
+
+    def on_gradient(self) -> None:
+        self._has_worked = True
+        self._classifier.on_gradient()
 
     def on_layer(self, layer: Any, inputs: Any) -> None:
         if self.inspects_layers:
@@ -125,10 +129,18 @@ class Tracker:
         if self._is_deferred(backward):
             return
         self._begin_backward(backward.with_loss_on_host(), self.clock.now())
+        if self._reporter.steps_done < _INSPECTED_STEPS and self._step.backward_calls == 0:
+            self._inspect_backward(loss)
         if is_plain and self._syncs_in_backward:
             # The engine runs its callbacks in order, so this one runs before the one in which
             # DistributedDataParallel waits for the all-reduce.
             loss.register_hook(self._when_gradients_are_done)
+
+    def _inspect_backward(self, loss: Any) -> None:
+        self._averaged_targets = averaged_targets(loss)
+        self._slow_lines.note_callers()
+        with optional:
+            self.facts.note(**modes.debug_modes())
 
     def _when_gradients_are_done(self, gradient: Any) -> None:
         def note() -> None:
@@ -160,8 +172,7 @@ class Tracker:
     def after_update(self, optimizer: Any, was_skipped: bool = False) -> None:
         now = self.clock.now()
         # An optimizer makes its state in its first real update.
-        if not was_skipped and id(optimizer) not in self._seen_optimizers:
-            self._seen_optimizers.add(id(optimizer))
+        if not was_skipped and self.optimizers.is_new(optimizer):
             self.facts.note_optimizer(optimizer)
         device = _CPU if self._reporter.has_begun else _device_of(optimizer)
         update = Update(id(optimizer), device)
@@ -182,12 +193,14 @@ class Tracker:
                 optimizer = getattr(optimizer, "optimizer", None) or optimizer._optimizer
             self.after_update(optimizer, was_skipped=True)
 
-    def after_save(self, begin: Timestamp) -> None:
+    def before_save(self) -> None:
         if self._reporter.has_begun:
             self.facts.add("checkpoints")
-            self._classifier.exclude_from(begin)
+            self._classifier.pause_from(self.clock.now(), "checkpoint")
+            self.facts.announce(doing="checkpoint")
 
     def before_capture(self) -> None:
+        self._slow_lines.stop()
         self.gpus.before_capture()
         self._captured, self._capture_start = [], self.clock.now()
 
@@ -195,7 +208,7 @@ class Tracker:
         self.gpus.after_capture()
         self._graphs[graph], self._captured = self._captured, []
         if trains(self._graphs[graph]):
-            self._classifier.exclude_from(self._capture_start)
+            self._classifier.pause_from(self._capture_start, "capture")
 
     def before_replay(self, graph: Any) -> Timestamp | None:
         """Returns the start of the replay, or None if there is nothing to see in it."""
@@ -235,11 +248,29 @@ class Tracker:
 
     def _begin_training(self, device: Any) -> None:
         if not self._reporter.has_begun:
-            self._reporter.begin(device)
+            self._device = device
+            self._reporter.begin(device, self._closing_seconds)
+            self._classifier.has_peers = self._reporter.world_size > 1
+            if probe.rehearses:
+                self.facts.note(rehearsal="possible")
+
+    def _closing_seconds(self) -> float:
+        skipped = sum(pause.skipped_seconds for pause in self._classifier.pauses)
+        return time.perf_counter() - self._step.begin.host_seconds + skipped
+
+    def _is_loose(self) -> bool:
+        """True while the script does nothing that is timed as a phase or as a pause."""
+        is_busy = self.in_observed_call or self._update_start or self.compile_timer.is_running
+        return not (is_busy or self._classifier.pauses)
 
     def _begin_backward(self, backward: Backward, now: Timestamp) -> None:
         self._begin_training(backward.device)
         self._classifier.on_backward(now, self._step)
+        self._has_worked = True
+        if self.rehearsal.is_running:
+            self.rehearsal.before_backward()
+        if self.optimizers.exist:
+            self.optimizers.before_backward(self._step.backward_calls)
         if backward.loss is not None:
             self._step.losses.append(backward.loss)
 
@@ -251,50 +282,96 @@ class Tracker:
             self._gradients_done = None
         if self._update_start is not None:
             self._update_start = now  # The optimizer ran this backward pass in a closure.
-        if step.backward_calls >= max(256, 4 * self._accumulation):
-            self.has_optimizer = False  # The script made an optimizer but never steps it.
-        if not self.has_optimizer:
+        if not self.optimizers.exist:
             self._end_step(now, "backward")
 
     def _end_update(self, update: Update, now: Timestamp) -> None:
-        self.has_optimizer = True
         self._begin_training(update.device)
         if self._update_start is not None:
             self._step.spans.append(("update", self._update_start, now))
             self._update_start = None
-        key = update.optimizer_id
-        if self._main_optimizer is None or key in self._stepped_since_main:
-            self._main_optimizer = key  # It stepped twice while the main one did not.
-        self._stepped_since_main.add(key)
-        if key == self._main_optimizer:
-            self._stepped_since_main.clear()
+        if self.optimizers.is_main(update.optimizer_id):
             self._step.measured_phases.add("update")
             self._end_step(now, "optimizer")
 
     def _end_step(self, now: Timestamp, ended_by: str) -> None:
         step = self._step
+        if not self._has_worked and self._has_counted_samples:
+            return  # This is a second update from the same gradients, so the step goes on.
         if not step.backward_calls:
             self._classifier.on_backward(now, step)  # The gradients came from torch.autograd.grad.
-        sizes, counted_by = self._classifier.take_batch_sizes(step)
-        if not sizes and self._has_counted_samples:
-            return  # This is a second update from the same samples, so the step goes on.
-        self._has_counted_samples = bool(sizes)
-        if not sizes:
+        batches, counted_by = self._classifier.take_batches(step)
+        if not batches and self._has_counted_samples:
+            return  # The same holds for a second update from the same samples.
+        self._has_worked, self._has_counted_samples = False, bool(batches)
+        if not batches:
             counted_by = "assumed"
-            sizes = [self._batch_size] * (self._accumulation if ended_by == "optimizer" else 1)
+            count = self._accumulation if ended_by == "optimizer" else 1
+            batches = [Batch(self._batch_size)] * count
         if self._syncs_in_backward or self._is_sharded or self._reporter.world_size == 1:
             step.measured_phases.add("sync")
         step.end = now
-        step.fields.update(samples=sum(sizes), micro_steps=len(sizes))
-        if self._waiting_batches is not None:
-            step.fields["waiting_batches"] = self._waiting_batches
+        self._describe_work(step, batches)
         self.facts.note(counted_by=counted_by, steps_by=ended_by)
         self._ended_steps.append(step)
         self._step = Step(now)
+
+    def _describe_work(self, step: Step, batches: list[Batch]) -> None:
+        fields = step.fields
+        samples, tokens, positions = batches[0] if len(batches) == 1 else map(sum, zip(*batches))
+        fields["samples"], fields["micro_steps"] = samples, len(batches)
+        if tokens:
+            fields["tokens"], fields["positions"] = tokens, positions
+        if (waiting := self.loading.batches_waiting(len(batches))) is not None:
+            fields["waiting_batches"] = waiting
+        if self.rehearsal.is_running:
+            fields["rehearsed"] = True
+        epoch = self._classifier.epoch
+        if epoch is not None and epoch.fetched <= epoch.unscattered:
+            fields["warm_up"] = True
+        if self._classifier.epochs > 1:
+            fields["epoch"] = self._classifier.epochs - 1
+        if self._averaged_targets is not None:
+            is_over_tokens = self._averaged_targets > batches[0].samples
+            self.facts.note(loss_mean="tokens" if is_over_tokens else "samples")
+            self._averaged_targets = None
 
     def _report(self) -> None:
         """Hands on the steps that have just ended. Only a CUDA graph can end more than one."""
         steps, self._ended_steps = self._ended_steps, []
         for step in steps:
             step.begin, step.spans, step.shared_by = steps[0].begin, steps[0].spans, len(steps)
+            self._learn_from(step)
             self._reporter.add(step)
+            if probe.rehearses and self._planner.is_read:
+                self.rehearsal.after_step()
+
+    def _learn_from(self, step: Step) -> None:
+        index, epoch = self._reporter.steps_done, self._classifier.epoch
+        if not self._planner.is_read:
+            self._slow_lines.note_callers()
+            length = epoch.length if epoch else None
+            self.facts.note(**self._planner.after_step(step.fields["micro_steps"], length))
+        if epoch is not self._epoch:
+            if self._epoch is not None and not self._epoch.is_cut:
+                self.facts.note(epoch_steps=index - self._epoch_first_step)
+            self._epoch, self._epoch_first_step = epoch, index
+        if index < _INSPECTED_STEPS:
+            self._inspect_step(index)
+        elif self.facts.get("debug_modes") == "profiler":  # A schedule may end it soon.
+            self.facts.note(**modes.debug_modes())
+        if self.rehearsal.is_running:
+            self._slow_lines.stop()
+        if lines := self._slow_lines.after_step():
+            self._channel.send("lines", lines=lines)
+
+    def _inspect_step(self, index: int) -> None:
+        if index == 0:
+            with optional:
+                modes.switch_off_tracers()
+            if ratio := modes.emulation_slowdown(self.facts.get("precision"), self._device):
+                self.facts.note(precision_slowdown=ratio)
+        elif self._has_model and probe.traces_lines:
+            if self.gpus.indices:
+                self._slow_lines.stream = torch.cuda.current_stream(self.gpus.indices[0])
+            self._slow_lines.start()

@@ -1,0 +1,192 @@
+"""Reads the plan from the script's own loops, as they stand at the end of two steps in a row.
+
+A counter that has grown between the two counts steps, and one that has not counts epochs.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import linecache
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+from ..stack import shown_path, users_frames, variables
+from .expressions import length_of, setter_to_one, stride_of, value_of, whole_number
+from .run_plan import RunPlan, Schedule
+
+
+@dataclass
+class _Loop:
+    node: ast.For | ast.While
+    frame: FrameType
+    values: dict[str, Any]
+
+    @property
+    def variable(self) -> ast.expr | None:
+        target = getattr(self.node, "target", None)
+        return target.elts[0] if isinstance(target, ast.Tuple) else target
+
+    def place(self, node: ast.stmt) -> str:
+        return f"{shown_path(self.frame.f_code.co_filename)}:{node.lineno}"
+
+
+@functools.lru_cache(None)
+def _source(path: str) -> ast.Module:
+    return ast.parse("".join(linecache.getlines(path)))
+
+
+def _lines(node: ast.stmt) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def _running_loops() -> list[_Loop]:
+    """Returns the loops that the script is in, outermost first."""
+    loops = []
+    for frame in reversed(users_frames()):
+        nodes = [
+            node
+            for node in ast.walk(_source(frame.f_code.co_filename))
+            if isinstance(node, (ast.For, ast.While))
+            and frame.f_lineno in _lines(node)
+            and node.lineno >= frame.f_code.co_firstlineno
+        ]
+        values = variables(frame) if nodes else {}
+        loops += [_Loop(node, frame, values) for node in nodes]
+    return loops
+
+
+def _conditions(loops: list[_Loop]) -> Iterator[tuple[_Loop, ast.If]]:
+    """Yields each `if` in the loops once, with the innermost loop that holds it."""
+    seen = set()
+    for loop in reversed(loops):
+        for node in ast.walk(loop.node):
+            if isinstance(node, ast.If) and node not in seen:
+                seen.add(node)
+                yield loop, node
+
+
+def _remainders(test: ast.expr) -> Iterator[ast.BinOp]:
+    nodes = ast.walk(test)
+    return (node for node in nodes if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod))
+
+
+def _comparisons(test: ast.expr, kinds: tuple[type, ...]) -> Iterator[ast.Compare]:
+    nodes = ast.walk(test)
+    return (n for n in nodes if isinstance(n, ast.Compare) and isinstance(n.ops[0], kinds))
+
+
+def _exits(loops: list[_Loop]) -> Iterator[tuple[_Loop, list[ast.Compare]]]:
+    """Yields each way out of the loops, with the comparisons that may set a limit on a counter."""
+    for loop, node in _conditions(loops):
+        if isinstance(node.body[-1], (ast.Break, ast.Return)):
+            yield loop, list(_comparisons(node.test, (ast.Gt, ast.GtE, ast.Eq)))
+    for loop in loops:
+        if isinstance(loop.node, ast.While) and not isinstance(loop.node.test, ast.Constant):
+            yield loop, list(_comparisons(loop.node.test, (ast.Lt, ast.LtE)))
+
+
+def _counters(loops: list[_Loop]) -> dict[ast.expr, int | None]:
+    found = [(loop, loop.variable) for loop in loops]
+    found += [(loop, m.left) for loop, node in _conditions(loops) for m in _remainders(node.test)]
+    found += [(loop, compared.left) for loop, limits in _exits(loops) for compared in limits]
+    return {node: whole_number(node, loop.values) for loop, node in found if node is not None}
+
+
+class LoopReader:
+    """It is made at the end of one step, and reads the plan at the end of a later one."""
+
+    def __init__(self) -> None:
+        self._before = _counters(_running_loops())
+        self._growth: dict[ast.expr, int] = {}
+
+    def read(self, micro_steps: int, loader_steps: float | None) -> RunPlan:
+        """This must run one step after the reader was made."""
+        loops = _running_loops()
+        for node, now in _counters(loops).items():
+            if now is not None and (before := self._before.get(node)) is not None:
+                self._growth[node] = now - before
+        plan = RunPlan(schedules=self._schedules(loops))
+        if loops:
+            plan.place = loops[0].place(loops[0].node)
+            self._read_length(loops, micro_steps, loader_steps, plan)
+        return plan
+
+    def schedules(self) -> list[Schedule]:
+        """Returns the schedules anew, since a function's variables differ from call to call."""
+        return self._schedules(_running_loops())
+
+    def _schedules(self, loops: list[_Loop]) -> list[Schedule]:
+        schedules = []
+        for loop, node in _conditions(loops):
+            for remainder in _remainders(node.test):
+                period = whole_number(remainder.right, loop.values) or 0
+                growth = self._growth.get(remainder.left, -1)
+                if growth >= 0 and period > max(growth, 1):
+                    schedules.append(
+                        Schedule(
+                            loop.place(node),
+                            period / max(growth, 1),
+                            is_in_epochs=growth == 0,
+                            bring_forward=setter_to_one(remainder.right, loop.frame, loop.values),
+                            path=loop.frame.f_code.co_filename,
+                            lines=range(node.lineno, _lines(node.body[-1]).stop),
+                        )
+                    )
+        return schedules
+
+    def _is_outer(self, loop: _Loop) -> bool:
+        if loop.variable is None:
+            return True
+        is_text = isinstance(value_of(loop.variable, loop.values), str)
+        return is_text or self._growth.get(loop.variable) == 0
+
+    def _steps_of(self, loop: _Loop, micro_steps: int) -> float | None:
+        assert isinstance(loop.node, ast.For)
+        length = length_of(loop.node.iter, loop.values)
+        growth = self._growth.get(loop.variable or loop.node.target, 0)
+        turns = growth / stride_of(loop.node.iter, loop.values) if growth > 0 else micro_steps
+        return math.ceil(length / turns) if length else None
+
+    def _limit(self, loop: _Loop, compared: ast.Compare) -> float | None:
+        """Returns after how many steps a growing counter reaches what it is compared with."""
+        growth = self._growth.get(compared.left, 0)
+        last = whole_number(compared.comparators[0], loop.values)
+        first = self._before.get(compared.left)
+        if growth <= 0 or last is None or first is None or last <= first:
+            return None
+        return max(1, round((last - first) / growth))
+
+    def _read_length(
+        self, loops: list[_Loop], micro_steps: int, loader_steps: float | None, plan: RunPlan
+    ) -> None:
+        inner = next((loop for loop in reversed(loops) if not self._is_outer(loop)), None)
+        outer = loops[: loops.index(inner)] if inner else loops
+        steps = (self._steps_of(inner, micro_steps) if inner else None) or loader_steps or math.inf
+        most = math.inf
+        for loop, comparisons in _exits(loops):
+            limits = [(each, self._limit(loop, each)) for each in comparisons]
+            plan.may_end_early |= not any(limit for _, limit in limits)
+            for compared, limit in limits:
+                names = {getattr(part, "id", None) for part in ast.walk(compared.left)}
+                if inner and getattr(inner.variable, "id", "") in names:
+                    steps = min(steps, limit or math.inf)
+                else:
+                    most = min(most, limit or math.inf)
+        if inner and outer and math.isfinite(steps):
+            plan.epoch_steps = steps
+        for loop in outer:
+            steps *= _repeats(loop)
+        plan.steps = min(steps, most) if math.isfinite(min(steps, most)) else None
+
+
+def _repeats(loop: _Loop) -> float:
+    """Returns how often an outer loop trains. It is infinite if that cannot be told."""
+    if not isinstance(loop.node, ast.For):
+        return math.inf
+    if value_of(loop.node.target, loop.values) == "train":  # Its other turns evaluate.
+        return 1
+    return length_of(loop.node.iter, loop.values) or math.inf

@@ -1,0 +1,21 @@
+"""What autotune asks of the hook in this probe. Unasked, the hook changes nothing in the script."""
+
+from __future__ import annotations
+
+import json
+import os
+
+_request = json.loads(os.environ.get("AUTOTUNE_PROBE", "{}"))
+
+# Stacks are sampled, to find the lines that are slow.
+traces_lines: bool = _request.get("traces_lines", False)
+# Batches of unlike sizes are drawn from all over the epoch.
+scatters: bool = _request.get("scatters", False)
+# A rehearsal may end an epoch, and bring an evaluation or a checkpoint forward.
+rehearses: bool = _request.get("rehearses", False)
+# An evaluation is watched for this long, and the rest of it is estimated. 0 runs all of it.
+evaluation_seconds: float = _request.get("evaluation_seconds", 0)
+# A rehearsal looks this long for the batch that needs most memory.
+scan_seconds: float = _request.get("scan_seconds", 0)
+# These debugging modes, or "autocast", are switched off.
+without: list[str] = _request.get("without", [])
