@@ -69,11 +69,12 @@ void AddOverhead(Measurement& result, std::optional<double> Measurement::* field
 
 void ForecastRun(Measurement& result) {
   const Observed& seen = result.observed;
-  if (seen.epoch_steps > 0)
-    result.epoch_seconds = static_cast<double>(*seen.epoch_steps) * SecondsAllTold(result);
+  // A loader's length counts the batches that are skipped too.
+  const double seconds = SecondsAllTold(result) * (1 - seen.skipped_share.value_or(0));
+  if (seen.epoch_steps > 0) result.epoch_seconds = static_cast<double>(*seen.epoch_steps) * seconds;
   if (seen.run_steps > 0) {
     result.run_seconds = result.startup_seconds.value_or(0) + result.once_seconds.value_or(0) +
-                         static_cast<double>(*seen.run_steps - 1) * SecondsAllTold(result);
+                         static_cast<double>(*seen.run_steps - 1) * seconds;
   }
 }
 

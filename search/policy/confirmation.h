@@ -18,8 +18,8 @@ struct Speedup {
   bool proven() const { return interval && interval->low > 1; }
 };
 
-// Times a few configs again, in turns, for a number of rounds that is fixed beforehand. The probes
-// that chose them play no part: the best of many noisy probes is too good to be true.
+// Times a few configs again, in turns, for at most a number of rounds that is fixed beforehand. The
+// probes that chose them play no part: the best of many noisy probes is too good to be true.
 class Confirmation {
  public:
   Confirmation(std::vector<Config> finalists, size_t rounds);

@@ -55,11 +55,11 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
   return trial;
 }
 
-// Whether to go on depends on the time alone, never on how the ratios look.
+// Good ratios never end it early, since that would favour luck. Hopeless ones do.
 std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
                                              double elapsed_seconds) {
   const std::optional<Config> config = confirmation.Next();
-  if (!config) return std::nullopt;
+  if (!config || (!options_.rounds && IsHopeless(confirmation))) return std::nullopt;
   Trial trial{.config = *config, .purpose = Purpose::kConfirm};
   trial.seconds_to_see = SecondsToSee(*config);
   if (!options_.budget_seconds) return trial;
@@ -77,6 +77,23 @@ std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
   trial.seconds_allowed = std::min(left, options_.Patience(expected + trial.seconds_to_see));
   if (left <= 0.8 * (needed > 0 ? SecondsToRepeat(probe) : expected)) return std::nullopt;
   return trial;
+}
+
+// True if the rounds so far show that no rival beats the baseline by more than a tie.
+bool Search::IsHopeless(const Confirmation& confirmation) const {
+  const std::vector<Config>& finalists = confirmation.finalists();
+  const Measurement* baseline = log_.BaselineResult();
+  if (confirmation.rounds_done() < kLeastRounds || baseline == nullptr ||
+      baseline->config != finalists.front() || !log_.MayWin(confirmation.Result(0))) {
+    return false;
+  }
+  for (size_t i = 1; i < finalists.size(); ++i) {
+    if (confirmation.Result(i).ok() &&
+        confirmation.Compare(i, 0).interval.value_or(Interval()).high > 1 + kTie) {
+      return false;
+    }
+  }
+  return options_.baseline->may_win;
 }
 
 // The first round looks long. The others look as long as it takes to meet what that one met.

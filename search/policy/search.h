@@ -51,6 +51,7 @@ class Search {
   void PlanConfirmation(double elapsed_seconds);
   // Nothing if too little of the budget is left for it.
   std::optional<Trial> ConfirmingTrial(const Confirmation& confirmation, double elapsed_seconds);
+  bool IsHopeless(const Confirmation& confirmation) const;
   double SecondsToSee(const Config& config) const;
   std::vector<Rated> Candidates() const;
   void KeepBaseline(const std::vector<Rated>& candidates, Recommendation& result) const;

@@ -41,14 +41,19 @@ JOBS = (
 )
 
 
-def autotune(*arguments: object, store: Path | None = None) -> dict[str, Any]:
+def autotune(*arguments: object, store: Path | None = None, directory: str = "") -> dict[str, Any]:
     """Runs one command and returns its document. Without `store`, it starts from an empty one."""
     command = [os.environ.get("AUTOTUNE", str(ROOT / "autotune")), *map(str, arguments)]
     command.insert(command.index("--") if "--" in command else len(command), "--json")
     with tempfile.TemporaryDirectory() as folder:
         state = {"XDG_STATE_HOME": str(store or folder)}
         done = subprocess.run(
-            command, cwd=folder, env=os.environ | state, capture_output=True, text=True, check=False
+            command,
+            cwd=directory or folder,
+            env=os.environ | state,
+            capture_output=True,
+            text=True,
+            check=False,
         )
     if done.returncode not in (0, 1) or not done.stdout:
         sys.exit(f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr}")

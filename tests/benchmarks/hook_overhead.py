@@ -3,6 +3,7 @@
 The model has many layers and next to no arithmetic, so that the hook's cost stands out.
 """
 
+import json
 import os
 import socket
 import statistics
@@ -14,7 +15,8 @@ import time
 
 from common import ROOT
 
-LAYERS, STEPS, ROUNDS = 200, 30, 30
+LAYERS, STEPS, ROUNDS = 200, 300, 60
+AS_IN_A_TUNE = {"traces_lines": True, "scatters": True, "rehearses": True}
 
 
 def train() -> None:
@@ -54,14 +56,15 @@ def main() -> None:
         listener.listen()
         threading.Thread(target=drain, args=(listener,), daemon=True).start()
         hook = {"PYTHONPATH": f"{ROOT}/probes/hook", "AUTOTUNE_SOCKET": f"{folder}/events"}
+        hook["AUTOTUNE_PROBE"] = json.dumps(AS_IN_A_TUNE)
         command, pipe = [sys.executable, __file__, "train"], subprocess.PIPE
         with (
             subprocess.Popen(command, stdin=pipe, stdout=pipe) as plain,
             subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | hook) as hooked,
         ):
             added = [turn(hooked) - turn(plain) for _ in range(ROUNDS + 1)][1:]
-    mean = statistics.mean(added)
-    print(f"{1000 * mean:.2f} ms a step with {LAYERS} layers: {mean / 0.05:.1%} of 50 ms")
+    median = statistics.median(added)
+    print(f"{1000 * median:.3f} ms a step with {LAYERS} layers: {median / 0.05:.1%} of 50 ms")
 
 
 if __name__ == "__main__":

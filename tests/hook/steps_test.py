@@ -7,12 +7,15 @@ from types import SimpleNamespace
 
 import torch
 from hooked import HOOK
+from torch.nn.utils.rnn import pad_sequence
 
 sys.path.append(str(HOOK))
 
-from autotune_hook.observe.batches import Epoch, size_from_shape, tensors_in  # noqa: E402
+from autotune_hook.observe.batches import Batch, Epoch, size_from_shape, tensors_in  # noqa: E402
 from autotune_hook.observe.clock import Timestamp  # noqa: E402
 from autotune_hook.observe.report import Step, phase_times  # noqa: E402
+from autotune_hook.observe.text import TokenCounter  # noqa: E402
+from autotune_hook.rehearse.order import spread_evenly  # noqa: E402
 
 CASES = 300
 
@@ -61,13 +64,50 @@ class BatchSize(unittest.TestCase):
         generator = random.Random(2)
         for _ in range(CASES):
             accumulation, ahead = generator.randint(1, 4), generator.randint(0, 3)
-            sizes = [generator.randint(1, 64) for _ in range(5 * accumulation)]
+            sizes = [Batch(generator.randint(1, 64)) for _ in range(5 * accumulation)]
             epoch = Epoch(loader=None)
-            epoch.uncounted_sizes.extend(sizes[:ahead])
+            epoch.uncounted.extend(sizes[:ahead])
             for first in range(0, len(sizes), accumulation):
                 last = first + accumulation
-                epoch.uncounted_sizes.extend(sizes[first + ahead : last + ahead])
-                self.assertEqual(epoch.take_step_batches(accumulation), sizes[first:last])
+                epoch.uncounted.extend(sizes[first + ahead : last + ahead])
+                self.assertEqual(epoch.take_step_batches(accumulation), (sizes[first:last], 0))
+
+    def test_batches_beyond_what_a_pass_usually_gets_were_skipped(self):
+        for usual in (1, 2):
+            epoch, counts = Epoch(loader=None), []
+            for fetched in (usual, usual, usual, usual + 1, usual, usual + 3):
+                epoch.uncounted.extend([Batch(8)] * fetched)
+                trained, skipped = epoch.take_step_batches(1)
+                counts.append((len(trained), skipped))
+            self.assertEqual(counts[1:], [(usual, skipped) for skipped in (0, 0, 1, 0, 3)])
+
+
+class Text(unittest.TestCase):
+    def test_real_tokens_are_counted_however_the_padding_shows(self):
+        generator = random.Random(4)
+        for _ in range(CASES // 10):
+            lengths = [generator.randint(1, 30) for _ in range(6)] + [31]
+            texts = [torch.arange(2, 2 + length) for length in lengths]
+            mask = pad_sequence(texts, batch_first=True).ne(0).long()
+            for batch in (
+                {"input_ids": pad_sequence(texts, True, 7), "attention_mask": mask},
+                (pad_sequence(texts, True, 7), mask),
+                pad_sequence(texts, True, -100),
+                (pad_sequence(texts), torch.zeros(7)),
+            ):
+                counted = TokenCounter().count(batch, tensors_in(batch))
+                self.assertEqual(counted, (sum(lengths), 7 * 31), batch)
+
+    def test_a_table_of_categories_is_no_text(self):
+        batch = torch.randint(3, (64, 10), generator=torch.Generator().manual_seed(0))
+        self.assertEqual(TokenCounter().count(batch, [batch]), (0, 0))
+
+    def test_any_twenty_batches_of_a_sorted_epoch_are_a_fair_sample_once_it_is_scattered(self):
+        for count in (50, 333, 5000):
+            order = spread_evenly(list(range(count)))
+            self.assertEqual(sorted(order), list(range(count)))
+            for first in range(0, count - 20, 17):
+                self.assertAlmostEqual(sum(order[first : first + 20]) / 20 / count, 0.5, delta=0.07)
 
 
 class PhaseTimes(unittest.TestCase):

@@ -50,6 +50,7 @@ std::vector<Measurement> BatchCurve(const Evidence& evidence, const Config& conf
 
 void FindPlateau(const Evidence& evidence, Findings& findings) {
   constexpr double kNoGain = 1.05;
+  constexpr double kWaiting = 0.2;
   constexpr double kMorePadding = 0.1;
   const Measurement* subject = evidence.subject();
   if (subject == nullptr || evidence.job.objective.batch_limits.global_batch) return;
@@ -71,10 +72,13 @@ void FindPlateau(const Evidence& evidence, Findings& findings) {
     findings.push_back(
         {"plateau",
          fmt::format("Nothing is gained past batch_size={}: {} gave {} samples/s against {}. "
-                     "The device is already full, so a larger batch only costs memory.",
+                     "{}, so a larger batch only costs memory.",
                      batch, Count(largest.config, knob::kBatchSize),
                      FormatNumber(largest.samples_per_second),
-                     FormatNumber(knee->samples_per_second))});
+                     FormatNumber(knee->samples_per_second),
+                     largest.input_seconds > kWaiting * largest.step_seconds
+                         ? "It waits for input"
+                         : "The device is already full")});
     return;
   }
 }

@@ -115,13 +115,17 @@ void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& find
     }
     return std::max(count, (seen.*fact).value_or(0));
   };
-  if (most(&Observed::shapes) > 1 && !seen.scanned_share) {
+  int64_t shapes = seen.shapes.value_or(0);
+  for (const Measurement& probe : evidence.probes)
+    shapes = std::max(shapes, probe.observed.shapes.value_or(0));
+  if (shapes > 1 && !seen.scanned_share) {
     findings.push_back(
         {"varying_shapes",
-         fmt::format("The batches had {} different shapes, so the largest may not have been seen, "
-                     "and may need more memory. `autotune check` looks for the worst batch, and "
-                     "trains on it.",
-                     most(&Observed::shapes))});
+         fmt::format(
+             "The batches had {} different shapes, so the worst batch may not have been seen, "
+             "and may need more memory. `autotune check` looks for it, and "
+             "trains on it.",
+             shapes)});
   }
   if (!seen.rehearsal_error.empty()) {
     findings.push_back({"rehearsal_failed",

@@ -30,6 +30,9 @@ Check CheckConfig(const Preflight& preflight) {
   if (preflight.tuned && preflight.options.file->record.hardware.cpus <= machine.cpus) {
     return {Grade::kWarn, "It runs " + use + ", as when it was tuned."};
   }
+  // Nothing is known of how busy a command keeps the threads that it starts unasked.
+  if (!Oversubscribes(preflight.config, machine, preflight.job->traits()))
+    return {Grade::kWarn, "It runs " + use + ", so they may wait for each other."};
   const std::string& limit = preflight.job->site.record.cpus_limited_by;
   return {Grade::kFail, fmt::format("It runs {}{}, so they would wait for each other. Lower "
                                     "threads or workers, or ask for {}.",

@@ -21,6 +21,8 @@ namespace {
 
 constexpr size_t kStretches = 5;  // The first is warm-up.
 constexpr size_t kLeastSteps = 3 * kStretches;
+// The tune may have left just the headroom, and the peak differs a little from run to run.
+constexpr double kCloseToHeadroom = 0.8;
 
 struct Growth {
   double bytes_per_second = 0;
@@ -47,25 +49,46 @@ std::optional<Growth> SteadyGrowth(std::span<const SoakStep> steps, double SoakS
   return Growth{whole / (times.back() - times.front()), whole / levels.back()};
 }
 
-// A forked worker that reads Python objects writes their reference counts, and so gets its own copy
-// of their pages. The total then grows as fast as what is shared shrinks, and ends with that.
-bool IsCopiedOnRead(std::span<const SoakStep> steps) {
-  const SoakStep& early = steps[steps.size() / kStretches];
-  const SoakStep& last = steps.back();
-  return early.inherited_bytes - last.inherited_bytes > (last.host_bytes - early.host_bytes) / 2;
+double RunSeconds(const Preflight& preflight) {
+  constexpr double kLongRunSeconds = 24 * 3600;
+  const auto forecast = ForecastSeconds(preflight);
+  return forecast ? forecast->value : kLongRunSeconds;
 }
 
-void CheckCopying(const Preflight& preflight, double peak, double limit, const Growth& growth,
-                  double run_seconds, Check& check) {
+// A forked worker that reads Python objects writes their reference counts, and so gets its own copy
+// of their pages. The total then grows as fast as what is shared shrinks, and ends with that.
+// What is shared is read only every few seconds, so the two halves of the soak are compared.
+std::optional<double> CopiedBytesPerSecond(std::span<const SoakStep> steps) {
+  constexpr double kLeastShare = 0.005;
+  const SoakStep& early = steps[steps.size() / kStretches];
+  const SoakStep& middle = steps[steps.size() * 3 / kStretches];
+  const SoakStep& last = steps.back();
+  const double copied = early.inherited_bytes - last.inherited_bytes;
+  const double least = std::max(kLeastShare * last.host_bytes, copied / 5);
+  if (early.inherited_bytes - middle.inherited_bytes < least ||
+      middle.inherited_bytes - last.inherited_bytes < least ||
+      last.host_bytes - early.host_bytes > 2 * copied) {
+    return std::nullopt;
+  }
+  return copied / (last.at_seconds - early.at_seconds);
+}
+
+void CheckCopying(const Preflight& preflight, double peak, double limit, double bytes_per_second,
+                  Check& check) {
   const Soak& soak = *preflight.soak;
+  // After an epoch for each worker, all have read all that they ever will.
+  const auto workers = static_cast<double>(Count(preflight.RealConfig(), knob::kWorkers));
+  const double seconds =
+      std::min(RunSeconds(preflight), workers * soak.result.epoch_seconds.value_or(INFINITY));
   const double most =
-      peak + std::min(soak.steps.back().inherited_bytes, growth.bytes_per_second * run_seconds);
-  check.Add(most > limit ? Grade::kFail : Grade::kPass,
+      peak + std::min(soak.steps.back().inherited_bytes, bytes_per_second * seconds);
+  const bool fits = 1 - most / limit >= kCloseToHeadroom * preflight.job->objective.headroom;
+  check.Add(fits ? Grade::kPass : Grade::kFail,
             fmt::format("It grows by {} a minute, since each loader worker comes to own a copy of "
                         "the Python objects that it reads. That ends at {} at most{}. Keep the "
                         "data set in arrays, not in lists, or use fewer workers.",
-                        FormatBytes(60 * growth.bytes_per_second), FormatBytes(most),
-                        most > limit ? ", which is too much" : ""));
+                        FormatBytes(60 * bytes_per_second), FormatBytes(most),
+                        fits ? "" : ", which leaves too little room"));
 }
 
 // Jobs fill their GPUs on purpose, and a tune lets what the user runs today keep what it needs.
@@ -87,12 +110,10 @@ std::string Remedy(const Measurement& run) {
 
 void CheckKind(const Preflight& preflight, const char* kind, double peak, double limit,
                double SoakStep::* bytes, Check& check) {
-  constexpr double kLongRunSeconds = 24 * 3600;
   constexpr double kClearGrowth = 0.02;
   const double headroom = preflight.job->objective.headroom;
   const double left = 1 - peak / limit;
-  // The tune may have left just the headroom, and the peak differs a little from run to run.
-  const bool is_close = left >= 0.8 * headroom;
+  const bool is_close = left >= kCloseToHeadroom * headroom;
   const Grade room = left >= headroom                                   ? Grade::kPass
                      : is_close || IsKnownToRun(preflight, bytes, peak) ? Grade::kWarn
                                                                         : Grade::kFail;
@@ -103,16 +124,15 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
                                 100 * headroom, Remedy(preflight.soak->result)));
   }
   const std::vector<SoakStep>& steps = preflight.soak->steps;
-  const auto growth = steps.size() >= kLeastSteps ? SteadyGrowth(steps, bytes) : std::nullopt;
-  if (!growth) return;
-  const double until_full = (limit - peak) / growth->bytes_per_second;
-  const auto forecast = ForecastSeconds(preflight);
-  const double run_seconds = forecast ? forecast->value : kLongRunSeconds;
-  if (bytes == &SoakStep::host_bytes && IsCopiedOnRead(steps)) {
-    CheckCopying(preflight, peak, limit, *growth, run_seconds, check);
+  if (steps.size() < kLeastSteps) return;
+  if (const auto copied = CopiedBytesPerSecond(steps); copied && bytes == &SoakStep::host_bytes) {
+    CheckCopying(preflight, peak, limit, *copied, check);
     return;
   }
-  const bool runs_out = until_full < run_seconds;
+  const auto growth = SteadyGrowth(steps, bytes);
+  if (!growth) return;
+  const double until_full = (limit - peak) / growth->bytes_per_second;
+  const bool runs_out = until_full < RunSeconds(preflight);
   check.Add(
       runs_out && growth->share >= kClearGrowth ? Grade::kFail : Grade::kWarn,
       fmt::format("It keeps growing by {} a minute, and would run out after {}. Look for tensors "

@@ -27,15 +27,19 @@ class Channel:
         self._socket = None
 
     def send(self, event: str, **fields: Any) -> None:
-        if self._has_sent_error:
+        self.send_all(event, [fields])
+
+    def send_all(self, event: str, bodies: list[dict[str, Any]]) -> None:
+        if self._has_sent_error or not bodies:
             return
         self._has_sent_error = event == "error"
         if self._socket is None:
             self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
             self._socket.settimeout(None)  # The script may have set a default timeout.
             self._socket.connect(os.environ["AUTOTUNE_SOCKET"])
-        line = json.dumps({"version": VERSION, "event": event, "rank": self.rank, **fields})
-        self._socket.sendall(line.encode() + b"\n", socket.MSG_NOSIGNAL)
+        head = {"version": VERSION, "event": event, "rank": self.rank}
+        lines = "".join([json.dumps({**head, **body}) + "\n" for body in bodies])
+        self._socket.sendall(lines.encode(), socket.MSG_NOSIGNAL)
 
     def count(self, message: str) -> int:
         """Returns how many messages of this name autotune has sent so far. It does not wait."""

@@ -55,6 +55,25 @@ class Hook(WithGpus):
         self.assertGreaterEqual(context_bytes, 0)
         self.assertLess(context_bytes, 2 << 30)
 
+    def test_a_line_that_waits_for_the_gpu_is_not_taken_for_a_slow_one(self):
+        lines = self.measure("with_a_slow_line")["slow_lines"]
+        slow = [line["text"] for line in lines if line["seconds"] > 0.02]
+        self.assertEqual(slow, ["time.sleep(0.05)"])
+
+    def test_a_rehearsal_times_a_long_evaluation_by_its_first_batches(self):
+        probe = self.measure("with_long_epochs")
+        seen = probe["observed"]
+        self.assertEqual((seen["epochs_seen"], seen["checkpoints"]), (2, 1))
+        ratio = probe["evaluation_seconds"] * seen["epoch_steps"] / self.own()["evaluation_seconds"]
+        self.assertGreater(ratio, 0.8)
+        self.assertLess(ratio, 2)
+
+    def test_running_out_of_memory_in_a_late_evaluation_fails_check(self):
+        command = [sys.executable, LOOPS, "with_a_large_evaluation"]
+        checks = self.run_json(["check", "--soak", "1s", "--json", "--", *command], 1)["checks"]
+        (memory,) = (check for check in checks if check["name"] == "memory")
+        self.assertIn("evaluation that needs it, with its batch of 2", memory["message"])
+
     def test_the_gpu_has_the_uuid_that_nvml_gives_it(self):
         (used,) = self.measure("plain")["observed"]["gpus"].split(",")
         self.assertIn(f"(UUID: {used})", subprocess.check_output(["nvidia-smi", "-L"], text=True))

@@ -31,7 +31,7 @@ class Training:
 
 def leave(**figures):
     """Writes the figures whole or not at all, since the probe may be killed at any time."""
-    draft = Path(sys.argv[2], "draft")
+    draft = Path(sys.argv[2] if sys.argv[2:] else ".", "draft")
     draft.write_text(json.dumps(figures))
     draft.replace(draft.with_name("figures.json"))
 
@@ -89,19 +89,58 @@ def with_a_spike():
         leave(allocated=torch.cuda.max_memory_allocated())
 
 
-def ahead_of_the_gpu():
-    """The host queues each step in far less time than the GPU takes over it."""
-    training = Training()
-    cycles = 100_000_000
+def seconds_of_sleep(cycles):
     for _ in range(2):
         torch.cuda.synchronize()
         began = time.perf_counter()
         torch.cuda._sleep(cycles)
         torch.cuda.synchronize()
-    leave(sleep_seconds=time.perf_counter() - began)
+    return time.perf_counter() - began
+
+
+def ahead_of_the_gpu():
+    """The host queues each step in far less time than the GPU takes over it."""
+    training = Training()
+    cycles = 100_000_000
+    leave(sleep_seconds=seconds_of_sleep(cycles))
     while True:
         torch.cuda._sleep(cycles)
         training.step()
+
+
+def with_a_slow_line():
+    """Both lines take the host long, but the first only waits for the model's work on the GPU."""
+    training = Training()
+    while True:
+        training.step()
+        torch.cuda._sleep(100_000_000)
+        training.inputs[0, 0].item()
+        time.sleep(0.05)
+
+
+def with_long_epochs(evaluation_bytes=0):
+    training = Training()
+    data = torch.zeros(1, WIDTH).expand(BATCH * 1_000_000, WIDTH)
+    loader = torch.utils.data.DataLoader(data, BATCH, num_workers=2, pin_memory=True)
+    held_out = torch.utils.data.DataLoader(data[: 2 * 10_000], 2)
+    cycles = 20_000_000
+    leave(evaluation_seconds=len(held_out) * seconds_of_sleep(cycles))
+    for _ in range(5):
+        for batch in loader:
+            training.inputs = batch.to(DEVICE, non_blocking=True)
+            training.step()
+        training.model.eval()
+        with torch.no_grad():
+            for batch in held_out:
+                training.model(batch.to(DEVICE)[:1])
+                torch.empty(evaluation_bytes, dtype=torch.uint8, device=DEVICE)
+                torch.cuda._sleep(cycles)
+        training.model.train()
+        torch.save(training.model.state_dict(), "last.pt")
+
+
+def with_a_large_evaluation():
+    with_long_epochs(evaluation_bytes=1 << 40)
 
 
 if __name__ == "__main__":

@@ -88,6 +88,12 @@ class Epoch:
         self.has_been_ended = False
 
     @functools.cached_property
+    def has_indices(self) -> bool:
+        """True if a sampler draws each batch's indices."""
+        is_stream = isinstance(self.loader.dataset, torch.utils.data.IterableDataset)
+        return bool(self.loader._auto_collation) and not is_stream
+
+    @functools.cached_property
     def length(self) -> int | None:
         with optional:
             told = self.loader._IterableDataset_len_called

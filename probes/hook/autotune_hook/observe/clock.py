@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
@@ -11,9 +11,12 @@ from ..channel import Channel
 from .gpus import Gpus
 
 
-class Timestamp(NamedTuple):
-    host_seconds: float
-    event: Any  # This is a torch.cuda.Event when training on a GPU, and otherwise None.
+class Timestamp:
+    __slots__ = ("event", "host_seconds")
+
+    def __init__(self, host_seconds: float, event: Any) -> None:
+        self.host_seconds = host_seconds
+        self.event = event  # This is a torch.cuda.Event when training on a GPU, and otherwise None.
 
     def is_reached(self) -> bool:
         """True if the GPU has got this far, so that `seconds_since` would not block."""

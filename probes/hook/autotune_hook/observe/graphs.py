@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Union
+from dataclasses import dataclass
+from typing import Any, Union
 
 from .classifier import Forward
 
 
-class Backward(NamedTuple):
-    loss: Any  # This is a detached scalar, to which each replay writes, or else None.
+@dataclass
+class Backward:
+    loss: Any  # This is a scalar, to which each replay writes, or else None.
     device: Any
 
-    def with_loss_on_host(self) -> Backward:
-        """Starts a copy of the loss, which has arrived once a later timestamp is reached."""
-        if self.loss is None:
-            return self
-        return self._replace(loss=self.loss.to("cpu", non_blocking=self.loss.is_cuda, copy=True))
+    def loss_on_host(self) -> Any:
+        """Starts a copy of a GPU's loss, which has arrived once a later timestamp is reached."""
+        if self.loss is None or self.device.type == "cpu":
+            return None if self.loss is None else self.loss.item()
+        return self.loss.detach().to("cpu", non_blocking=self.loss.is_cuda, copy=True)
 
 
-class Update(NamedTuple):
+@dataclass
+class Update:
     optimizer_id: int
     device: Any
 

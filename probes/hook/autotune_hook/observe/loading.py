@@ -10,7 +10,7 @@ import torch
 from .. import probe
 from ..faults import optional
 from ..rehearse.agreement import has_peers
-from ..rehearse.order import has_indices, is_shuffled, scattered
+from ..rehearse.order import is_shuffled, scattered
 from .batches import Epoch, batches_waiting, tensors_in
 from .classifier import Fetch, WorkClassifier
 from .clock import Clock, Timestamp
@@ -20,13 +20,14 @@ from .text import TokenCounter
 
 _MOST_DRAWN = 20_000
 _TIMED_FETCHES = 64
+_LOOKS_FOR_TEXT = 16
 _LONG_EPOCH = 4  # A shorter one, in multiples of what is drawn already, is soon seen whole.
 
 
 def note_indices(iterator: Any, indices: Any) -> None:
     """Notes the batch that a DataLoader's sampler has just drawn."""
     epoch = iterator._autotune_epoch
-    if has_indices(epoch.loader) and hasattr(indices, "__len__"):
+    if epoch.has_indices and hasattr(indices, "__len__"):
         epoch.sampled_sizes.append(len(indices))
         if probe.rehearses and len(epoch.drawn) < _MOST_DRAWN:
             epoch.drawn.append(list(indices))
@@ -93,9 +94,10 @@ class Loading:
         if epoch.fetched == 1:
             epoch.second_fetch = fetch.begin
         if not epoch.is_evaluation:
-            with optional:
-                fetch.tokens = self._tokens.count(batch, tensors)
-            epoch.shapes_vary |= fetch.tokens[0] < fetch.tokens[1] and epoch.fetched > 2
+            if epoch.fetched < _LOOKS_FOR_TEXT or self._tokens.has_seen_text:
+                with optional:
+                    fetch.tokens = self._tokens.count(batch, tensors)
+                epoch.shapes_vary |= fetch.tokens[0] < fetch.tokens[1] and epoch.fetched > 2
             if self._work.epoch is None or (self._work.epochs == 1 and epoch is self._work.epoch):
                 self._mark(fetch, tensors)
         epoch.fetched += 1
@@ -120,6 +122,6 @@ class Loading:
         epoch.order = iterator._sampler_iter
         in_order = epoch.fetched + len(epoch.sampled_sizes)
         is_long = (epoch.length or 0) > _LONG_EPOCH * in_order
-        if is_long and has_indices(epoch.loader) and not is_shuffled(epoch.loader):
+        if is_long and epoch.has_indices and not is_shuffled(epoch.loader):
             self._work.pause_from(self._clock.now(), "scatter")
             epoch.order, epoch.unscattered = scattered(iterator._sampler_iter), in_order

@@ -17,7 +17,7 @@ from .batches import Epoch
 from .clock import Timestamp
 from .loading import note_indices
 from .tracker import Tracker
-from .wrapping import Function, is_traced, notify, replaces, uncompiled
+from .wrapping import Function, is_dynamo_compiling, is_traced, notify, replaces, uncompiled
 
 # FSDP2 moved when it became public, in PyTorch 2.6.
 _FSDP_MODULES = (
@@ -31,9 +31,13 @@ tracker = Tracker(channel)
 
 
 class _State:
-    training_thread = get_ident()  # This is the thread that last ran a backward pass.
-    skips_layers = False  # An observed forward pass is running, whose layers are of no interest.
-    in_sharded_sync = False
+    def __init__(self) -> None:
+        self.training_thread = get_ident()  # This is the thread that last ran a backward pass.
+        self.skips_layers = False  # A forward pass is running whose layers are of no interest.
+        self.in_sharded_sync = False
+
+
+_state = _State()
 
 
 def _watch_modules() -> None:
@@ -42,26 +46,25 @@ def _watch_modules() -> None:
     # Where PyTorch's own function only passes the call on, this one does so in its place. A layer
     # then has no more calls to go through than without the hook.
     passes_on = original.__code__.co_names == ("_compiled_call_impl", "_call_impl")
-    is_compiling = getattr(getattr(torch, "compiler", None), "is_dynamo_compiling", is_traced)
 
     @replaces(torch.nn.Module, "__call__")
     def call_module(module: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if not is_compiling() and _State.skips_layers:
+        if not is_dynamo_compiling() and _state.skips_layers:
             if passes_on and module._compiled_call_impl is None:
                 return module._call_impl(*args, **kwargs)
             return original(module, *args, **kwargs)
-        if is_traced() or get_ident() != _State.training_thread:
+        if is_traced() or get_ident() != _state.training_thread:
             return original(module, *args, **kwargs)
         if tracker.in_observed_call:
             if tracker.inspects_layers:
                 notify(tracker.on_layer, module, args)
             return original(module, *args, **kwargs)
         notify(tracker.on_forward, module, (args, kwargs))
-        tracker.in_observed_call, _State.skips_layers = True, not tracker.inspects_layers
+        tracker.in_observed_call, _state.skips_layers = True, not tracker.inspects_layers
         try:
             return original(module, *args, **kwargs)
         finally:
-            tracker.in_observed_call = _State.skips_layers = False
+            tracker.in_observed_call = _state.skips_layers = False
 
 
 def _watch_backward() -> None:
@@ -71,7 +74,7 @@ def _watch_backward() -> None:
     def run_backward(tensors: Any, *args: Any, **kwargs: Any) -> Any:
         if is_traced() or tracker.in_observed_call:
             return original(tensors, *args, **kwargs)
-        _State.training_thread = get_ident()
+        _state.training_thread = get_ident()
         notify(tracker.before_backward, tensors)
         tracker.in_observed_call = True
         try:
@@ -137,7 +140,7 @@ def _stand_in_for(iterator: Any, caller: Any) -> Any:
 @uncompiled
 def _timed_fetch(original: Function, subject: Any, is_iterator: bool) -> Any:
     """Runs `iter` on a DataLoader or `next` on its iterator, and reports the wait."""
-    if get_ident() != _State.training_thread:
+    if get_ident() != _state.training_thread:
         result = original(subject)
         notify(tracker.loading.after_background_fetch, subject)
         return result
@@ -167,10 +170,6 @@ def _begin_epoch(iterator: Any, loader: Any) -> None:
         tracker.rehearsal.on_new_epoch(iterator._autotune_epoch)
 
 
-def _chosen_order(iterator: Any) -> Any:
-    return iterator._autotune_epoch.order
-
-
 def _watch_loaders() -> None:
     loader_type = torch.utils.data.DataLoader
     iterator_type = torch.utils.data.dataloader._BaseDataLoaderIter
@@ -197,7 +196,7 @@ def _watch_loaders() -> None:
 
     @replaces(iterator_type, "_next_index")
     def next_indices(iterator: Any, *args: Any, **kwargs: Any) -> Any:
-        order = notify(_chosen_order, iterator)
+        order = getattr(getattr(iterator, "_autotune_epoch", None), "order", None)
         indices = original(iterator, *args, **kwargs) if order is None else next(order)
         notify(note_indices, iterator, indices)
         return indices
@@ -208,7 +207,7 @@ def _watch_save(module_name: str, name: str) -> None:
 
     @replaces(sys.modules[module_name], name)
     def save_checkpoint(*args: Any, **kwargs: Any) -> Any:
-        if not tracker.in_observed_call and get_ident() == _State.training_thread:
+        if not tracker.in_observed_call and get_ident() == _state.training_thread:
             notify(tracker.before_save)
         return original(*args, **kwargs)
 
@@ -266,7 +265,7 @@ def _watch_replay(graph_type: Any) -> None:
 
     @replaces(graph_type, "replay")
     def replay(graph: Any, *args: Any, **kwargs: Any) -> Any:
-        if is_traced() or tracker.in_observed_call or get_ident() != _State.training_thread:
+        if is_traced() or tracker.in_observed_call or get_ident() != _state.training_thread:
             return original(graph, *args, **kwargs)
         begin = notify(tracker.before_replay, graph)
         result = original(graph, *args, **kwargs)
@@ -280,14 +279,14 @@ def _watch_sharded_wait(group_type: Any, name: str) -> None:
 
     @replaces(group_type, name)
     def wait(*args: Any, **kwargs: Any) -> Any:
-        if is_traced() or _State.in_sharded_sync or not tracker.in_observed_call:
+        if is_traced() or _state.in_sharded_sync or not tracker.in_observed_call:
             return original(*args, **kwargs)
         begin = notify(tracker.before_sharded_sync)
-        _State.in_sharded_sync = True
+        _state.in_sharded_sync = True
         try:
             result = original(*args, **kwargs)
         finally:
-            _State.in_sharded_sync = False
+            _state.in_sharded_sync = False
         if begin is not None:
             notify(tracker.after_sharded_sync, begin)
         return result

@@ -24,6 +24,8 @@ from .gpus import Gpus
 # non-finite losses is reported as divergence.
 _NON_FINITE_STREAK_LIMIT = 4
 _SCALED_STREAK_LIMIT = 8
+_FLUSH_SECONDS = 0.02
+_STEPS_SENT_SINGLY = 32
 
 
 @dataclass
@@ -68,13 +70,16 @@ class Step:
 
 def phase_times(step: Step, end: Timestamp) -> dict[str, float]:
     """Returns the event's `*_seconds` fields. Compute is the time that no other phase took."""
-    seconds = dict.fromkeys((step.measured_phases - step.hidden_phases) | {"excluded"}, 0.0)
+    seconds = dict.fromkeys(step.measured_phases - step.hidden_phases, 0.0)
+    total = end.seconds_since(step.begin)
     for name, first, last in step.spans:
         if name in seconds:
             seconds[name] += last.seconds_since(first)
-    total = max(end.seconds_since(step.begin) - seconds.pop("excluded"), 1e-9)
-    seconds["compute"] = max(total - sum(seconds.values()), 0.0)
-    return {f"{name}_seconds": s / step.shared_by for name, s in {"step": total, **seconds}.items()}
+        elif name == "excluded":
+            total -= last.seconds_since(first)
+    total = max(total, 1e-9)
+    seconds["compute"], seconds["step"] = max(total - sum(seconds.values()), 0.0), total
+    return {name + "_seconds": spent / step.shared_by for name, spent in seconds.items()}
 
 
 def _rank_and_world_size() -> tuple[int, int]:
@@ -97,6 +102,7 @@ class Reporter:
         self._facts = facts
         self._gpus = gpus
         self._unsent: deque[Step] = deque()
+        self._flushed_at = 0.0
         self._non_finite_streak = 0
         self._closing_seconds: Callable[[], float] = float
 
@@ -123,7 +129,11 @@ class Reporter:
         self.steps_done += 1
         self._unsent.append(step)
         self._facts.send_changes()
-        self._flush(wait=False)
+        # Very short steps cost less if several are sent together.
+        now = step.end.host_seconds if step.end else 0
+        if now >= self._flushed_at + _FLUSH_SECONDS or self.steps_done <= _STEPS_SENT_SINGLY:
+            self._flushed_at = now
+            self._flush(wait=False)
 
     def _read_gpus(self, step: Step) -> None:
         peak_bytes, changed_devices = self._gpus.read()
@@ -152,6 +162,7 @@ class Reporter:
             self._flush(wait)
 
     def _flush(self, wait: bool) -> None:
+        events = []
         while self._unsent and (end := self._unsent[0].end) and (wait or end.is_reached()):
             end.wait()  # The copies of the losses have arrived by then.
             step = self._unsent.popleft()
@@ -160,11 +171,12 @@ class Reporter:
                 step.fields["pauses"] = [pause.fields() for pause in step.pauses]
             if step.losses:
                 step.fields["loss_finite"] = self._check_losses(step)
-            self._channel.send("step", **step.fields)
+            events.append(step.fields)
+        self._channel.send_all("step", events)
 
     def _check_losses(self, step: Step) -> bool:
         """Returns false once the loss has not been finite for too many steps in a row."""
-        finite = all(math.isfinite(loss.item()) for loss in step.losses)
+        finite = all(map(math.isfinite, step.losses))
         self._non_finite_streak = 0 if finite else self._non_finite_streak + 1
         if not finite:
             self._facts.add("non_finite_steps")

@@ -28,12 +28,18 @@ class TokenCounter:
     """A batch is text if its keys say so. Bare token ids are, once they are seen to be padded."""
 
     def __init__(self) -> None:
+        self.has_seen_text = False
         self._looks_left = 16
         self._mask_place: int | None = None
         self._least_token: int | None = None
 
     def count(self, batch: Any, tensors: list[Any]) -> tuple[int, int]:
         """Returns the tokens and the positions, or zeros."""
+        counts = self._count(batch, tensors)
+        self.has_seen_text |= counts[0] > 0
+        return counts
+
+    def _count(self, batch: Any, tensors: list[Any]) -> tuple[int, int]:
         if isinstance(batch, Mapping):
             for name in ("attention_mask", "input_ids"):
                 found = [batch[k] for k in batch if str(k).endswith(name)]

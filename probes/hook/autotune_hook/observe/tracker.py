@@ -123,12 +123,13 @@ class Tracker:
         self._in_training_pass = True
         loss = outputs[0] if isinstance(outputs, (tuple, list)) and outputs else outputs
         is_plain = type(loss) is torch.Tensor and loss.requires_grad
-        scalar = loss.detach() if is_plain and loss.numel() == 1 else None
+        scalar = loss if is_plain and loss.numel() == 1 else None
         backward = Backward(scalar, getattr(loss, "device", _CPU))
         self.gpus.add(backward.device)
         if self._is_deferred(backward):
+            backward.loss = None if scalar is None else scalar.detach()
             return
-        self._begin_backward(backward.with_loss_on_host(), self.clock.now())
+        self._begin_backward(backward.device, backward.loss_on_host(), self.clock.now())
         if self._reporter.steps_done < _INSPECTED_STEPS and self._step.backward_calls == 0:
             self._inspect_backward(loss)
         if is_plain and self._syncs_in_backward:
@@ -152,7 +153,9 @@ class Tracker:
         guarded(queue)
 
     def after_backward(self) -> None:
-        if not self.clock.is_capturing():
+        if self.optimizers.exist and self._update_start is None and self._gradients_done is None:
+            self._step.backward_calls += not self.clock.is_capturing()  # No time is needed.
+        elif not self.clock.is_capturing():
             self._end_backward(self.clock.now())
             self._report()
 
@@ -223,9 +226,8 @@ class Tracker:
     def after_replay(self, graph: Any, begin: Timestamp) -> None:
         """Goes through the graph's work as if the script had just done it."""
         # The copies come first, since a step's losses are read once its end is reached.
-        work = [
-            w.with_loss_on_host() if isinstance(w, Backward) else w for w in self._graphs[graph]
-        ]
+        work = self._graphs[graph]
+        losses = iter([item.loss_on_host() for item in work if isinstance(item, Backward)])
         end = self.clock.now()
         hidden = hidden_phases(work, self._reporter.world_size)
         for item in work:
@@ -233,7 +235,7 @@ class Tracker:
             if isinstance(item, Forward):
                 self._classifier.on_forward(item, begin, self._step)
             elif isinstance(item, Backward):
-                self._begin_backward(item, begin)
+                self._begin_backward(item.device, next(losses), begin)
                 self._end_backward(end)
             else:
                 self._update_start = begin
@@ -263,16 +265,16 @@ class Tracker:
         is_busy = self.in_observed_call or self._update_start or self.compile_timer.is_running
         return not (is_busy or self._classifier.pauses)
 
-    def _begin_backward(self, backward: Backward, now: Timestamp) -> None:
-        self._begin_training(backward.device)
+    def _begin_backward(self, device: Any, loss: Any, now: Timestamp) -> None:
+        self._begin_training(device)
         self._classifier.on_backward(now, self._step)
         self._has_worked = True
         if self.rehearsal.is_running:
             self.rehearsal.before_backward()
         if self.optimizers.exist:
             self.optimizers.before_backward(self._step.backward_calls)
-        if backward.loss is not None:
-            self._step.losses.append(backward.loss)
+        if loss is not None:
+            self._step.losses.append(loss)
 
     def _end_backward(self, now: Timestamp) -> None:
         step = self._step
@@ -354,7 +356,7 @@ class Tracker:
             self.facts.note(**self._planner.after_step(step.fields["micro_steps"], length))
         if epoch is not self._epoch:
             if self._epoch is not None and not self._epoch.is_cut:
-                self.facts.note(epoch_steps=index - self._epoch_first_step)
+                self.facts.note(**self._planner.facts(index - self._epoch_first_step))
             self._epoch, self._epoch_first_step = epoch, index
         if index < _INSPECTED_STEPS:
             self._inspect_step(index)

@@ -19,6 +19,9 @@ Function = Callable[..., Any]
 _is_compiling: Function = (
     getattr(getattr(torch, "compiler", None), "is_compiling", None) or torch._utils.is_compiling
 )
+is_dynamo_compiling: Function = getattr(
+    getattr(torch, "compiler", None), "is_dynamo_compiling", _is_compiling
+)
 
 
 def is_traced() -> bool:
@@ -34,10 +37,22 @@ def _call(function: Function, *arguments: Any) -> Any:
     return function(*arguments)
 
 
+def _nothing() -> None:
+    pass
+
+
+# It gives something while torch.compile would take hold of any function that is called.
+_compiler_callback: Function = _nothing
+
+
 def notify(function: Function, *arguments: Any) -> Any:
     """Does what `faults.guarded` does, and is never compiled."""
     try:
-        return None if faults.has_stopped else _call(function, *arguments)
+        if faults.has_stopped:
+            return None
+        if not is_dynamo_compiling() and _compiler_callback() is None:
+            return function(*arguments)
+        return _call(function, *arguments)
     except Exception as error:
         faults.stop(error)
         return None
@@ -57,11 +72,13 @@ def uncompiled(function: Function) -> Function:
 
 def hide_from_compiler(dynamo: Any) -> None:
     """torch.compile must make the same graphs, and as few of them, as without the hook."""
-    global _call, _skip_code
+    global _call, _compiler_callback, _skip_code
     _skip_code = skip = dynamo.eval_frame.skip_code
     for function in _uncompiled:
         skip(function.__code__)
     _call = dynamo.disable(_call)
+    # Where it cannot be asked, it is always taken to be there.
+    _compiler_callback = getattr(torch._C._dynamo.eval_frame, "get_eval_frame_callback", object)
 
 
 def replaces(owner: Any, name: str) -> Callable[[Function], Function]:

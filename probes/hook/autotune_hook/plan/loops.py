@@ -178,9 +178,11 @@ class LoopReader:
                     most = min(most, limit or math.inf)
         if inner and outer and math.isfinite(steps):
             plan.epoch_steps = steps
-        for loop in outer:
-            steps *= _repeats(loop)
-        plan.steps = min(steps, most) if math.isfinite(min(steps, most)) else None
+        epochs = math.prod(map(_repeats, outer))
+        if math.isfinite(total := min(steps * epochs, most)):
+            plan.steps = total
+        elif outer and math.isfinite(epochs):
+            plan.epochs = epochs
 
 
 def _repeats(loop: _Loop) -> float:

@@ -31,11 +31,14 @@ class Planner:
                 self.plan = self._reader.read(micro_steps, loader_steps)
                 for schedule in self.plan.schedules:
                     schedule.bring_forward = None  # It would keep a frame's tensors alive.
+        return self.facts(min(filter(None, (self.plan.epoch_steps, loader_steps)), default=None))
+
+    def facts(self, epoch_steps: float | None) -> dict[str, Any]:
         plan = self.plan
-        epoch_steps = min(filter(None, (plan.epoch_steps, loader_steps)), default=None)
         facts: dict[str, Any] = {"epoch_steps": int(epoch_steps)} if epoch_steps else {}
-        if plan.steps and plan.steps > 0:
-            facts.update(run_steps=int(plan.steps), run_steps_by=plan.place)
+        steps = plan.steps or (plan.epochs or 0) * (epoch_steps or 0)
+        if steps > 0:
+            facts.update(run_steps=int(steps), run_steps_by=plan.place)
             if plan.may_end_early:
                 facts["run_may_end_early"] = 1
         return facts

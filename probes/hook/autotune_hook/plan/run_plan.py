@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import linecache
+import re
 from dataclasses import dataclass, field
 from typing import Callable
 
@@ -22,12 +24,18 @@ class Schedule:
     lines: range = range(0)
     kind: str = ""
 
+    def may_evaluate_or_save(self) -> bool:
+        """Most schedules only print a line."""
+        text = "".join(linecache.getline(self.path, line) for line in self.lines)
+        return bool(self.kind or re.search(r"(eval|valid|test|save|checkpoint|dump)\w*\(", text))
+
 
 @dataclass
 class RunPlan:
     place: str = ""  # Where the length was read.
     steps: float | None = None
     epoch_steps: float | None = None
+    epochs: float | None = None  # It is set where only the length of an epoch is missing.
     may_end_early: bool = False
     schedules: list[Schedule] = field(default_factory=list)
 

@@ -13,12 +13,6 @@ _MOST_SAMPLES = 2_000_000  # A sampler may be endless, and to list these takes a
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
-def has_indices(loader: Any) -> bool:
-    return bool(loader._auto_collation) and not isinstance(
-        loader.dataset, torch.utils.data.IterableDataset
-    )
-
-
 def is_shuffled(loader: Any) -> bool:
     sampler = getattr(loader.batch_sampler, "sampler", None)
     is_plain = type(loader.batch_sampler) is torch.utils.data.BatchSampler

@@ -20,8 +20,7 @@ from ..observe.clock import Clock
 from ..observe.facts import Facts
 from ..plan.planner import Planner
 from ..plan.run_plan import Schedule
-from .agreement import agreed, has_peers, is_turn_to_ask
-from .order import has_indices
+from .agreement import agreed, is_turn_to_ask
 from .worst_batch import find_worst_batches
 
 END_OF_EPOCH = object()
@@ -125,7 +124,7 @@ class Rehearsal:
         return batch
 
     def _is_asked_for(self) -> bool:
-        if has_peers():
+        if self._work.has_peers:
             return is_turn_to_ask(self._steps) and agreed(
                 f"rehearse/{self._steps}", self._channel.count("rehearse") > self._done
             )
@@ -145,7 +144,7 @@ class Rehearsal:
         self._work.pause_from(self._clock.now(), "scan")
         self.is_scanning = True
         with optional:
-            if has_indices(epoch.loader):
+            if epoch.has_indices:
                 self._worst_batches, facts = find_worst_batches(epoch.loader, probe.scan_seconds)
                 self._facts.announce(**facts, doing="worst_batch")
         self.is_scanning = False
@@ -172,8 +171,9 @@ class Rehearsal:
             if schedule.bring_forward is not None:
                 undos.append(schedule.bring_forward())
                 return
-        self._missed.add(schedule.place)
-        self._facts.note(not_rehearsed=", ".join(sorted(self._missed)))
+        if schedule.may_evaluate_or_save():
+            self._missed.add(schedule.place)
+            self._facts.note(not_rehearsed=", ".join(sorted(self._missed)))
 
     def _cut_epoch(self, epoch: Epoch) -> Any:
         epoch.has_been_ended = epoch.is_cut = True

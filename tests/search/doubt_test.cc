@@ -1,0 +1,84 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/simulation.h"
+
+namespace autotune::testing {
+
+// A baseline at batch 8, and one rival at batch 32.
+class Doubt : public ::testing::Test {
+ protected:
+  SearchOptions Options(double budget) const {
+    return {.budget_seconds = budget,
+            .baseline = MakeBaseline(request_, {{knob::kBatchSize, int64_t{8}}}, {})};
+  }
+  static int64_t BatchOf(const Measurement& result) {
+    return Count(result.config, knob::kBatchSize);
+  }
+  // Tells the search of so many runs of the confirmation, and of no more.
+  Recommendation InterruptedAfter(int runs) const {
+    Search search(space_, Options(1000));
+    while (const auto trial = search.Ask(0)) {
+      if (trial->purpose == Purpose::kConfirm && runs-- == 0) break;
+      search.Tell(Timed(trial->config, 0.1));
+    }
+    return search.Recommend();
+  }
+
+  SpaceRequest request_ = RequestOf({{knob::kBatchSize, "8,32"}});
+  Space space_ = BuildSpace(request_).space;
+};
+
+TEST_F(Doubt, ARivalThatWasNotConfirmedIsOnlyMentioned) {
+  const Recommendation result = InterruptedAfter(5);
+  EXPECT_FALSE(result.confirmed);
+  EXPECT_EQ(BatchOf(*result.best), 8);
+  ASSERT_TRUE(result.challenger);
+  EXPECT_EQ(BatchOf(result.challenger->result), 32);
+  EXPECT_NEAR(result.challenger->speedup.ratio, 4, 1e-9);
+}
+
+TEST_F(Doubt, TheRoundsThatWereFinishedBeforeAnInterruptionCount) {
+  const Recommendation result = InterruptedAfter(7);
+  EXPECT_TRUE(result.confirmed);
+  EXPECT_EQ(result.rounds, 3);
+  EXPECT_EQ(BatchOf(*result.best), 32);
+}
+
+TEST_F(Doubt, ATieIsNotTimedBeyondTheLeastRounds) {
+  const Simulator equal = [](const Config& config) {
+    return Timed(config, 0.01 * Amount(config, knob::kBatchSize));
+  };
+  EXPECT_EQ(Simulate(space_, Options(1000), equal).rounds, kLeastRounds);
+}
+
+TEST_F(Doubt, AColdFirstRunIsProbedAgain) {
+  SearchOptions options = Options(1000);
+  options.watch_seconds = 1;
+  bool is_cold = true;
+  const Simulated result = Simulate(space_, options, [&](const Config& config) {
+    const double slowness = std::exchange(is_cold, false) ? 3 : 1;
+    Measurement run = Timed(config, 0.01 * slowness * Amount(config, knob::kBatchSize));
+    run.startup_seconds = 5 * slowness;
+    return run;
+  });
+  ASSERT_EQ(result.probes.size(), 2);
+  EXPECT_NEAR(result.probes.front().samples_per_second, 100, 1e-9);
+}
+
+TEST_F(Doubt, TheFirstRoundLooksLongAndTheOthersAsLongAsWhatItMetNeeds) {
+  SearchOptions options = Options(1000);
+  options.watch_seconds = 20;
+  options.rounds = 3;
+  Search search(space_, options);
+  std::map<int64_t, std::vector<double>> looks;
+  while (const auto trial = search.Ask(0)) {
+    Measurement run = Timed(trial->config, 0.1);
+    if (trial->purpose == Purpose::kConfirm) looks[BatchOf(run)].push_back(trial->seconds_to_see);
+    if (BatchOf(run) == 32 && trial->seconds_to_see > 10) run.settling_seconds = 12;
+    search.Tell(run);
+  }
+  EXPECT_THAT(looks[8], ::testing::ElementsAre(20, 0, 0));
+  EXPECT_THAT(looks[32], ::testing::ElementsAre(20, 12, 12));
+}
+
+}  // namespace autotune::testing
