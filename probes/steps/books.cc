@@ -100,6 +100,7 @@ void Books::Add(const Step& step, double seconds_covered) {
   const double seconds =
       std::max(SecondsWithPauses(step) - step.compile_seconds.value_or(0), seconds_covered);
   if (index > 0) seconds_ += seconds;
+  seconds_covered_ += seconds_covered;
   rehearsals_ += ends_rehearsal;
   seconds_since_rehearsal_ = ends_rehearsal ? 0 : seconds_since_rehearsal_ + seconds;
   has_rehearsed_epoch_ |= step.rehearsed && StartsEpoch(index);
@@ -112,7 +113,7 @@ bool Books::HasSeenEnough(const Observed& seen) const {
   if (!HasSample()) return false;
   if (trial_.purpose == Purpose::kSoak) {
     constexpr double kLongestSoak = 2;
-    const double soaked = seconds_ / trial_.soak_seconds;
+    const double soaked = seconds_covered_ / trial_.soak_seconds;
     return steps_.size() > 2 && soaked >= (steps_.size() < kSoakSteps ? kLongestSoak : 1);
   }
   if (!patient_) return first_epoch_.Done();

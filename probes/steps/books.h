@@ -42,6 +42,7 @@ class Books {
   Sampler first_epoch_;
   Sampler later_epochs_;
   double seconds_ = 0;  // Since the first step, without compiling.
+  double seconds_covered_ = 0;
   size_t rehearsals_ = 0;
   double seconds_since_rehearsal_ = 0;
   bool has_rehearsed_epoch_ = false;

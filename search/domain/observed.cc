@@ -55,6 +55,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("run_steps", observed.run_steps);
   visit("run_steps_by", observed.run_steps_by);
   visit("samples_per_step", observed.samples_per_step);
+  visit("scan_error", observed.scan_error);
   visit("scanned_share", observed.scanned_share);
   visit("shapes", observed.shapes);
   visit("sizes_vary", observed.sizes_vary);

@@ -69,6 +69,7 @@ struct Observed {
   std::string evaluation_cut;
   std::optional<double> scanned_share;
   std::optional<int64_t> sizes_vary;
+  std::string scan_error;
 
   // The model and its training.
   std::string debug_modes;

@@ -30,7 +30,7 @@ void ProbeLog::Tell(const Measurement& result) {
   if (const auto [place, is_new] = position_.try_emplace(result.config, probes_.size()); is_new) {
     probes_.push_back(result);
     in_space_.push_back(space_.Find(result.config).has_value());
-  } else {
+  } else if (result.ok()) {
     probes_[place->second] = result;
   }
   surrogates_.reset();

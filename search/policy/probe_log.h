@@ -24,7 +24,7 @@ class ProbeLog {
   // Both must outlive it.
   ProbeLog(const Space& space, const SearchOptions& options);
 
-  // It replaces an earlier result of the same config.
+  // A good result replaces an earlier one of the same config.
   void Tell(const Measurement& result);
   // Takes a result of an earlier run if it bears on this search.
   void Recall(const Measurement& result);

@@ -141,7 +141,7 @@ def site_of(frame, event, builtin):
     if event == "c_call" and not is_torch(builtin):
         return None
     path, line = frame.f_code.co_filename, frame.f_lineno
-    if "original(" in linecache.getline(path, line):
+    if any(call in linecache.getline(path, line) for call in ("original(", "._call_impl(")):
         return None  # The script made this call, and the hook only passes it on.
     return f"{os.path.basename(path)}:{line} from {guard_around(frame)}"
 

@@ -33,7 +33,7 @@ class ChangedScript(Cli):
 
     def test_a_setting_that_is_named_like_a_secret_still_tells_stores_apart(self):
         self.write("rate = 100.0 if way == 'a' else os.environ['MAX_TOKEN']")
-        self.assertIsNone(self.tune("--env MAX_TOKEN=50")["speedup"])
+        self.assertEqual(self.tune("--env MAX_TOKEN=50")["best"]["config"]["way"], "a")
         self.assertEqual(self.tune("--env MAX_TOKEN=300")["speedup"]["ratio"], 3)
 
     def test_a_probe_that_failed_is_tried_again(self):

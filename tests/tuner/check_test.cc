@@ -52,7 +52,7 @@ using ::testing::StartsWith;
 TEST_F(Checks, AHealthyJobPassesAndWhatDidNotRunSaysSkipped) {
   TuneCommand();
   EXPECT_EQ(Failed(), Words{});
-  EXPECT_EQ(document_["checks"].size(), 10);
+  EXPECT_EQ(document_["checks"].size(), 11);
   for (const char* name : {"config", "memory", "loss", "throughput"})
     EXPECT_THAT(Said(name), StartsWith("pass"));
   for (const char* name : {"collectives", "shared_memory", "disk", "duration", "gpu_health"}) {
@@ -61,7 +61,9 @@ TEST_F(Checks, AHealthyJobPassesAndWhatDidNotRunSaysSkipped) {
   EXPECT_THAT(Said("memory"), HasSubstr("Evaluation was seen, and checkpointing was not seen"));
   EXPECT_THAT(Run("check tuned.yaml --soak 0.1s").out, HasSubstr("Passed."));
   ExpectRefused("check tuned.yaml --batch-size 8,16", "one value");
-  ExpectRefused("check tuned.yaml --time-limit 1h", "needs --steps");
+  ExpectRefused("check --model mlp --time-limit 1h", "needs --steps");
+  EXPECT_EQ(Failed("--time-limit 1h"), Words{});
+  EXPECT_THAT(Said("duration"), StartsWith("warn: Not checked: give --steps"));
   Edit("device: cpu", "device: cuda");
   EXPECT_EQ(Failed(), Words{"hardware"});
 }

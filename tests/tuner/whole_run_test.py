@@ -114,7 +114,7 @@ class Work(TorchCli):
         """)
         probes = self.on_script("measure --set way=0,1", "--way {way}", python=TWO_RANKS)["probes"]
         self.assertEqual([probe["observed"].get("copies_by_ranks") for probe in probes], [2, None])
-        self.assertEqual([probe["observed"]["epochs_seen"] for probe in probes], [2, 2])
+        self.assertEqual([probe["observed"]["rehearsal"] for probe in probes], ["done"] * 2)
         self.assert_about(probes[1]["evaluation_seconds"] * 6250, 200)
 
     def test_a_sorted_epoch_of_text_is_not_judged_by_its_first_batches(self):

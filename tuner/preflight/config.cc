@@ -28,11 +28,17 @@ Check CheckConfig(const Preflight& preflight) {
     return {Grade::kPass, "The settings go together: " + use + "."};
   // A tune may have found that it pays, as with workers that mostly wait.
   if (preflight.tuned && preflight.options.file->record.hardware.cpus <= machine.cpus) {
-    return {Grade::kWarn, "It runs " + use + ", as when it was tuned."};
+    return {Grade::kPass, "It runs " + use + ", as when it was tuned."};
   }
-  // Nothing is known of how busy a command keeps the threads that it starts unasked.
-  if (!Oversubscribes(preflight.config, machine, preflight.job->traits()))
-    return {Grade::kWarn, "It runs " + use + ", so they may wait for each other."};
+  // Workers that a command starts of its own accord mostly wait, unless there are very many.
+  Config without_workers = config;
+  without_workers.erase(knob::kWorkers);
+  if (!preflight.config.contains(knob::kWorkers) &&
+      !Oversubscribes(without_workers, machine, preflight.job->traits())) {
+    const bool are_many = CpusUsed(config, preflight.job->traits()) > 2 * machine.cpus;
+    return {are_many ? Grade::kWarn : Grade::kPass,
+            "It runs " + use + (are_many ? ", so they may wait for each other." : ".")};
+  }
   const std::string& limit = preflight.job->site.record.cpus_limited_by;
   return {Grade::kFail, fmt::format("It runs {}{}, so they would wait for each other. Lower "
                                     "threads or workers, or ask for {}.",

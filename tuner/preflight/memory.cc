@@ -133,6 +133,7 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
   if (!growth) return;
   const double until_full = (limit - peak) / growth->bytes_per_second;
   const bool runs_out = until_full < RunSeconds(preflight);
+  if (!runs_out && growth->share < kClearGrowth) return;
   check.Add(
       runs_out && growth->share >= kClearGrowth ? Grade::kFail : Grade::kWarn,
       fmt::format("It keeps growing by {} a minute, and would run out after {}. Look for tensors "
@@ -143,6 +144,13 @@ void CheckKind(const Preflight& preflight, const char* kind, double peak, double
 void CheckWorstBatch(const Observed& seen, Check& check) {
   const bool varies = seen.sizes_vary > 0 || seen.shapes > 1;
   const double share = seen.scanned_share.value_or(0);
+  if (!seen.scan_error.empty()) {
+    check.Add(Grade::kWarn,
+              fmt::format("The search for the worst batch ended in an error, which the "
+                          "run may meet too: {}.",
+                          seen.scan_error));
+    return;
+  }
   if (!varies) return;
   if (share >= 1) {
     check.Add(Grade::kPass, "That includes the largest batch of the data set.");
@@ -182,6 +190,12 @@ Check CheckMemory(const Preflight& preflight) {
   CheckKind(preflight, "host", soak->result.host_memory_bytes.value_or(0),
             limits.host_memory_bytes.value_or(0), &SoakStep::host_bytes, check);
   CheckWorstBatch(soak->result.observed, check);
+  // After a rehearsal, its own check says this.
+  if (const Observed& seen = soak->result.observed; !seen.torch.empty() && seen.rehearsal.empty()) {
+    check.Add(Grade::kPass, fmt::format("Evaluation was {}, and checkpointing was {}.",
+                                        seen.evaluations ? "seen" : "not seen",
+                                        seen.checkpoints ? "seen" : "not seen"));
+  }
   if (soak->steps.size() < kLeastSteps) {
     check.Add(Grade::kWarn, fmt::format("{} cannot show whether it grows; give a longer --soak.",
                                         Plural(soak->steps.size(), "step")));

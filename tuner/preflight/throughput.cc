@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include <cmath>
 #include "base/humanize.h"
 #include "search/domain/measurement.h"
 #include "tuner/preflight/checks.h"
@@ -12,7 +13,6 @@
 namespace autotune {
 namespace {
 
-constexpr double kSlow = 0.9;
 constexpr double kFarTooSlow = 0.65;
 
 double RateOf(std::span<const SoakStep> steps) {
@@ -25,8 +25,11 @@ double RateOf(std::span<const SoakStep> steps) {
   return samples / seconds;
 }
 
+// A rate is slow at this share of another: a tenth below it, and more on a host that is noisy.
+double SlowShare(double noise) { return std::min(0.9, std::exp(-2 * noise)); }
+
 // Of five stretches, the first being warm-up, each of the last two is slower than each before them.
-void FindSag(std::span<const SoakStep> steps, Check& check) {
+void FindSag(std::span<const SoakStep> steps, double spread, Check& check) {
   const size_t length = steps.size() / 5;
   if (length < 2) return;
   const auto stretch = [&](size_t first, size_t count) {
@@ -34,7 +37,10 @@ void FindSag(std::span<const SoakStep> steps, Check& check) {
   };
   const double early = stretch(1, 2);
   const double late = stretch(3, 2);
-  if (late > kSlow * early ||
+  // A steady decline is as steep in the early pair as in the late one, and noise is not.
+  const double unevenness = stretch(1, 1) / stretch(2, 1) / (stretch(3, 1) / stretch(4, 1));
+  const double noise = std::max(spread, std::abs(std::log(unevenness)) / 2);
+  if (late > SlowShare(noise) * early ||
       std::max(stretch(3, 1), stretch(4, 1)) >= std::min(stretch(1, 1), stretch(2, 1)))
     return;
   check.Add(Grade::kWarn, fmt::format("It sagged from {} to {} over the soak: look for heat, a "
@@ -60,6 +66,7 @@ Check CheckThroughput(const Preflight& preflight) {
   const Soak* soak = preflight.good_soak();
   if (soak == nullptr) return Skipped(preflight.WhyNoGoodSoak());
   const double rate = soak->result.samples_per_second;
+  const double spread = SpreadBetweenRuns(preflight);
   Check check;
   if (!preflight.tuned) {
     check.Add(
@@ -69,7 +76,9 @@ Check CheckThroughput(const Preflight& preflight) {
             FormatNumber(rate)));
   } else {
     const double tuned = preflight.tuned->samples_per_second;
-    check.Add(rate <= kSlow * tuned ? Grade::kWarn : Grade::kPass,
+    const double within =
+        std::log(soak->result.interval.value_or(Interval{rate, rate}).high / rate);
+    check.Add(rate <= SlowShare(std::hypot(spread, within)) * tuned ? Grade::kWarn : Grade::kPass,
               fmt::format("{} samples/s, {:.0f}% of the tuned {}.", FormatNumber(rate),
                           100 * rate / tuned, FormatNumber(tuned)));
   }
@@ -88,7 +97,7 @@ Check CheckThroughput(const Preflight& preflight) {
               fmt::format("The command ended by itself after {}, before the soak was over.",
                           Plural(soak->steps.size(), "step")));
   }
-  FindSag(soak->steps, check);
+  FindSag(soak->steps, spread, check);
   return check;
 }
 

@@ -49,7 +49,11 @@ def _watch_modules() -> None:
 
     @replaces(torch.nn.Module, "__call__")
     def call_module(module: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if not is_dynamo_compiling() and _state.skips_layers:
+        try:
+            is_skipped = not is_dynamo_compiling() and _state.skips_layers
+        except Exception:
+            is_skipped = False
+        if is_skipped:
             if passes_on and module._compiled_call_impl is None:
                 return module._call_impl(*args, **kwargs)
             return original(module, *args, **kwargs)

@@ -141,12 +141,16 @@ class Rehearsal:
         if not _may_vary_in_size(epoch):
             return
         self._facts.announce(scanned_share=0)
+        if not epoch.has_indices:
+            return
         self._work.pause_from(self._clock.now(), "scan")
         self.is_scanning = True
-        with optional:
-            if epoch.has_indices:
-                self._worst_batches, facts = find_worst_batches(epoch.loader, probe.scan_seconds)
-                self._facts.announce(**facts, doing="worst_batch")
+        try:
+            self._worst_batches, facts = find_worst_batches(epoch.loader, probe.scan_seconds)
+            self._facts.announce(**facts, doing="worst_batch")
+        except Exception as error:  # The data set's own code may raise anything.
+            cause = str(error).strip().rpartition("\n")[2]
+            self._facts.note(scan_error=f"{type(error).__name__}: {cause}")
         self.is_scanning = False
 
     def _bring_steps_forward(self) -> None:
