@@ -1,5 +1,6 @@
 """What the hook reads from a script's loops. No hook is installed here."""
 
+import argparse
 import random
 import runpy
 import sys
@@ -91,6 +92,23 @@ class Length(unittest.TestCase):
             text.replace("for i in range(50)", "i = 0\nwhile (i := i + 1)"), stops=(4).__lt__
         )
         self.assertNotIn("run_steps", endless.facts)
+        dry_run = Script(text.replace("stops(i)", "args.dry"), args=argparse.Namespace(dry=False))
+        self.assertNotIn("run_may_end_early", dry_run.facts)
+
+
+@unittest.skipIf(sys.version_info < (3, 10), "a jump needs Python 3.10")
+class Leaving(unittest.TestCase):
+    def test_an_epoch_without_a_loader_is_ended_and_the_next_is_whole(self):
+        for text in (
+            "for e in range(2):\n for i in range(0, 500, 5):\n  step()\n ends.append(i // 5)",
+            "def train():\n for i in range(100):\n  step()\n return i\n"
+            "for e in range(2):\n ends.append(train())",
+            "def train():\n global i\n for i, _ in enumerate(range(0, 500, 5)):\n  step()\n"
+            "for e in range(2):\n train()\n ends.append(i)",
+        ):
+            names = {"ends": [], "on_step": lambda s: s.steps == 7 and s.planner.end_epoch(7)}
+            outside_of_loops(lambda: Script(text, **names))  # noqa: B023
+            self.assertEqual(names["ends"], [6, 99], text)
 
 
 class Schedules(unittest.TestCase):

@@ -38,6 +38,11 @@ class Crashes(TorchCli):
         self.assertEqual(status, "fail")
         self.assertRegex(message, "(?s)saving a checkpoint.*pickle")
 
+    def test_one_after_an_epoch_that_no_loader_feeds_fails_too(self):
+        text = LONG_EPOCHS.replace("loader_of(720_000)", "[torch.rand(4, 4)] * 180_000")
+        self.write(text.format("torch.save(0, 'missing/last.pt')"))
+        self.assertIn("missing", checked(self.on_script(CHECK, status=1), "rehearsal")[1])
+
     def test_one_that_only_the_shortened_evaluation_causes_is_no_failure(self):
         self.write(LONG_EPOCHS.format("evaluate(loader_of(1400)) - torch.zeros(1400, 1)"))
         document = self.on_script(CHECK)

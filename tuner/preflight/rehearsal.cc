@@ -57,6 +57,9 @@ Check CheckRehearsal(const Preflight& preflight) {
   Check check{Grade::kPass, WhatWasMet(seen)};
   if (seen.rehearsal == "unfinished")
     check.Add(Grade::kWarn, "The rehearsal had not ended in time; a longer --soak waits longer.");
+  const bool has_epochs = seen.epoch_steps && seen.run_steps > seen.epoch_steps;
+  if (has_epochs && !seen.epoch_cut_after && !seen.evaluations && !seen.epochs_seen)
+    check.Add(Grade::kWarn, "The epoch could not be ended early, so what follows it is untried.");
   if (!seen.not_rehearsed.empty()) {
     check.Add(seen.evaluations && seen.checkpoints ? Grade::kPass : Grade::kWarn,
               fmt::format("What {} does at an interval could not be brought forward, since the "

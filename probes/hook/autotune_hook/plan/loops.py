@@ -5,6 +5,7 @@ A counter that has grown between the two counts steps, and one that has not coun
 
 from __future__ import annotations
 
+import argparse
 import ast
 import functools
 import linecache
@@ -16,6 +17,7 @@ from typing import Any
 
 from ..stack import shown_path, users_frames, variables
 from .expressions import length_of, setter_to_one, stride_of, value_of, whole_number
+from .leaving import jump_out, line_after, use_up_enumeration
 from .run_plan import RunPlan, Schedule
 
 
@@ -79,10 +81,21 @@ def _comparisons(test: ast.expr, kinds: tuple[type, ...]) -> Iterator[ast.Compar
     return (n for n in nodes if isinstance(n, ast.Compare) and isinstance(n.ops[0], kinds))
 
 
+def _is_off(test: ast.expr, loop: _Loop) -> bool:
+    """True if the condition needs a flag of the command line that is not set, as for a dry run."""
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return any(_is_off(part, loop) for part in test.values)
+    return (
+        isinstance(test, ast.Attribute)
+        and isinstance(value_of(test.value, loop.values), argparse.Namespace)
+        and value_of(test, loop.values) in (None, False)
+    )
+
+
 def _exits(loops: list[_Loop]) -> Iterator[tuple[_Loop, list[ast.Compare]]]:
     """Yields each way out of the loops, with the comparisons that may set a limit on a counter."""
     for loop, node in _conditions(loops):
-        if isinstance(node.body[-1], (ast.Break, ast.Return)):
+        if isinstance(node.body[-1], (ast.Break, ast.Return)) and not _is_off(node.test, loop):
             yield loop, list(_comparisons(node.test, (ast.Gt, ast.GtE, ast.Eq)))
     for loop in loops:
         if isinstance(loop.node, ast.While) and not isinstance(loop.node.test, ast.Constant):
@@ -118,6 +131,21 @@ class LoopReader:
     def schedules(self) -> list[Schedule]:
         """Returns the schedules anew, since a function's variables differ from call to call."""
         return self._schedules(_running_loops())
+
+    def end_epoch(self) -> bool:
+        """Ends the loop over the steps after this turn. Returns false if that cannot be done."""
+        inner = self._inner(_running_loops())
+        if inner is None or not isinstance(inner.node, ast.For) or inner.node.orelse:
+            return False
+        target = line_after(inner.node, _source(inner.frame.f_code.co_filename))
+        if target is not None:
+            return jump_out(inner.frame, inner.node.lineno, target)
+        length = length_of(inner.node.iter, inner.values)
+        turn = whole_number(inner.variable or inner.node.target, inner.values)
+        return length is not None and turn is not None and use_up_enumeration(length, turn + 1)
+
+    def _inner(self, loops: list[_Loop]) -> _Loop | None:
+        return next((loop for loop in reversed(loops) if not self._is_outer(loop)), None)
 
     def _schedules(self, loops: list[_Loop]) -> list[Schedule]:
         schedules = []
@@ -163,13 +191,13 @@ class LoopReader:
     def _read_length(
         self, loops: list[_Loop], micro_steps: int, loader_steps: float | None, plan: RunPlan
     ) -> None:
-        inner = next((loop for loop in reversed(loops) if not self._is_outer(loop)), None)
+        inner = self._inner(loops)
         outer = loops[: loops.index(inner)] if inner else loops
         steps = (self._steps_of(inner, micro_steps) if inner else None) or loader_steps or math.inf
         most = math.inf
         for loop, comparisons in _exits(loops):
             limits = [(each, self._limit(loop, each)) for each in comparisons]
-            plan.may_end_early |= not any(limit for _, limit in limits)
+            plan.may_end_early |= not any(self._growth.get(each.left) for each in comparisons)
             for compared, limit in limits:
                 names = {getattr(part, "id", None) for part in ast.walk(compared.left)}
                 if inner and getattr(inner.variable, "id", "") in names:

@@ -43,6 +43,13 @@ class Planner:
                 facts["run_may_end_early"] = 1
         return facts
 
+    def end_epoch(self, steps_done: int) -> bool:
+        """Ends a first epoch that no loader feeds. Returns false if there is none, or it cannot."""
+        if self._reader is not None and steps_done < (self.plan.epoch_steps or 0):
+            with optional:
+                return self._reader.end_epoch()
+        return False
+
     def schedules_now(self) -> list[Schedule]:
         """Returns the schedules in a state in which they can be brought forward."""
         if self._reader is not None and not self._has_trainer:

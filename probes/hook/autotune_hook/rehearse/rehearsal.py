@@ -167,8 +167,13 @@ class Rehearsal:
         has_seen_an_end = self._work.epochs > 1 and not self._done
         if self._work.epoch is not None and (schedules or not has_seen_an_end):
             self._ending, self._steps_to_wait = self._work.epoch, 3
-            for schedule in schedules:
-                self._bring_forward(schedule, self._undo_in_epoch)
+        elif self._work.epoch is None and self._planner.end_epoch(self._steps):
+            self._work.epochs = max(self._work.epochs, 1) + 1
+            self._facts.announce(epoch_cut_after=self._steps)
+        else:
+            return
+        for schedule in schedules:
+            self._bring_forward(schedule, self._undo_in_epoch)
 
     def _bring_forward(self, schedule: Schedule, undos: list[Callable[[], None]]) -> None:
         with optional:
