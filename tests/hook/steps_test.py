@@ -116,7 +116,8 @@ class PhaseTimes(unittest.TestCase):
         for _ in range(CASES):
             now = generator.randint(0, 1000)  # Whole seconds keep the sums exact.
             measured = set(generator.sample(["input", "sync", "update"], generator.randint(0, 3)))
-            step = Step(at(now), measured_phases=measured)
+            step = Step(at(now))
+            step.measured_phases = measured
             expected = {f"{name}_seconds": 0 for name in (*measured, "compute", "step")}
             names = generator.choices(["input", "sync", "update", "excluded", "compute"], k=8)
             for name in [*names, "compute"]:
@@ -130,8 +131,10 @@ class PhaseTimes(unittest.TestCase):
             self.assertEqual(phase_times(step, at(now)), expected, step)
 
     def test_spans_that_overlap_leave_a_positive_step_and_no_negative_compute(self):
-        spans = [("excluded", at(0), at(3)), ("input", at(1), at(2))]
-        times = phase_times(Step(at(1), spans=spans, measured_phases={"input"}), at(3))
+        step = Step(at(1))
+        step.spans = [("excluded", at(0), at(3)), ("input", at(1), at(2))]
+        step.measured_phases = {"input"}
+        times = phase_times(step, at(3))
         self.assertGreater(times["step_seconds"], 0)
         self.assertEqual(times["compute_seconds"], 0)
 

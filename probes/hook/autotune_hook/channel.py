@@ -38,7 +38,9 @@ class Channel:
             self._socket.settimeout(None)  # The script may have set a default timeout.
             self._socket.connect(os.environ["AUTOTUNE_SOCKET"])
         head = {"version": VERSION, "event": event, "rank": self.rank}
-        lines = "".join([json.dumps({**head, **body}) + "\n" for body in bodies])
+        # One call for all is much the quickest. A quote within a string would be escaped.
+        events = json.dumps([{**head, **body} for body in bodies])[1:-1]
+        lines = events.replace(', {"version"', '\n{"version"') + "\n"
         self._socket.sendall(lines.encode(), socket.MSG_NOSIGNAL)
 
     def count(self, message: str) -> int:

@@ -1,9 +1,10 @@
 """Watches a script train, and sends autotune an event for each step.
 
 patches.py wraps PyTorch's functions and notifies tracker.py, which divides the work into steps.
-classifier.py tells training from evaluation, gpus.py reads the GPUs' memory, and report.py sends
-the events. Only this file and exits.py are loaded at start-up: the others import torch, and so wait
-until the script has.
+loading.py looks at the batches, classifier.py tells training from evaluation, inspection.py learns
+what holds for the whole run, gpus.py reads the GPUs' memory, and report.py sends the events. Only
+this file and exits.py are loaded at start-up: the others import torch, and so wait until the script
+has.
 """
 
 from ..imports import after_import

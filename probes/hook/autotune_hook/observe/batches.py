@@ -123,6 +123,8 @@ class Epoch:
         """
         passes = max(1, backward_calls)
         taken = min(len(self.uncounted), passes)
+        if len(self.uncounted) == passes == self._batches_per_pass == 1:  # This is the usual step.
+            return [self.uncounted.popleft()], 0
         if self._prefetched is None:
             self._prefetched = len(self.uncounted) - taken
         else:
@@ -136,8 +138,6 @@ class Epoch:
 
 def batches_waiting(iterator: Any) -> int | None:
     """Returns how many batches the DataLoader's workers have ready, or None without workers."""
-    if iterator._num_workers == 0:
-        return None
     with optional:
         out_of_order = sum(len(task) == 2 for task in iterator._task_info.values())
         return int(iterator._data_queue.qsize() + out_of_order)

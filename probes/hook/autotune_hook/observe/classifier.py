@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, Callable
 from weakref import ref
 
 import torch
@@ -25,6 +25,8 @@ from .report import Pause, Step
 from .text import TokenCounter
 
 _KNOWN_INPUTS = 4
+
+Now = Callable[[], Timestamp]  # An ordinary step needs no timestamp here, and so takes none.
 
 
 @dataclass
@@ -102,7 +104,7 @@ class WorkClassifier:
         self._last_step_inputs: list[tuple[Any, int]] = []
 
     def on_fetch(self, fetch: Fetch, step: Step) -> None:
-        unused = [earlier for earlier in self._pending if earlier.samples]
+        unused = self._pending and any(earlier.samples for earlier in self._pending)
         # A script may fetch its training batch without gradients, but then uses it.
         if unused and (self._inference_followed or not torch.is_grad_enabled()):
             self._mark_evaluation(self._pending[0].begin, step)
@@ -140,7 +142,7 @@ class WorkClassifier:
             return is_repeat
         return False
 
-    def on_forward(self, forward: Forward, now: Timestamp, step: Step) -> bool:
+    def on_forward(self, forward: Forward, now: Now, step: Step) -> bool:
         """Returns true if this forward pass is training, and false if it is inference."""
         is_trained = forward.model_id in self._trained_layers
         in_eval_mode = is_trained and not forward.in_training_mode
@@ -160,7 +162,7 @@ class WorkClassifier:
             f.samples and f.epoch.is_training for f in self._pending
         )
         if is_trained and not is_mid_step:
-            self._inference_starts.append(self._pending[0].begin if self._pending else now)
+            self._inference_starts.append(self._pending[0].begin if self._pending else now())
             # In training mode, one or two passes without gradients belong to the step, as in a GAN.
             if (in_eval_mode and not forward.has_gradients) or len(self._inference_starts) > 2:
                 self._mark_evaluation(self._inference_starts[0], step, forward.samples)
@@ -179,7 +181,7 @@ class WorkClassifier:
                 first.samples = size
                 self.likely_sizes = {size}
 
-    def on_backward(self, now: Timestamp, step: Step) -> None:
+    def on_backward(self, now: Now, step: Step) -> None:
         self._mark_training(now, step)
         first = self._first_forward or self._forward_in_eval_mode
         self._has_forward, self._first_forward, self._forward_in_eval_mode = False, None, None
@@ -206,9 +208,11 @@ class WorkClassifier:
         if self.pauses:
             self.pauses[-1].skipped_seconds += seconds
 
-    def _mark_training(self, now: Timestamp, step: Step) -> None:
+    def _mark_training(self, now: Now, step: Step) -> None:
         """Training is under way: this settles the pending fetches and ends any pause."""
         fetches = self._pending
+        if not (fetches or self.pauses or self._inference_followed or self._evaluation_epochs):
+            return
         if len(fetches) > 1 or self._evaluation_epochs:
             for first in _non_training_epochs(fetches):
                 self._evaluation_epochs.add(first.epoch)
@@ -216,7 +220,7 @@ class WorkClassifier:
             fetches = [fetch for fetch in fetches if fetch.epoch not in self._evaluation_epochs]
             self._evaluation_epochs.clear()
         if self.pauses:
-            self._end_pauses(fetches, now, step)
+            self._end_pauses(fetches, now(), step)
         for fetch in fetches:
             self._count_as_training(fetch, step)
         self._pending = []
@@ -228,7 +232,7 @@ class WorkClassifier:
         later = (f.begin for f in fetches if f.begin.host_seconds > last.begin.host_seconds)
         last.end = next(later, now)
         step.spans.append(("excluded", self.pauses[0].begin, last.end))
-        step.pauses += self.pauses
+        step.pauses += tuple(self.pauses)
         self.pauses = []
         if self._facts.get("doing") != "worst_batch":
             self._facts.note(doing="")
@@ -279,7 +283,8 @@ class WorkClassifier:
         if not epoch.uncounted:
             self._uncounted_epochs.append(epoch)
         epoch.uncounted.append(Batch(fetch.samples, *fetch.tokens))
-        self._facts.note_batch(fetch.shapes, fetch.samples, epoch.batch_bytes)
+        if fetch.shapes:
+            self._facts.note_batch(fetch.shapes, fetch.samples, epoch.batch_bytes)
         if fetch.marks:
             self._marks.send(fetch.marks, fetch.worker)
 

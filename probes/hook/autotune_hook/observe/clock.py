@@ -74,7 +74,7 @@ class CompileTimer:
         self._channel = channel
         self._depth = 0
         self._began = 0.0
-        self._seconds = 0.0
+        self.seconds = 0.0  # The reporter takes these with each step.
 
     @property
     def is_running(self) -> bool:
@@ -88,11 +88,6 @@ class CompileTimer:
 
     def end(self) -> None:
         if self._depth == 1:
-            self._seconds += time.perf_counter() - self._began
+            self.seconds += time.perf_counter() - self._began
             self._channel.send("compiling", active=False)
         self._depth = max(self._depth - 1, 0)
-
-    def take_seconds(self) -> float:
-        """Returns the time spent compiling since the last call."""
-        seconds, self._seconds = self._seconds, 0.0
-        return seconds

@@ -13,12 +13,6 @@ class Backward:
     loss: Any  # This is a scalar, to which each replay writes, or else None.
     device: Any
 
-    def loss_on_host(self) -> Any:
-        """Starts a copy of a GPU's loss, which has arrived once a later timestamp is reached."""
-        if self.loss is None or self.device.type == "cpu":
-            return None if self.loss is None else self.loss.item()
-        return self.loss.detach().to("cpu", non_blocking=self.loss.is_cuda, copy=True)
-
 
 @dataclass
 class Update:
@@ -27,6 +21,15 @@ class Update:
 
 
 Work = Union[Forward, Backward, Update]
+
+
+def on_host(loss: Any) -> Any:
+    """Starts a copy of a GPU's loss, which has arrived once a later timestamp is reached."""
+    if loss is None:
+        return None
+    if not loss.is_cuda:
+        return loss.item()
+    return loss.detach().to("cpu", non_blocking=True, copy=True)
 
 
 def trains(work: list[Work]) -> bool:

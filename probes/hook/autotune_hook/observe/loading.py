@@ -21,6 +21,8 @@ from .text import TokenCounter
 _MOST_DRAWN = 20_000
 _TIMED_FETCHES = 64
 _LOOKS_FOR_TEXT = 16
+_LEARNT_AFTER = 64
+_LOOK_EVERY = 7
 _LONG_EPOCH = 4  # A shorter one, in multiples of what is drawn already, is soon seen whole.
 
 
@@ -60,10 +62,19 @@ class Loading:
             epoch.has_ended = epoch.fetched > 0
             return fetch
         if epoch.is_training:
-            self._waiting = batches_waiting(iterator)
+            self._waiting = batches_waiting(iterator) if iterator._num_workers else None
             if self._waiting is None and cpu_begin:  # Without workers, this thread did the loading.
                 self._note_cpu_share(fetch, time.thread_time() - cpu_begin)
-        self._describe(fetch, batch)
+        # Once batches are known to be alike, a few are enough to notice that they no longer are.
+        is_learnt = epoch.fetched > _LEARNT_AFTER and not (
+            epoch.shapes_vary or self._tokens.has_seen_text
+        )
+        if is_learnt and epoch.sampled_sizes and epoch.fetched % _LOOK_EVERY:
+            fetch.samples = epoch.sampled_sizes.popleft()
+        else:
+            self._describe(fetch, batch)
+        epoch.fetched += 1
+        epoch.samples += fetch.samples
         if epoch.is_training and epoch.shapes_vary and epoch.order is None and probe.scatters:
             self._scatter(iterator, epoch)
         return fetch
@@ -100,8 +111,6 @@ class Loading:
                 epoch.shapes_vary |= fetch.tokens[0] < fetch.tokens[1] and epoch.fetched > 2
             if self._work.epoch is None or (self._work.epochs == 1 and epoch is self._work.epoch):
                 self._mark(fetch, tensors)
-        epoch.fetched += 1
-        epoch.samples += fetch.samples
 
     def _mark(self, fetch: Fetch, tensors: list[Any]) -> None:
         loader = fetch.epoch.loader

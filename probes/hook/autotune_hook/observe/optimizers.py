@@ -35,6 +35,8 @@ class Optimizers:
     def is_main(self, key: int) -> bool:
         """Notes an update. The main optimizer is the one that steps most often."""
         self.exist = True
+        if key == self._main and not self._stepped_since_main:
+            return True
         if self._main is None or key in self._stepped_since_main:
             self._main = key  # It stepped twice while the main one did not.
         if key == self._main:

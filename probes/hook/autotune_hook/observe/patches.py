@@ -14,7 +14,6 @@ from ..channel import channel
 from ..imports import after_import
 from ..rehearse.rehearsal import END_OF_EPOCH
 from .batches import Epoch
-from .clock import Timestamp
 from .loading import note_indices
 from .tracker import Tracker
 from .wrapping import Function, is_dynamo_compiling, is_traced, notify, replaces, uncompiled
@@ -130,17 +129,6 @@ def _watch_grad_scaler() -> None:
         return result
 
 
-def _after_fetch(iterator: Any, batch: Any, begin: tuple[Timestamp, float]) -> None:
-    tracker.inspects_layers = False
-    if hasattr(iterator, "_autotune_epoch"):
-        tracker.on_fetch(tracker.loading.after_fetch(iterator, batch, *begin))
-
-
-def _stand_in_for(iterator: Any, caller: Any) -> Any:
-    epoch = getattr(iterator, "_autotune_epoch", None)
-    return tracker.rehearsal.before_fetch(epoch, caller) if epoch is not None else None
-
-
 @uncompiled
 def _timed_fetch(original: Function, subject: Any, is_iterator: bool) -> Any:
     """Runs `iter` on a DataLoader or `next` on its iterator, and reports the wait."""
@@ -152,8 +140,9 @@ def _timed_fetch(original: Function, subject: Any, is_iterator: bool) -> Any:
         return original(subject)
     result = None
     tracker.in_observed_call = True
-    if is_iterator and probe.rehearses:
-        result = notify(_stand_in_for, subject, sys._getframe(2))
+    epoch = getattr(subject, "_autotune_epoch", None) if probe.rehearses else None
+    if epoch and (tracker.rehearsal.is_running or not epoch.is_training or epoch.has_been_ended):
+        result = notify(tracker.rehearsal.before_fetch, epoch, sys._getframe(2))
     begin = notify(tracker.loading.before_fetch)
     try:
         if result is END_OF_EPOCH:
@@ -165,7 +154,7 @@ def _timed_fetch(original: Function, subject: Any, is_iterator: bool) -> Any:
     finally:
         tracker.in_observed_call = False
         iterator, batch = (subject, result) if is_iterator else (result, None)
-        notify(_after_fetch, iterator, batch, begin)
+        notify(tracker.after_fetch, iterator, batch, begin)
 
 
 def _begin_epoch(iterator: Any, loader: Any) -> None:

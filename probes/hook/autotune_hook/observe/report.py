@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Callable
 
 import torch
@@ -24,6 +24,7 @@ from .gpus import Gpus
 # non-finite losses is reported as divergence.
 _NON_FINITE_STREAK_LIMIT = 4
 _SCALED_STREAK_LIMIT = 8
+_KEYS = {name: f"{name}_seconds" for name in ("step", "input", "compute", "sync", "update")}
 _FLUSH_SECONDS = 0.02
 _STEPS_SENT_SINGLY = 32
 
@@ -49,23 +50,25 @@ class Pause:
         return fields
 
 
-@dataclass
 class Step:
     """What is known of one training step, from its start until its event is sent."""
 
-    begin: Timestamp
+    # Most steps leave these as they are.
     end: Timestamp | None = None
-    # A span is named "input", "sync" or "update", or "excluded" if it is no part of training.
-    spans: list[tuple[str, Timestamp, Timestamp]] = field(default_factory=list)
-    # A phase that is not named here could not be measured, and counts as compute.
-    measured_phases: set[str] = field(default_factory=set)
-    hidden_phases: set[str] = field(default_factory=set)  # These ran inside a CUDA graph.
-    shared_by: int = 1  # This many steps ran in one CUDA graph, and share its time evenly.
-    pauses: list[Pause] = field(default_factory=list)  # Their time is in "excluded" spans.
-    losses: list[Any] = field(default_factory=list)
-    uses_grad_scaler: bool = False
-    backward_calls: int = 0
-    fields: dict[str, Any] = field(default_factory=dict)  # These go into the event as they are.
+    hidden_phases: frozenset[str] = frozenset()  # These ran inside a CUDA graph.
+    shared_by = 1  # This many steps ran in one CUDA graph, and share its time evenly.
+    pauses: tuple[Pause, ...] = ()  # Their time is in "excluded" spans.
+    uses_grad_scaler = False
+    backward_calls = 0
+
+    def __init__(self, begin: Timestamp) -> None:
+        self.begin = begin
+        # A span is named "input", "sync" or "update", or "excluded" if it is no part of training.
+        self.spans: list[tuple[str, Timestamp, Timestamp]] = []
+        # A phase that is not named here could not be measured, and counts as compute.
+        self.measured_phases: set[str] = set()
+        self.losses: list[Any] = []
+        self.fields: dict[str, Any] = {}  # These go into the event as they are.
 
 
 def phase_times(step: Step, end: Timestamp) -> dict[str, float]:
@@ -79,7 +82,7 @@ def phase_times(step: Step, end: Timestamp) -> dict[str, float]:
             total -= last.seconds_since(first)
     total = max(total, 1e-9)
     seconds["compute"], seconds["step"] = max(total - sum(seconds.values()), 0.0), total
-    return {name + "_seconds": spent / step.shared_by for name, spent in seconds.items()}
+    return {_KEYS[name]: spent / step.shared_by for name, spent in seconds.items()}
 
 
 def _rank_and_world_size() -> tuple[int, int]:
@@ -106,10 +109,6 @@ class Reporter:
         self._non_finite_streak = 0
         self._closing_seconds: Callable[[], float] = float
 
-    @property
-    def has_begun(self) -> bool:
-        return self.world_size > 0
-
     def begin(self, device: Any, closing_seconds: Callable[[], float]) -> None:
         self._closing_seconds = closing_seconds
         self._channel.rank, self.world_size = _rank_and_world_size()
@@ -121,18 +120,21 @@ class Reporter:
         exit_watcher.call_at_exit(self._send_end)
 
     def add(self, step: Step) -> None:
-        if seconds := self.compile_timer.take_seconds():
-            step.fields["compile_seconds"] = seconds
-        if self._gpus.is_reading_due():
+        if self.compile_timer.seconds:
+            step.fields["compile_seconds"], self.compile_timer.seconds = (
+                self.compile_timer.seconds,
+                0,
+            )
+        if self._gpus.indices and self._gpus.is_reading_due():
             self._read_gpus(step)
         step.fields["index"] = self.steps_done
         self.steps_done += 1
         self._unsent.append(step)
-        self._facts.send_changes()
         # Very short steps cost less if several are sent together.
         now = step.end.host_seconds if step.end else 0
         if now >= self._flushed_at + _FLUSH_SECONDS or self.steps_done <= _STEPS_SENT_SINGLY:
             self._flushed_at = now
+            self._facts.send_changes()
             self._flush(wait=False)
 
     def _read_gpus(self, step: Step) -> None:

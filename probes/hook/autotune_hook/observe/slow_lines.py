@@ -39,7 +39,7 @@ class SlowLines:
     """
 
     def __init__(self, is_loose: Callable[[], bool]) -> None:
-        self.stream: Any = None  # While this has work queued, the CPU only waits for the model.
+        self._stream: Any = None
         self._is_loose = is_loose
         self._lock = _thread.allocate_lock()
         self._is_stopped = False
@@ -52,7 +52,9 @@ class SlowLines:
         """A line that leads to the training itself, as `trainer.train()` does, is not to blame."""
         self._callers.update((f.f_code.co_filename, f.f_lineno) for f in users_frames())
 
-    def start(self) -> None:
+    def start(self, stream: Any) -> None:
+        """While the stream of a GPU has work queued, the CPU only waits for the model."""
+        self._stream = stream
         # The threading module would show the thread to the script.
         _thread.start_new_thread(self._watch, (_thread.get_ident(),))
 
@@ -82,8 +84,8 @@ class SlowLines:
         chance = random.Random(0)  # Even intervals could keep time with the steps.
         looked_at, looks = time.perf_counter(), 0
         try:
-            if self.stream is not None:
-                torch.cuda.set_device(self.stream.device)
+            if self._stream is not None:
+                torch.cuda.set_device(self._stream.device)
             while not self._is_stopped:
                 interval = _FIRST_INTERVAL_SECONDS * (1 + looks // _LOOKS_PER_SLOWING)
                 time.sleep(interval * chance.uniform(0.5, 1.5))
@@ -104,7 +106,7 @@ class SlowLines:
         with self._lock:
             if place is None or place in self._callers or self._is_stopped:
                 return
-            if self.stream is not None and not self.stream.query():
+            if self._stream is not None and not self._stream.query():
                 return
         line = self._lines.setdefault(place, _Line())
         line.seconds += seconds

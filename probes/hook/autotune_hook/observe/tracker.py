@@ -12,25 +12,23 @@ import torch
 
 from .. import probe
 from ..channel import Channel
-from ..faults import guarded, optional
+from ..faults import guarded
 from ..plan.planner import Planner
 from ..rehearse.rehearsal import Rehearsal
-from . import modes
-from .batches import Batch, Epoch
-from .classifier import Fetch, Forward, WorkClassifier
+from .batches import Batch
+from .classifier import Forward, Now, WorkClassifier
 from .clock import Clock, Timestamp
 from .facts import Facts
 from .gpus import Gpus
-from .graphs import Backward, Update, Work, hidden_phases, trains
+from .graphs import Backward, Update, Work, hidden_phases, on_host, trains
+from .inspection import INSPECTED_STEPS, Inspection
 from .loading import Loading
-from .losses import averaged_targets
 from .marks import Marks
 from .optimizers import Optimizers
 from .report import Reporter, Step
 from .slow_lines import SlowLines
 
 _SEQUENCE_LAYERS = (torch.nn.RNNBase, torch.nn.MultiheadAttention)
-_INSPECTED_STEPS = 2  # Looking at every layer is slow, so only the first steps do it.
 _CPU = torch.device("cpu")
 
 
@@ -67,15 +65,15 @@ class Tracker:
         self.loading = Loading(self.facts, self.clock, marks, self._classifier)
         self.rehearsal = Rehearsal(channel, self.facts, self.clock, self._classifier, self._planner)
         self._slow_lines = SlowLines(self._is_loose)
+        self._inspection = Inspection(channel, self.facts, self._planner, self._slow_lines)
+        self._is_inspecting = True
         self._reporter = Reporter(channel, self.clock, self.facts, self.gpus)
         self.compile_timer = self._reporter.compile_timer
         self._step = Step(self.clock.now())
         self._device = _CPU
-        self._has_model = False
+        self._has_begun = False
+        self._counting = ("", "")
         self._has_worked = False  # There was a pass with gradients since the last step.
-        self._averaged_targets: int | None = None
-        self._epoch: Epoch | None = None
-        self._epoch_first_step = 0
         self._update_start: Timestamp | None = None
         self._gradients_done: Timestamp | None = None
         self._syncs_in_backward = False
@@ -87,21 +85,23 @@ class Tracker:
         self._ended_steps: list[Step] = []
         self._has_counted_samples = False
 
-    def on_fetch(self, fetch: Fetch) -> None:
-        self._classifier.on_fetch(fetch, self._step)
+    def after_fetch(self, iterator: Any, batch: Any, begin: tuple[Timestamp, float]) -> None:
+        self.inspects_layers = False
+        if hasattr(iterator, "_autotune_epoch"):
+            self._classifier.on_fetch(self.loading.after_fetch(iterator, batch, *begin), self._step)
 
     def on_forward(self, model: Any, inputs: Any) -> None:
         self.inspects_layers = self._in_training_pass = False
-        if not self.gpus.add_model(model, looks_again=self._reporter.steps_done < _INSPECTED_STEPS):
+        if not self.gpus.add_model(model, self._is_inspecting):
             return  # A module without parameters is a loss, a metric or an augmentation.
         forward = self._classifier.describe(model, inputs)
-        if self._is_deferred(forward):
+        if self.gpus.indices and self._is_deferred(forward):
             return
         self._has_worked |= forward.has_gradients
-        if self._classifier.on_forward(forward, self.clock.now(), self._step):
-            self._in_training_pass = self._has_model = True
-            if self._reporter.steps_done < _INSPECTED_STEPS:
-                self.inspects_layers = True
+        if self._classifier.on_forward(forward, self.clock.now, self._step):
+            self._in_training_pass = True
+            if self._is_inspecting:
+                self.inspects_layers = self._inspection.has_model = True
                 self.on_layer(model, inputs[0])
 
     def on_gradient(self) -> None:
@@ -124,24 +124,19 @@ class Tracker:
         loss = outputs[0] if isinstance(outputs, (tuple, list)) and outputs else outputs
         is_plain = type(loss) is torch.Tensor and loss.requires_grad
         scalar = loss if is_plain and loss.numel() == 1 else None
-        backward = Backward(scalar, getattr(loss, "device", _CPU))
-        self.gpus.add(backward.device)
-        if self._is_deferred(backward):
-            backward.loss = None if scalar is None else scalar.detach()
+        device = getattr(loss, "device", _CPU)
+        if device != self._device:
+            self.gpus.add(device)
+        if self.gpus.indices and self.clock.is_capturing():
+            self._is_deferred(Backward(None if scalar is None else scalar.detach(), device))
             return
-        self._begin_backward(backward.device, backward.loss_on_host(), self.clock.now())
-        if self._reporter.steps_done < _INSPECTED_STEPS and self._step.backward_calls == 0:
-            self._inspect_backward(loss)
+        self._begin_backward(device, on_host(scalar), self.clock.now)
+        if self._is_inspecting and self._step.backward_calls == 0:
+            self._inspection.before_backward(loss)
         if is_plain and self._syncs_in_backward:
             # The engine runs its callbacks in order, so this one runs before the one in which
             # DistributedDataParallel waits for the all-reduce.
             loss.register_hook(self._when_gradients_are_done)
-
-    def _inspect_backward(self, loss: Any) -> None:
-        self._averaged_targets = averaged_targets(loss)
-        self._slow_lines.note_callers()
-        with optional:
-            self.facts.note(**modes.debug_modes())
 
     def _when_gradients_are_done(self, gradient: Any) -> None:
         def note() -> None:
@@ -153,9 +148,11 @@ class Tracker:
         guarded(queue)
 
     def after_backward(self) -> None:
+        if self.gpus.indices and self.clock.is_capturing():
+            return
         if self.optimizers.exist and self._update_start is None and self._gradients_done is None:
-            self._step.backward_calls += not self.clock.is_capturing()  # No time is needed.
-        elif not self.clock.is_capturing():
+            self._step.backward_calls += 1  # No time is needed.
+        else:
             self._end_backward(self.clock.now())
             self._report()
 
@@ -169,7 +166,7 @@ class Tracker:
         self._step.spans.append(("sync", begin, self.clock.now()))
 
     def before_update(self) -> None:
-        if self._update_start is None and not self.clock.is_capturing():
+        if self._update_start is None and not (self.gpus.indices and self.clock.is_capturing()):
             self._update_start = self.clock.now()
 
     def after_update(self, optimizer: Any, was_skipped: bool = False) -> None:
@@ -177,10 +174,9 @@ class Tracker:
         # An optimizer makes its state in its first real update.
         if not was_skipped and self.optimizers.is_new(optimizer):
             self.facts.note_optimizer(optimizer)
-        device = _CPU if self._reporter.has_begun else _device_of(optimizer)
-        update = Update(id(optimizer), device)
-        if not self._is_deferred(update):
-            self._end_update(update, now)
+        device = _CPU if self._has_begun else _device_of(optimizer)
+        if not (self.gpus.indices and self._is_deferred(Update(id(optimizer), device))):
+            self._end_update(id(optimizer), device, now)
             self._report()
 
     def before_scaled_update(self, scaler: Any) -> None:
@@ -197,7 +193,7 @@ class Tracker:
             self.after_update(optimizer, was_skipped=True)
 
     def before_save(self) -> None:
-        if self._reporter.has_begun:
+        if self._has_begun:
             self.facts.add("checkpoints")
             self._classifier.pause_from(self.clock.now(), "checkpoint")
             self.facts.announce(doing="checkpoint")
@@ -227,19 +223,19 @@ class Tracker:
         """Goes through the graph's work as if the script had just done it."""
         # The copies come first, since a step's losses are read once its end is reached.
         work = self._graphs[graph]
-        losses = iter([item.loss_on_host() for item in work if isinstance(item, Backward)])
+        losses = iter([on_host(item.loss) for item in work if isinstance(item, Backward)])
         end = self.clock.now()
         hidden = hidden_phases(work, self._reporter.world_size)
         for item in work:
             self._step.hidden_phases |= hidden
             if isinstance(item, Forward):
-                self._classifier.on_forward(item, begin, self._step)
+                self._classifier.on_forward(item, lambda: begin, self._step)
             elif isinstance(item, Backward):
-                self._begin_backward(item.device, next(losses), begin)
+                self._begin_backward(item.device, next(losses), lambda: begin)
                 self._end_backward(end)
             else:
                 self._update_start = begin
-                self._end_update(item, end)
+                self._end_update(item.optimizer_id, item.device, end)
         self._report()
 
     def _is_deferred(self, work: Work) -> bool:
@@ -249,8 +245,8 @@ class Tracker:
         return self.clock.is_capturing()
 
     def _begin_training(self, device: Any) -> None:
-        if not self._reporter.has_begun:
-            self._device = device
+        if not self._has_begun:
+            self._has_begun, self._device = True, device
             self._reporter.begin(device, self._closing_seconds)
             self._classifier.has_peers = self._reporter.world_size > 1
             if probe.rehearses:
@@ -265,13 +261,14 @@ class Tracker:
         is_busy = self.in_observed_call or self._update_start or self.compile_timer.is_running
         return not (is_busy or self._classifier.pauses)
 
-    def _begin_backward(self, device: Any, loss: Any, now: Timestamp) -> None:
-        self._begin_training(device)
+    def _begin_backward(self, device: Any, loss: Any, now: Now) -> None:
+        if not self._has_begun:
+            self._begin_training(device)
         self._classifier.on_backward(now, self._step)
         self._has_worked = True
         if self.rehearsal.is_running:
             self.rehearsal.before_backward()
-        if self.optimizers.exist:
+        if self._step.backward_calls and self.optimizers.exist:
             self.optimizers.before_backward(self._step.backward_calls)
         if loss is not None:
             self._step.losses.append(loss)
@@ -287,12 +284,13 @@ class Tracker:
         if not self.optimizers.exist:
             self._end_step(now, "backward")
 
-    def _end_update(self, update: Update, now: Timestamp) -> None:
-        self._begin_training(update.device)
+    def _end_update(self, optimizer_id: int, device: Any, now: Timestamp) -> None:
+        if not self._has_begun:
+            self._begin_training(device)
         if self._update_start is not None:
             self._step.spans.append(("update", self._update_start, now))
             self._update_start = None
-        if self.optimizers.is_main(update.optimizer_id):
+        if self.optimizers.is_main(optimizer_id):
             self._step.measured_phases.add("update")
             self._end_step(now, "optimizer")
 
@@ -301,7 +299,7 @@ class Tracker:
         if not self._has_worked and self._has_counted_samples:
             return  # This is a second update from the same gradients, so the step goes on.
         if not step.backward_calls:
-            self._classifier.on_backward(now, step)  # The gradients came from torch.autograd.grad.
+            self._classifier.on_backward(lambda: now, step)  # torch.autograd.grad did its work.
         batches, counted_by = self._classifier.take_batches(step)
         if not batches and self._has_counted_samples:
             return  # The same holds for a second update from the same samples.
@@ -314,7 +312,9 @@ class Tracker:
             step.measured_phases.add("sync")
         step.end = now
         self._describe_work(step, batches)
-        self.facts.note(counted_by=counted_by, steps_by=ended_by)
+        if self._counting != (counted_by, ended_by):
+            self._counting = counted_by, ended_by
+            self.facts.note(counted_by=counted_by, steps_by=ended_by)
         self._ended_steps.append(step)
         self._step = Step(now)
 
@@ -328,52 +328,21 @@ class Tracker:
             fields["waiting_batches"] = waiting
         if self.rehearsal.is_running:
             fields["rehearsed"] = True
+            self._slow_lines.stop()
         epoch = self._classifier.epoch
         if epoch is not None and epoch.fetched <= epoch.unscattered:
             fields["warm_up"] = True
         if self._classifier.epochs > 1:
             fields["epoch"] = self._classifier.epochs - 1
-        if self._averaged_targets is not None:
-            is_over_tokens = self._averaged_targets > batches[0].samples
-            self.facts.note(loss_mean="tokens" if is_over_tokens else "samples")
-            self._averaged_targets = None
 
     def _report(self) -> None:
         """Hands on the steps that have just ended. Only a CUDA graph can end more than one."""
         steps, self._ended_steps = self._ended_steps, []
         for step in steps:
             step.begin, step.spans, step.shared_by = steps[0].begin, steps[0].spans, len(steps)
-            self._learn_from(step)
+            index = self._reporter.steps_done
+            self._inspection.after_step(index, step.fields, self._classifier.epoch, self._device)
+            self._is_inspecting = index + 1 < INSPECTED_STEPS
             self._reporter.add(step)
             if probe.rehearses and self._planner.is_read:
                 self.rehearsal.after_step()
-
-    def _learn_from(self, step: Step) -> None:
-        index, epoch = self._reporter.steps_done, self._classifier.epoch
-        if not self._planner.is_read:
-            self._slow_lines.note_callers()
-            length = epoch.length if epoch else None
-            self.facts.note(**self._planner.after_step(step.fields["micro_steps"], length))
-        if epoch is not self._epoch:
-            if self._epoch is not None and not self._epoch.is_cut:
-                self.facts.note(**self._planner.facts(index - self._epoch_first_step))
-            self._epoch, self._epoch_first_step = epoch, index
-        if index < _INSPECTED_STEPS:
-            self._inspect_step(index)
-        elif self.facts.get("debug_modes") == "profiler":  # A schedule may end it soon.
-            self.facts.note(**modes.debug_modes())
-        if self.rehearsal.is_running:
-            self._slow_lines.stop()
-        if lines := self._slow_lines.after_step():
-            self._channel.send("lines", lines=lines)
-
-    def _inspect_step(self, index: int) -> None:
-        if index == 0:
-            with optional:
-                modes.switch_off_tracers()
-            if ratio := modes.emulation_slowdown(self.facts.get("precision"), self._device):
-                self.facts.note(precision_slowdown=ratio)
-        elif self._has_model and probe.traces_lines:
-            if self.gpus.indices:
-                self._slow_lines.stream = torch.cuda.current_stream(self.gpus.indices[0])
-            self._slow_lines.start()

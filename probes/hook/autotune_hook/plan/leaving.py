@@ -48,7 +48,8 @@ def use_up_enumeration(length: int, count: int) -> bool:
     """Moves the `enumerate` that has given so many of that many items to its end."""
     for found in gc.get_objects():
         if type(found) is enumerate:
-            _, (items, given) = found.__reduce__()  # type: ignore[misc,str-unpack]
+            state: Any = found.__reduce__()
+            items, given = state[1]
             is_plain = type(items).__name__ in ("range_iterator", "list_iterator")
             if is_plain and given == count and items.__length_hint__() == length - count:
                 items.__setstate__(length)
