@@ -59,6 +59,22 @@ Measurement LaterAsFarAsTheyDiffer(Measurement first, const Measurement& later) 
   return first;
 }
 
+// Adds to `result` what stalls add to `calm` in `stalling`.
+Measurement WithStalls(Measurement result, const Measurement& stalling, const Measurement& calm) {
+  const auto pace = [](const Measurement& of) {
+    return 1 / of.tokens_per_second.value_or(of.samples_per_second);
+  };
+  const double factor = 1 + (pace(stalling) - pace(calm)) / pace(result);
+  const double added = (factor - 1) * result.step_seconds;
+  const double input = stalling.input_seconds.value_or(0) - calm.input_seconds.value_or(0);
+  const double waited = result.input_seconds ? std::max(0.0, std::min(input, added)) : 0;
+  if (result.input_seconds) *result.input_seconds += waited;
+  if (result.compute_seconds) *result.compute_seconds += added - waited;
+  result.step_seconds += added;
+  SlowDown(result, factor);
+  return result;
+}
+
 double SkippedShare(const std::vector<Step>& steps) {
   double skipped = 0;
   double trained = 0;
@@ -126,9 +142,14 @@ bool Books::HasSeenEnough(const Observed& seen) const {
   return sampler.Done() || (sampler.HasSample() && sampler.seconds() < seconds_ / 4);
 }
 
+bool Books::AwaitsStall() const {
+  return first_epoch_.HasSample() && later_epochs_.StallCount() == 0 &&
+         !later_epochs_.WouldMeetStallsOf(first_epoch_);
+}
+
 bool Books::HasRehearsed(size_t count) const {
   if (rehearsals_ < count) return false;
-  if (!has_rehearsed_epoch_ || later_epochs_.Done()) return true;
+  if (!has_rehearsed_epoch_ || (later_epochs_.Done() && !AwaitsStall())) return true;
   return later_epochs_.HasSample() && seconds_since_rehearsal_ > kDoubtSeconds / 2;
 }
 
@@ -149,9 +170,16 @@ std::optional<Measurement> Books::LaterEpochs() const {
   if (const std::vector<Step> whole = WholeEpochs(); !whole.empty())
     return MeanOf(whole, trial_.config);
   if (!later_epochs_.HasSample()) return std::nullopt;
-  if (later_epochs_.seconds() > first_epoch_.seconds() || !first_epoch_.HasSample())
+  if (!first_epoch_.HasSample()) return later_epochs_.Summary();
+  const bool has_lone_stall = later_epochs_.StallCount() == 1;
+  if (later_epochs_.seconds() > first_epoch_.seconds() && !has_lone_stall)
     return later_epochs_.Summary();
-  return LaterAsFarAsTheyDiffer(first_epoch_.Summary(), later_epochs_.Summary());
+  // A look that has met one stall, or was too short for any, cannot tell how often they come.
+  if (!has_lone_stall && !AwaitsStall())
+    return LaterAsFarAsTheyDiffer(first_epoch_.Summary(), later_epochs_.Summary());
+  const Measurement calm = first_epoch_.SummaryWithoutStalls();
+  return WithStalls(LaterAsFarAsTheyDiffer(calm, later_epochs_.SummaryWithoutStalls()),
+                    first_epoch_.Summary(), calm);
 }
 
 Measurement Books::Summary(const Observed& seen) const {

@@ -32,6 +32,9 @@ class Books {
  private:
   bool StartsEpoch(size_t index) const;
   bool IsOrdinary(size_t index) const;
+  // True until the later epochs have shown whether the first one's stalls go on. Needs their
+  // sample.
+  bool AwaitsStall() const;
   // The ordinary steps of the whole epochs after the first, if those are most of what was seen.
   std::vector<protocol::Step> WholeEpochs() const;
   std::optional<Measurement> LaterEpochs() const;

@@ -258,6 +258,25 @@ Measurement Sampler::Summary() const {
                 intervals > 1 ? std::min(intervals, kStretches) : kStretches);
 }
 
+size_t Sampler::StallCount() const { return Stalls(Steady()).size(); }
+
+Measurement Sampler::SummaryWithoutStalls() const {
+  const Steps steady = Steady();
+  const std::vector<size_t> stalls = Stalls(steady);
+  std::vector<Step> calm;
+  for (size_t i = 0; i < steady.size(); ++i) {
+    if (!std::ranges::binary_search(stalls, i)) calm.push_back(steady[i]);
+  }
+  return MeanOf(calm, trial_.config);
+}
+
+bool Sampler::WouldMeetStallsOf(const Sampler& earlier) const {
+  constexpr double kIntervals = 1.2;
+  const size_t stalls = earlier.StallCount();
+  return stalls == 0 || static_cast<double>(Warm().size() * stalls) >=
+                            kIntervals * static_cast<double>(earlier.Steady().size());
+}
+
 double Sampler::WarmUpSeconds() const {
   const Steps warming = Steps(steps_).subspan(1, steps_.size() - 1 - Warm().size());
   return std::max(0.0, Seconds(warming) - Samples(warming) * Pace(Steady()));

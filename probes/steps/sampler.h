@@ -54,6 +54,11 @@ class Sampler {
   double WarmUpSeconds() const;
   // How long another look must be, to get past the warm-up and to meet two stalls.
   double SecondsToSettle() const;
+  // The stalls among the steps that Summary() rests on, and the summary of the other steps.
+  size_t StallCount() const;
+  Measurement SummaryWithoutStalls() const;
+  // True if these steps are enough to have met a stall, were they to come as often as in `earlier`.
+  bool WouldMeetStallsOf(const Sampler& earlier) const;
 
  private:
   std::span<const protocol::Step> Warm() const;

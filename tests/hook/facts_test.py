@@ -25,6 +25,19 @@ NEEDS_NEW_API = """
 """
 
 
+class Shapes(HookTest):
+    def test_the_short_end_of_a_stream_is_no_other_shape_but_a_longer_batch_is(self):
+        for last, shapes in ((3, 1), (9, 2)):
+            run = self.run_cleanly(f"""
+                import torch
+
+                model = torch.nn.Linear(4, 1)
+                for length in ([7] * 12 + [{last}]) * 2:
+                    model(torch.ones(6, length, 4)).sum().backward()
+            """)
+            self.assertEqual(run.facts()["shapes"], shapes)
+
+
 class Precision(HookTest):
     def assert_read(self, expected, prelude=""):
         run = self.run_cleanly(prelude + TF32.format(settings=list(expected)))

@@ -66,6 +66,20 @@ class Length(unittest.TestCase):
             script = outside_of_loops(lambda: Script(text, args=args, data=data))  # noqa: B023
             self.assertEqual(script.facts.get("run_steps"), script.steps, text)
 
+    def test_a_loop_over_optimizers_is_within_the_step(self):
+        optimizers = [type("Optimizer", (), {"zero_grad": None})() for _ in range(3)]
+        for loop in ("for each in optimizers", "for _, each in zip(data, optimizers)"):
+            text = f"""
+                for epoch in range(5):
+                    for batch in data:
+                        {loop}:
+                            if each is optimizers[0]:
+                                step()
+                """
+            data = [object() for _ in range(20)]
+            script = outside_of_loops(lambda: Script(text, data=data, optimizers=optimizers))  # noqa: B023
+            self.assertEqual((script.facts["run_steps"], script.facts["epoch_steps"]), (100, 20))
+
     def test_accumulation_takes_several_turns_of_the_loop_for_a_step(self):
         script = Script(
             """

@@ -45,6 +45,26 @@ TEST(Books, StallsCountAtTheirRateWhereverTheLookEnds) {
   }
 }
 
+TEST(Books, StallsKeepTheirRateThroughARehearsalUnlessTheyAreSeenToEnd) {
+  const auto rate = [](int64_t every, int64_t steps, bool go_on) {
+    Books books({.purpose = Purpose::kConfirm}, /*patiently=*/true);
+    for (int64_t i = 0; !books.HasRehearsed(1); ++i) {
+      Step step = StepOf(i % every == every - 1 && (go_on || i < steps) ? 3.06 : 0.06);
+      step.epoch = i >= steps;
+      step.rehearsed = i == steps;
+      books.Add(step);
+    }
+    return books.Summary({}).samples_per_second;
+  };
+  for (const int64_t every : {30, 60, 150}) {
+    const double truth = 10 / (0.06 + 3.0 / static_cast<double>(every));
+    for (int64_t steps = 4 * every; steps < 5 * every; steps += 7) {
+      EXPECT_NEAR(rate(every, steps, true), truth, 1e-6) << every << ", " << steps;
+    }
+  }
+  EXPECT_NEAR(rate(60, 240, false), 10 / 0.06, 1e-6);
+}
+
 TEST(Books, AConfigThatIsStillGettingFasterIsNotJudged) {
   const Measurement result = Watch([](int64_t i) { return StepOf(i < 20 ? 0.1 : 0.05); }, {}, 2.5);
   EXPECT_NEAR(result.samples_per_second, 200, 1e-6);

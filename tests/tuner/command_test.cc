@@ -121,6 +121,9 @@ TEST_F(UsersCommand, RanksThatAreNoKnobStillCountInTheGlobalBatch) {
 TEST_F(UsersCommand, AKnobWithoutEffectIsNamed) {
   EXPECT_THAT(Finding(Tune("--threads 2", "--do own_threads").Json(), "no_effect"),
               HasSubstr("threads=2 had no effect"));
+  const json overridden = Tune("--threads 1 --allocator default --set j=0,1", "-j {j=0}").Json();
+  EXPECT_EQ(overridden["probes"].size(), 2);
+  EXPECT_EQ(Finding(overridden, "no_effect"), "");
 }
 
 TEST_F(UsersCommand, WorkersShareTheCpuBudgetUnlessTheyAreAskedForAndWait) {

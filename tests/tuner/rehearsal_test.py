@@ -30,6 +30,7 @@ class Crashes(TorchCli):
         status, message = checked(self.on_script(CHECK, status=1), "rehearsal")
         self.assertEqual(status, "fail")
         self.assertRegex(message, "(?s)in or after evaluation.*shapes cannot be multiplied")
+        self.assertIn(f'train.py", line {self.line_of("super().forward")}', message)
 
     def test_one_in_a_rare_save_after_a_long_evaluation_fails_too(self):
         save = "if (epoch + 1) % args.every == 0: torch.save(lambda: 0, 'last.pt')"
@@ -39,9 +40,10 @@ class Crashes(TorchCli):
         self.assertRegex(message, "(?s)saving a checkpoint.*pickle")
 
     def test_one_after_an_epoch_that_no_loader_feeds_fails_too(self):
-        text = LONG_EPOCHS.replace("loader_of(720_000)", "[torch.rand(4, 4)] * 180_000")
+        text = LONG_EPOCHS.replace("loader_of(720_000)", "map(torch.rand, [(4, 4)] * 180_000)")
         self.write(text.format("torch.save(0, 'missing/last.pt')"))
-        self.assertIn("missing", checked(self.on_script(CHECK, status=1), "rehearsal")[1])
+        message = checked(self.on_script(CHECK, status=1), "rehearsal")[1]
+        self.assertRegex(message, "(?s)torch.save.0, 'missing/last.pt'.*does not exist")
 
     def test_one_that_only_the_shortened_evaluation_causes_is_no_failure(self):
         self.write(LONG_EPOCHS.format("evaluate(loader_of(1400)) - torch.zeros(1400, 1)"))

@@ -73,10 +73,16 @@ void FindIneffectiveKnobs(const Evidence& evidence, Findings& findings) {
   for (const std::string& knob : ReservedKnobNames()) {
     // Scripts divide these two among their ranks, which FindBatchMismatch explains.
     if (knob == knob::kBatchSize || knob == knob::kAccumulation) continue;
+    const auto shows = [&](const Measurement& probe) {
+      return probe.ok() && probe.config.contains(knob) && probe.observed.knobs.contains(knob);
+    };
+    // Where the same value held in another config, it is another knob that overrides it.
     const auto differs = std::ranges::find_if(evidence.probes, [&](const Measurement& probe) {
-      return probe.ok() && probe.config.contains(knob) && probe.observed.knobs.contains(knob) &&
-             HasEffect(knob, probe.config) &&
-             probe.config.at(knob) != probe.observed.knobs.at(knob);
+      return shows(probe) && HasEffect(knob, probe.config) &&
+             std::ranges::none_of(evidence.probes, [&](const Measurement& other) {
+               return shows(other) && other.config.at(knob) == probe.config.at(knob) &&
+                      other.observed.knobs.at(knob) == probe.config.at(knob);
+             });
     });
     if (differs == evidence.probes.end()) continue;
     findings.push_back(

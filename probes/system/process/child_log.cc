@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <optional>
 #include <set>
 #include <span>
 #include <string_view>
@@ -58,6 +59,17 @@ std::vector<std::string> OwnLines(std::string_view text) {
   return lines;
 }
 
+// The place of the innermost frame of the user's own code in the last Python traceback.
+std::optional<size_t> UsersFrame(const std::vector<std::string>& lines) {
+  for (size_t i = lines.size(); i-- > 0 && !HasAny(lines[i], {"Traceback (most recent"});) {
+    if (HasAny(lines[i], {"File \""}) &&
+        !HasAny(lines[i], {"-packages/", "/lib/python", "/autotune_hook/", "File \"<"})) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 ChildLog::ChildLog(const fs::path& log, const Secrets& secrets) {
@@ -69,10 +81,13 @@ ChildLog::ChildLog(const fs::path& log, const Secrets& secrets) {
 std::string ChildLog::LastLines() const {
   constexpr size_t kMostLines = 12;
   const std::vector<std::string> lines = OwnLines(text_);
+  const size_t first = lines.size() - std::min(lines.size(), kMostLines);
   std::string text;
-  for (size_t i = lines.size() - std::min(lines.size(), kMostLines); i < lines.size(); ++i) {
-    text += "\n  | " + lines[i];
+  if (const size_t own = UsersFrame(lines).value_or(first); own < first) {
+    for (size_t i = own; i < std::min(own + 2, first); ++i) text += "\n  | " + lines[i];
+    if (own + 2 < first) text += "\n  | ...";
   }
+  for (size_t i = first; i < lines.size(); ++i) text += "\n  | " + lines[i];
   return text;
 }
 

@@ -12,7 +12,8 @@ class ChildLog {
  public:
   ChildLog(const std::filesystem::path& log, const Secrets& secrets);
 
-  // The lines that most likely hold the cause, each as "\n  | text".
+  // The lines that most likely hold the cause, each as "\n  | text". The user's own line of a
+  // traceback is among them, however deep in a library the error arose.
   std::string LastLines() const;
 
   // The line that says that the child died for lack of memory; "" if it died of something else.

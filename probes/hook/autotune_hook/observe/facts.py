@@ -16,6 +16,7 @@ from ..stack import is_users
 
 _PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16"}
 _MAX_SHAPES = 100
+_ALIKE_BEFORE_A_REMAINDER = 8
 
 
 def _allocator() -> str:
@@ -70,7 +71,8 @@ class Facts:
         self._values: dict[str, Any] = {}
         self._sent: dict[str, Any] = {}
         self._shapes: set[Any] = set()
-        self._last_shapes: list[Any] | None = None
+        self._last_shapes: list[Any] = []
+        self._batches_alike = 0
 
     def note(self, **values: Any) -> None:
         self._values.update(values)
@@ -137,6 +139,10 @@ class Facts:
 
     def note_batch(self, shapes: list[Any], size: int, batch_bytes: int = 0) -> None:
         if shapes == self._last_shapes:
+            self._batches_alike += 1
+            return
+        alike, self._batches_alike = self._batches_alike, 0
+        if alike >= _ALIKE_BEFORE_A_REMAINDER and _is_cut_short(shapes, self._last_shapes):
             return
         self._last_shapes = shapes
         if len(self._shapes) < _MAX_SHAPES:
@@ -148,6 +154,12 @@ class Facts:
 
 def _values_of(state: Any) -> Any:
     return state.values() if isinstance(state, dict) else ()
+
+
+def _is_cut_short(shapes: list[Any], usual: list[Any]) -> bool:
+    """True for what is left of a stream of text at the end of an epoch."""
+    sizes, limits = ([size for shape in each for size in shape] for each in (shapes, usual))
+    return len(sizes) == len(limits) and all(size <= most for size, most in zip(sizes, limits))
 
 
 def _without_batch_axis(shape: Any, size: int) -> tuple[int, ...]:

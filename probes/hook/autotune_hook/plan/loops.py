@@ -32,6 +32,13 @@ class _Loop:
         target = getattr(self.node, "target", None)
         return target.elts[0] if isinstance(target, ast.Tuple) else target
 
+    @property
+    def is_over_models(self) -> bool:
+        """True if it goes through models or optimizers. Its turns are then no steps."""
+        target = getattr(self.node, "target", None)
+        names = [getattr(part, "id", "") for part in ast.walk(target)] if target else []
+        return any(hasattr(type(self.values.get(name)), "zero_grad") for name in names)
+
     def place(self, node: ast.stmt) -> str:
         return f"{shown_path(self.frame.f_code.co_filename)}:{node.lineno}"
 
@@ -170,7 +177,7 @@ class LoopReader:
         if loop.variable is None:
             return True
         is_text = isinstance(value_of(loop.variable, loop.values), str)
-        return is_text or self._growth.get(loop.variable) == 0
+        return is_text or self._growth.get(loop.variable) == 0 or loop.is_over_models
 
     def _steps_of(self, loop: _Loop, micro_steps: int) -> float | None:
         assert isinstance(loop.node, ast.For)

@@ -45,7 +45,9 @@ class Planner:
 
     def end_epoch(self, steps_done: int) -> bool:
         """Ends a first epoch that no loader feeds. Returns false if there is none, or it cannot."""
-        if self._reader is not None and steps_done < (self.plan.epoch_steps or 0):
+        # A generator does not tell its length.
+        epoch_steps = self.plan.epoch_steps or (math.inf if self.plan.epochs else 0)
+        if self._reader is not None and steps_done < epoch_steps:
             with optional:
                 return self._reader.end_epoch()
         return False
