@@ -31,19 +31,20 @@ def forecast(command: list[str]) -> None:
     )
 
 
-def gain(command: list[str], flags: list[str], today: list[str]) -> None:
+def gain(command: list[str], flags: list[str], today: list[str], pairs: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = f"{folder}/tuned.yaml"
         tuned = autotune("--store", folder, "-o", file, *flags, "--", *command, directory=".")
         if not tuned["speedup"]:
             print(f"no gain is claimed; confirmed: {tuned['confirmed']}")
             return
-        ratio = wall_seconds(*today) / wall_seconds(os.environ["AUTOTUNE"], "run", file)
+        run = os.environ["AUTOTUNE"], "run", file
+        ratios = [f"{wall_seconds(*today) / wall_seconds(*run):.2f}x" for _ in range(pairs)]
     low, high = tuned["speedup"]["interval"]
     foreseen = tuned["baseline"]["run_seconds"] / tuned["best"]["run_seconds"]
     print(
         f"{tuned['best']['config']}: {tuned['speedup']['ratio']:.2f}x ({low:.2f} to {high:.2f}), "
-        f"and {foreseen:.2f}x with the start-up; by the wall clock {ratio:.2f}x"
+        f"and {foreseen:.2f}x with the start-up; by the wall clock {', '.join(ratios)}"
     )
 
 
@@ -52,9 +53,10 @@ def main() -> None:
     parser.add_argument("command", type=shlex.split, help="as it runs today, in one argument")
     parser.add_argument("--tune", type=shlex.split, help="the same with placeholders")
     parser.add_argument("--flags", type=shlex.split, default=[], help="for the tune")
+    parser.add_argument("--pairs", type=int, default=3, help="of real runs, for a gain")
     args = parser.parse_args()
     if args.tune:
-        gain(args.tune, args.flags, args.command)
+        gain(args.tune, args.flags, args.command, args.pairs)
     else:
         forecast(args.command)
 

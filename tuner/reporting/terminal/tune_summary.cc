@@ -24,6 +24,10 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
+bool IsTie(const Speedup& speedup) {
+  return speedup.interval && speedup.interval->low <= 1 && speedup.interval->high >= 1;
+}
+
 std::string Gain(const Recommendation& result, const Measurement& best) {
   if (!result.baseline || !result.baseline->ok()) return "";
   const Config& baseline = result.baseline->config;
@@ -31,7 +35,7 @@ std::string Gain(const Recommendation& result, const Measurement& best) {
   if (!result.speedup) return "";
   const auto& [ratio, interval] = *result.speedup;
   std::string text = fmt::format(", {:.2f}x the baseline", ratio);
-  if (interval && interval->low <= 1 && interval->high >= 1) text = ", a tie with the baseline";
+  if (IsTie(*result.speedup)) text = ", a tie with the baseline";
   if (interval) text += fmt::format(" (95%: {:.2f}x to {:.2f}x)", interval->low, interval->high);
   if (GlobalBatch(*result.baseline) != GlobalBatch(best)) {
     text += fmt::format(", at global batch {} instead of {}", GlobalBatch(best),
@@ -43,10 +47,11 @@ std::string Gain(const Recommendation& result, const Measurement& best) {
   return text;
 }
 
-// What the user's own clock will show.
+// What the user's own clock will show. Today's time stands beside it only if they were shown to
+// differ.
 std::string Hours(const Recommendation& result, const Measurement& best) {
   const Measurement* today =
-      result.baseline && result.baseline->config != best.config ? &*result.baseline : nullptr;
+      result.baseline && result.speedup && !IsTie(*result.speedup) ? &*result.baseline : nullptr;
   const auto field = best.run_seconds ? &Measurement::run_seconds : &Measurement::epoch_seconds;
   if (!(best.*field)) return "";
   const char* most = best.run_seconds && best.observed.run_may_end_early ? "at most " : "";
