@@ -121,8 +121,10 @@ TEST_F(Checks, ReducedPrecisionMustAgreeWithFp32) {
 TEST_F(Checks, ThroughputFailsOnlyWhenFarTooSlowTwice) {
   TuneCommand();
   EXPECT_EQ(Failed("-- --speed 0.5"), Words{"throughput"});
-  EXPECT_EQ(Failed("-- --speed 0.85"), Words{});
-  EXPECT_THAT(Said("throughput"), StartsWith("warn"));
+  for (const std::string speed : {"0.85", "0.78", "0.7"}) {
+    EXPECT_EQ(Failed("-- --speed " + speed), Words{});
+    EXPECT_THAT(Said("throughput"), StartsWith("warn")) << speed;
+  }
   EXPECT_EQ(Failed("--keep kept -- --do slow_once"), Words{});
   EXPECT_THAT(Said("throughput"), HasSubstr("may have been noise"));
   EXPECT_EQ(Failed("-- --do sag"), Words{});

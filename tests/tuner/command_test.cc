@@ -118,6 +118,16 @@ TEST_F(UsersCommand, RanksThatAreNoKnobStillCountInTheGlobalBatch) {
   EXPECT_EQ(tuned["best"]["config"]["replicas"], 2);
 }
 
+TEST_F(UsersCommand, TodaysRunTimeStandsOnlyBesideOneThatWasShownToDiffer) {
+  const auto summary = [&](const std::string& speed) {
+    return Unwrapped(Run("--fresh --keep kept -o t.yaml --threads 1 --allocator default --set s=" +
+                         speed + Trainer() + R"(--speed {s=1} --facts {"run_steps":1000})")
+                         .out);
+  };
+  EXPECT_THAT(summary("2"), ::testing::ContainsRegex("The run takes [0-9.]+ [a-z]+ instead of"));
+  EXPECT_THAT(summary("1"), ::testing::ContainsRegex("The run takes [0-9.]+ [a-z]+\\."));
+}
+
 TEST_F(UsersCommand, AKnobWithoutEffectIsNamed) {
   EXPECT_THAT(Finding(Tune("--threads 2", "--do own_threads").Json(), "no_effect"),
               HasSubstr("threads=2 had no effect"));

@@ -51,7 +51,7 @@ Check CheckGpuHealth(const Preflight& preflight);
 bool CrashedInRehearsal(const Measurement& soak);
 
 // How the logarithm of this job's speed differs from one process to the next. Needs a good soak.
-double SpreadBetweenRuns(const Preflight& preflight);
+double SpreadBetweenRuns(const Preflight& preflight, const Measurement* further);
 
 // So far below the tuned figure that, seen twice, it fails the job.
 bool IsFarTooSlow(const Preflight& preflight, const Measurement& run);

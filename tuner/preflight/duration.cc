@@ -53,9 +53,10 @@ std::string Breakdown(const Measurement& run) {
 }  // namespace
 
 // No single soak shows it. It is as in the tune's own repeats, and never less than on a quiet host.
-double SpreadBetweenRuns(const Preflight& preflight) {
+double SpreadBetweenRuns(const Preflight& preflight, const Measurement* further) {
   constexpr double kLeast = 0.05;
-  std::vector<double> logs{std::log(preflight.soak->result.samples_per_second)};
+  std::vector<double> logs;
+  if (further != nullptr) logs.push_back(std::log(further->samples_per_second));
   for (const Measurement& run :
        preflight.tuned ? preflight.options.file->runs : std::vector<Measurement>()) {
     if (run.ok() && run.config == preflight.config)
@@ -75,7 +76,7 @@ std::optional<Estimate> ForecastSeconds(const Preflight& preflight) {
   const double training = (*steps - 1) * SecondsAllTold(run);
   const double within =
       run.interval ? std::log(run.interval->high / run.samples_per_second) / kZ95 : 0;
-  const double factor = std::exp(kZ90 * std::hypot(within, SpreadBetweenRuns(preflight)));
+  const double factor = std::exp(kZ90 * std::hypot(within, SpreadBetweenRuns(preflight, &run)));
   const double startup =
       run.startup_seconds.value_or(soak->steps.front().at_seconds) + run.once_seconds.value_or(0);
   return Estimate{startup + training, {startup + training / factor, startup + training * factor}};

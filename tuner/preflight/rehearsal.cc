@@ -19,7 +19,7 @@ std::string WhatWasMet(const Observed& seen) {
   (seen.evaluations ? met : missed).emplace_back("evaluation");
   (seen.checkpoints ? met : missed).emplace_back("checkpoint");
   (seen.epochs_seen ? met : missed).emplace_back("second epoch");
-  const std::string well = met.empty() ? "" : fmt::format("Ran well: {}.", fmt::join(met, ", "));
+  std::string well = met.empty() ? "" : fmt::format("Ran well: {}.", fmt::join(met, ", "));
   if (missed.empty()) return well;
   return fmt::format("{}{}Not met: {}.", well, well.empty() ? "" : " ", fmt::join(missed, ", "));
 }

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <span>
 
-#include <cmath>
 #include "base/humanize.h"
 #include "search/domain/measurement.h"
 #include "tuner/preflight/checks.h"
@@ -66,7 +66,8 @@ Check CheckThroughput(const Preflight& preflight) {
   const Soak* soak = preflight.good_soak();
   if (soak == nullptr) return Skipped(preflight.WhyNoGoodSoak());
   const double rate = soak->result.samples_per_second;
-  const double spread = SpreadBetweenRuns(preflight);
+  // A slow soak must not count as a sign of noise, and so excuse itself.
+  const double spread = SpreadBetweenRuns(preflight, nullptr);
   Check check;
   if (!preflight.tuned) {
     check.Add(

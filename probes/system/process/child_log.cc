@@ -61,7 +61,8 @@ std::vector<std::string> OwnLines(std::string_view text) {
 
 // The place of the innermost frame of the user's own code in the last Python traceback.
 std::optional<size_t> UsersFrame(const std::vector<std::string>& lines) {
-  for (size_t i = lines.size(); i-- > 0 && !HasAny(lines[i], {"Traceback (most recent"});) {
+  for (size_t i = lines.size(); i-- > 0;) {
+    if (HasAny(lines[i], {"Traceback (most recent"})) break;
     if (HasAny(lines[i], {"File \""}) &&
         !HasAny(lines[i], {"-packages/", "/lib/python", "/autotune_hook/", "File \"<"})) {
       return i;
