@@ -136,7 +136,7 @@ void FindShortSteps(const Measurement& run, Findings& findings) {
   if (run.observed.torch.empty() || run.step_seconds >= kShortSeconds) return;
   findings.push_back(
       {"short_steps",
-       fmt::format("A step takes only {}, and autotune's hook adds up to about 0.1 ms to each. The "
+       fmt::format("A step takes only {}, and autotune's hook adds up to about 0.2 ms to each. The "
                    "real run is that much faster; --metric times a command without the hook.",
                    FormatSeconds(run.step_seconds))});
 }

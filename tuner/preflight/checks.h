@@ -50,7 +50,7 @@ Check CheckGpuHealth(const Preflight& preflight);
 // True if the steps ran well, and it was what a rehearsal brought forward that failed.
 bool CrashedInRehearsal(const Measurement& soak);
 
-// How the logarithm of this job's speed differs from one process to the next. Needs a good soak.
+// How the logarithm of this job's speed differs among the tune's runs and a further one, if given.
 double SpreadBetweenRuns(const Preflight& preflight, const Measurement* further);
 
 // So far below the tuned figure that, seen twice, it fails the job.
