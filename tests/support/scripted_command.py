@@ -62,9 +62,9 @@ def send(event, rank=0, **fields):
 send("ready", ranks=args.ranks * args.nodes)
 facts = {"threads": threads, "workers": args.j, "counted_by": "dataloader", "evaluations": 1}
 send("facts", observed={**facts, "torch": "2.0.0", "steps_by": "optimizer", **args.facts})
-if action == "slow_once" and not os.path.exists("kept/was_slow"):
+if action in ("slow_once", "dip_once") and not os.path.exists("kept/was_slow"):
     open("kept/was_slow", "w").close()
-    compute *= 2
+    compute *= 2 if action == "slow_once" else 1.3
 if action == "drift":
     with open(os.environ["RECORD"]) as record:
         compute *= 1.3 if len(record.readlines()) > 4 else 1

@@ -47,6 +47,7 @@ class Checks : public CommandCli {
   json document_;
 };
 
+using ::testing::AllOf;
 using ::testing::StartsWith;
 
 TEST_F(Checks, AHealthyJobPassesAndWhatDidNotRunSaysSkipped) {
@@ -126,7 +127,10 @@ TEST_F(Checks, ThroughputFailsOnlyWhenFarTooSlowTwice) {
     EXPECT_THAT(Said("throughput"), StartsWith("warn")) << speed;
   }
   EXPECT_EQ(Failed("--keep kept -- --do slow_once"), Words{});
-  EXPECT_THAT(Said("throughput"), HasSubstr("may have been noise"));
+  EXPECT_THAT(Said("throughput"), AllOf(StartsWith("warn"), HasSubstr("may have been noise")));
+  std::filesystem::remove(folder_.path() / "kept/was_slow");
+  EXPECT_EQ(Failed("--keep kept -- --do dip_once"), Words{});
+  EXPECT_THAT(Said("throughput"), AllOf(StartsWith("pass"), HasSubstr("may have been noise")));
   EXPECT_EQ(Failed("-- --do sag"), Words{});
   EXPECT_THAT(Said("throughput"), HasSubstr("sagged"));
   EXPECT_EQ(Failed("-- --speed fast"), Words{"throughput"});

@@ -53,8 +53,8 @@ bool CrashedInRehearsal(const Measurement& soak);
 // How the logarithm of this job's speed differs among the tune's runs and a further one, if given.
 double SpreadBetweenRuns(const Preflight& preflight, const Measurement* further);
 
-// So far below the tuned figure that, seen twice, it fails the job.
-bool IsFarTooSlow(const Preflight& preflight, const Measurement& run);
+// So far below the tuned figure that a second run should say whether it was noise.
+bool IsSlow(const Preflight& preflight, const Measurement& run);
 
 // Of the whole run, with a 90% interval. Nothing without a length or a good soak.
 std::optional<Estimate> ForecastSeconds(const Preflight& preflight);

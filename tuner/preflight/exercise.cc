@@ -170,9 +170,9 @@ bool Exercise(Preflight& preflight, const Say& say) {
   // A command may start ranks that its config knows nothing of.
   if (preflight.good_soak() != nullptr && Count(preflight.config, knob::kReplicas) == 1)
     TimeAllReduce(preflight, say);
-  if (preflight.good_soak() != nullptr && IsFarTooSlow(preflight, preflight.soak->result)) {
-    say("that was far below the tuned speed; once more in a fresh process");
-    if (const auto again = RunSoak(preflight, std::min(seconds, kDefaultSoakSeconds) / 2)) {
+  if (preflight.good_soak() != nullptr && IsSlow(preflight, preflight.soak->result)) {
+    say("that was below the tuned speed; once more in a fresh process");
+    if (const auto again = RunSoak(preflight, std::min(seconds, kDefaultSoakSeconds))) {
       preflight.second_run = again->result;
     }
   }

@@ -79,7 +79,7 @@ struct Preflight {
   std::string no_all_reduce;  // Why there is none.
   std::optional<Soak> soak;
   std::string no_soak;
-  std::optional<Measurement> second_run;  // After a soak that was far too slow.
+  std::optional<Measurement> second_run;  // After a soak that was slow.
   std::vector<Comparison> comparisons;    // Runs without what slowed the soak.
 
   // The soak, if its steps ran to the end.

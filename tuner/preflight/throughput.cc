@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "base/humanize.h"
 #include "search/domain/measurement.h"
@@ -48,11 +49,41 @@ void FindSag(std::span<const SoakStep> steps, double spread, Check& check) {
                                       FormatNumber(early), FormatNumber(late)));
 }
 
-}  // namespace
-
 bool IsFarTooSlow(const Preflight& preflight, const Measurement& run) {
   return preflight.tuned &&
          run.samples_per_second <= kFarTooSlow * preflight.tuned->samples_per_second;
+}
+
+// A shared host slows down for seconds at a time, so one slow run is not enough for a warning.
+void JudgeSecondRun(const Preflight& preflight, const Measurement& first, const Measurement& second,
+                    Check& check) {
+  if (!second.ok()) {
+    check.Add(Grade::kFail, "A second run failed: " + second.message);
+    return;
+  }
+  const std::string said = "A second run gave " + FormatNumber(second.samples_per_second);
+  if (IsSlow(preflight, second)) {
+    const bool fails = IsFarTooSlow(preflight, first) && IsFarTooSlow(preflight, second);
+    check.Add(fails ? Grade::kFail : Grade::kWarn,
+              said +
+                  ". Look for other work on this host and for slow storage; if the job has "
+                  "changed, tune it again.");
+  } else {
+    check.Add(IsFarTooSlow(preflight, first) ? Grade::kWarn : Grade::kPass,
+              said + ", so that may have been noise.");
+  }
+}
+
+}  // namespace
+
+bool IsSlow(const Preflight& preflight, const Measurement& run) {
+  if (!preflight.tuned) return false;
+  const double rate = run.samples_per_second;
+  const double within = std::log(run.interval.value_or(Interval{rate, rate}).high / rate);
+  // A slow run must not count as a sign of noise, and so excuse itself.
+  const double noise = std::hypot(SpreadBetweenRuns(preflight, nullptr), within);
+  return IsFarTooSlow(preflight, run) ||
+         rate <= SlowShare(noise) * preflight.tuned->samples_per_second;
 }
 
 Check CheckThroughput(const Preflight& preflight) {
@@ -66,8 +97,6 @@ Check CheckThroughput(const Preflight& preflight) {
   const Soak* soak = preflight.good_soak();
   if (soak == nullptr) return Skipped(preflight.WhyNoGoodSoak());
   const double rate = soak->result.samples_per_second;
-  // A slow soak must not count as a sign of noise, and so excuse itself.
-  const double spread = SpreadBetweenRuns(preflight, nullptr);
   Check check;
   if (!preflight.tuned) {
     check.Add(
@@ -77,28 +106,17 @@ Check CheckThroughput(const Preflight& preflight) {
             FormatNumber(rate)));
   } else {
     const double tuned = preflight.tuned->samples_per_second;
-    const double within =
-        std::log(soak->result.interval.value_or(Interval{rate, rate}).high / rate);
-    check.Add(rate <= SlowShare(std::hypot(spread, within)) * tuned ? Grade::kWarn : Grade::kPass,
+    check.Add(Grade::kPass,
               fmt::format("{} samples/s, {:.0f}% of the tuned {}.", FormatNumber(rate),
                           100 * rate / tuned, FormatNumber(tuned)));
   }
-  if (const std::optional<Measurement>& again = preflight.second_run; again && !again->ok()) {
-    check.Add(Grade::kFail, "A second run failed: " + again->message);
-  } else if (again) {
-    const bool twice = IsFarTooSlow(preflight, *again);
-    check.Add(twice ? Grade::kFail : Grade::kWarn,
-              fmt::format("A second run gave {}{}.", FormatNumber(again->samples_per_second),
-                          twice ? ". Look for other work on this host and for slow storage; if the "
-                                  "job has changed, tune it again"
-                                : ", so that may have been noise"));
-  }
+  if (preflight.second_run) JudgeSecondRun(preflight, soak->result, *preflight.second_run, check);
   if (soak->result.observed.ended_by_itself.has_value()) {
     check.Add(Grade::kWarn,
               fmt::format("The command ended by itself after {}, before the soak was over.",
                           Plural(soak->steps.size(), "step")));
   }
-  FindSag(soak->steps, spread, check);
+  FindSag(soak->steps, SpreadBetweenRuns(preflight, nullptr), check);
   return check;
 }
 
