@@ -57,7 +57,8 @@ endif()
 
 autotune_test(search_tests
   SOURCES search/doubt_test.cc search/forecast_test.cc search/knobs_test.cc search/nodes_test.cc
-    search/problem_test.cc search/search_test.cc search/space_test.cc search/statistics_test.cc search/tuner_test.cc
+    search/problem_test.cc search/sameness_test.cc
+    search/search_test.cc search/space_test.cc search/statistics_test.cc search/tuner_test.cc
   LIBRARIES autotune_search autotune_public_search)
 add_executable(search_benchmark benchmarks/search_benchmark.cc)
 target_link_libraries(search_benchmark PRIVATE autotune_search)
@@ -86,7 +87,7 @@ target_link_libraries(embedded PRIVATE autotune_public_search autotune_steps)
 autotune_test(probes_tests
   SOURCES probes/books_test.cc probes/grants_test.cc probes/memory_watch_test.cc
     probes/protocol_test.cc probes/sampler_test.cc probes/table_test.cc probes/cluster/launcher_test.cc
-    probes/command/hook_test.cc probes/command/placeholders_test.cc
+    probes/command/hook_test.cc probes/command/placeholders_test.cc probes/command/routing_test.cc
   LIBRARIES autotune_probes)
 autotune_test(tuner_tests
   SOURCES base/fields_test.cc tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
@@ -102,11 +103,12 @@ foreach(tests probes_tests tuner_tests command_tests)
   add_dependencies(${tests} autotune scripted_worker stand_in_driver stand_in_nvml)
 endforeach()
 
-foreach(file cluster/mpi_test.py hook/exits_test.py hook/facts_test.py hook/faults_test.py
+foreach(file cluster/mpi_test.py hook/audit_test.py hook/exits_test.py hook/facts_test.py
+    hook/faults_test.py hook/flags_test.py hook/switches_test.py
     hook/gpu_test.py hook/plan_test.py hook/startup_test.py hook/steps_test.py kit/run_test.py
     packages/first_use_test.py packages/setup_test.py probes/sandbox/fallback_test.py
     probes/sandbox/redirect_test.py probes/sandbox/traces_test.py structure/rooms_test.py
-    tuner/changed_script_test.py
+    tuner/bare_call_test.py tuner/changed_script_test.py
     tuner/completion_test.py tuner/early_end_test.py tuner/gpu_hosts_test.py tuner/input_test.py
     tuner/limits_test.py tuner/nothing_lost_test.py tuner/outputs_test.py tuner/report_test.py
     tuner/rehearsal_test.py tuner/secrets_test.py tuner/whole_run_test.py)

@@ -12,4 +12,7 @@ dependencies:
   - jsonargparse=4.37.0  # With the next two, for LightningCLI.
   - docstring_parser=0.18.0
   - typeshed-client=2.4.0
+  - hydra-core=1.3.7  # This and the next two are parsers in which flags are found.
+  - absl-py=2.5.0
+  - click=8.5.0
   - openmpi=5.0.11

@@ -18,15 +18,16 @@ add_library(autotune_tuner STATIC
   preflight/shared_memory.cc preflight/throughput.cc
   reporting/documents.cc reporting/live_display.cc reporting/trace.cc
   reporting/exports/exports.cc reporting/exports/frameworks.cc reporting/exports/sbatch.cc
-  reporting/exports/shell.cc reporting/exports/tf_cnn_benchmarks.cc
+  reporting/exports/python.cc reporting/exports/shell.cc reporting/exports/tf_cnn_benchmarks.cc
   reporting/exports/tf_cnn_models.cc
   reporting/html/charts.cc reporting/html/html.cc reporting/html/plot.cc reporting/html/report.cc
   reporting/terminal/build_progress.cc reporting/terminal/forecast_text.cc
   reporting/terminal/job_text.cc reporting/terminal/layout.cc
   reporting/terminal/print.cc reporting/terminal/progress.cc reporting/terminal/results_text.cc
   reporting/terminal/scaling_text.cc reporting/terminal/sketches.cc
-  reporting/terminal/tune_summary.cc
-  tuning/first_run.cc tuning/measure.cc tuning/side_trials.cc tuning/trial_runner.cc tuning/tune.cc)
+  reporting/terminal/tune_summary.cc reporting/terminal/verdict.cc
+  tuning/budget.cc tuning/first_run.cc tuning/measure.cc tuning/offers.cc tuning/side_trials.cc
+  tuning/trial_runner.cc tuning/tune.cc tuning/vetting.cc)
 # The JSON library's header takes most of each file's time to compile.
 set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 # yaml-cpp's target got its namespace in 0.8.

@@ -125,7 +125,17 @@ class TrialWatch {
     peak_in_ = doing;
   }
 
+  // The hook rehearses an audited run unasked, after its fourth step.
+  bool IsAuditOver() {
+    constexpr size_t kLeastSteps = 4;
+    constexpr size_t kMostSteps = 40;
+    has_seen_enough_ = steps_ >= kLeastSteps && books_.HasSample();
+    const std::string& rehearsal = feed_.observed().rehearsal;
+    return has_seen_enough_ && (rehearsal.empty() || rehearsal == "done" || steps_ > kMostSteps);
+  }
+
   bool IsOver() {
+    if (trial_.auditing != Auditing::kNot) return IsAuditOver();
     constexpr size_t kStepsPerJudging = 50;  // To judge many short steps takes CPU time from them.
     if (!has_seen_enough_ &&
         (steps_ > judged_steps_ + judged_steps_ / kStepsPerJudging || status_.all_ended)) {
@@ -288,6 +298,8 @@ class TrialWatch {
       result.observed.Set(name, text != nullptr ? secrets_.Hide(*text) : value);
     }
     result.observed.gpu_reports = feed_.observed().gpu_reports;
+    result.observed.script = feed_.observed().script;
+    result.observed.audit = feed_.observed().audit;
     if (result.ok() && (bound_.is_users || bound_.cluster || trial_.purpose == Purpose::kSoak))
       feed_.ObserveSlowestRank(result.observed);
     if (bound_.is_users && result.ok()) books_.ObserveBatches(feed_.replicas(), result.observed);

@@ -162,6 +162,10 @@ void Fields(Visitor& v, Device& device) {
   v.IfSet("allocator_retries", device.allocator_retries);
 }
 
+// The first has the fields of a ScriptSurvey, and the second those of a part of an Audit.
+inline constexpr const char* kScriptEvent = "script";
+inline constexpr const char* kAuditEvent = "audit";
+
 struct Compiling {
   static constexpr const char* kName = "compiling";
   bool active = false;

@@ -20,6 +20,13 @@ std::string CauseIn(const std::string& message) {
   return says_more ? lines.front() + " Last error: " + heading[1] : lines.front();
 }
 
+void Append(const Audit& part, Audit& whole) {
+  std::ranges::copy(part.samples, std::back_inserter(whole.samples));
+  std::ranges::copy(part.draws, std::back_inserter(whole.draws));
+  std::ranges::copy(part.updates, std::back_inserter(whole.updates));
+  std::ranges::copy(part.saved, std::back_inserter(whole.saved));
+}
+
 }  // namespace
 
 void StepFeed::ReadOutput(const Metric& metric, int64_t samples) {
@@ -114,6 +121,10 @@ void StepFeed::Handle(const nlohmann::json& event, std::vector<protocol::Step>& 
     repeats_.Add(rank, ReadFields<protocol::Samples>(event));
   } else if (name == protocol::Lines::kName) {
     slow_lines_[rank] = ReadFields<protocol::Lines>(event).lines;
+  } else if (name == protocol::kScriptEvent && rank == 0) {
+    observed_.script = ReadFields<ScriptSurvey>(event);
+  } else if (name == protocol::kAuditEvent) {
+    Append(ReadFields<Audit>(event), observed_.audit);
   }
 }
 

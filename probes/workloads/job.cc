@@ -2,6 +2,9 @@
 
 #include <variant>
 
+#include <fmt/format.h>
+
+#include "base/input_error.h"
 #include "probes/ranks/local/worker_info.h"
 #include "probes/workloads/command/command_options.h"
 #include "probes/workloads/command/command_workload.h"
@@ -39,6 +42,8 @@ Objective ObjectiveOf(const Job& job) {
       .memory_limit_bytes = on_gpus ? limits.device_memory_bytes : limits.host_memory_bytes,
       .headroom = job.options.headroom.value_or(kDefaultHeadroom),
       .todays_config = trusts_baseline ? std::optional(baseline->candidates.back()) : std::nullopt,
+      .todays_bytes =
+          job.first_run && !job.options.headroom ? job.first_run->memory_bytes : std::nullopt,
       .batch_limits = job.problem.batch_limits,
       .observed_limits = job.problem.observed_limits,
       .limits_each_replica = job.problem.limits_each_replica,
@@ -70,8 +75,25 @@ Job MakeJob(const JobOptions& options, const std::shared_ptr<Cluster>& cluster) 
 
 void LearnFrom(const Measurement& first_run, Job& job) {
   job.workload->Learn(first_run);
+  if (first_run.ok()) job.first_run = first_run;
   Pose(job);
-  if (first_run.ok() && !job.options.headroom) job.objective.todays_bytes = first_run.memory_bytes;
+}
+
+void DropRoute(KnobName knob, Job& job) {
+  job.workload->DropRoute(knob);
+  Pose(job);
+}
+
+void FindListedKnobs(Job& job) {
+  if (job.survey.set_aside.empty() || !job.survey.today) return;
+  const std::optional<Measurement> run =
+      job.workload->Start(job.supervision())->Run({job.problem.space.At(0), Purpose::kExplore});
+  if (!run) return;
+  if (!run->ok()) {
+    throw InputError(fmt::format("the command must run as it is to show how it takes {}, but {}",
+                                 job.survey.set_aside.front(), run->message));
+  }
+  LearnFrom(*run, job);
 }
 
 void NoteGpusUsed(std::span<const Measurement> runs, Job& job) {

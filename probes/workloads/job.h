@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,7 +30,8 @@ struct Job {
   Description description;
   Problem problem;
   Objective objective;
-  std::vector<Finding> warnings;  // They are printed first, and kept among the findings.
+  std::vector<Finding> warnings;         // They are printed first, and kept among the findings.
+  std::optional<Measurement> first_run;  // If it succeeded.
 
   const WorkloadTraits& traits() const { return survey.traits; }
   Supervision supervision() const {
@@ -42,6 +44,13 @@ Job MakeJob(const JobOptions& options, const std::shared_ptr<Cluster>& cluster);
 
 // Poses the problem again, with what a run of today's config showed. Throws InputError.
 void LearnFrom(const Measurement& first_run, Job& job);
+
+// Poses the problem again without the knob's present flag or switch. Throws InputError.
+void DropRoute(KnobName knob, Job& job);
+
+// For a job with no search: if a listed knob has no placeholder, this runs the command once to find
+// its flag or switch. Throws InputError.
+void FindListedKnobs(Job& job);
 
 // For a job that had no first run: narrows its site to the GPUs that these runs used.
 void NoteGpusUsed(std::span<const Measurement> runs, Job& job);

@@ -20,7 +20,11 @@ enum class Changes : uint8_t {
   kNothing,
   kBatch,  // The knob is a factor of the global batch.
   kPrecision,
+  kOrder,  // Of the samples.
 };
+
+// The word for it in --allow and in an offer.
+std::string ToString(Changes changes);
 
 // What has to be made anew for a knob to take another value.
 enum class Rebuild : uint8_t {
@@ -59,6 +63,8 @@ struct Knob {
   Rebuild rebuild = Rebuild::kTraining;
 
   bool is_environment = false;  // It reaches any process through environment variables.
+  bool is_findable = false;     // A script's own flag or a switch of the hook may carry it.
+  bool is_of_loader = false;    // It is an argument of a DataLoader.
   // A command's config holds the value that was observed, even if the command cannot be given one.
   bool is_always_recorded = false;
   std::string in_pytorch;  // How to set it in a script, for an export that cannot express it.

@@ -64,7 +64,7 @@ bool SplitsBatch(KnobName knob) {
 bool ChangesLearning(const Config& config, const Config& reference) {
   return GlobalBatch(config) != GlobalBatch(reference) ||
          std::ranges::any_of(KnobTable(), [&](const Knob& knob) {
-           return knob.changes == Changes::kPrecision &&
+           return knob.changes != Changes::kNothing && knob.changes != Changes::kBatch &&
                   Text(config, knob.name) != Text(reference, knob.name);
          });
 }

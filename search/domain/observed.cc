@@ -64,6 +64,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("slowest_rank", observed.slowest_rank);
   visit("slowest_rank_ratio", observed.slowest_rank_ratio);
   visit("steps_by", observed.steps_by);
+  visit("switch_error", observed.switch_error);
   visit("torch", observed.torch);
   visit("torch_by_host", observed.torch_by_host);
 }
@@ -96,6 +97,12 @@ void Observed::Set(const std::string& name, const Value& value) {
   ForEachFact(*this, [&](std::string_view own_name, auto& field) {
     if (own_name == name && Assign(field, value)) others.erase(name);
   });
+}
+
+std::optional<Value> Observed::ValueOf(KnobName knob) const {
+  if (knobs.contains(knob)) return knobs.at(knob);
+  const auto other = others.find(knob);
+  return other != others.end() ? std::optional(other->second) : std::nullopt;
 }
 
 std::vector<std::pair<std::string, Value>> Observed::Facts() const {

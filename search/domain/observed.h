@@ -7,8 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "search/domain/audit.h"
 #include "search/domain/config.h"
 #include "search/domain/gpu_report.h"
+#include "search/domain/script_survey.h"
 #include "search/domain/value.h"
 
 namespace autotune {
@@ -90,11 +92,19 @@ struct Observed {
   std::string slowest_host;
   std::optional<double> slowest_rank_ratio;
 
+  // The flags and switches. Files hold only the first of these.
+  std::string switch_error;
+  ScriptSurvey script;
+  Audit audit;
+
   // A program may report any fact. Those without a field of their type are kept here.
   std::map<std::string, Value> others;
 
   // Takes a fact under the name that it has in events and files.
   void Set(const std::string& name, const Value& value);
+
+  // The value that took effect, also of a knob whose name is not reserved.
+  std::optional<Value> ValueOf(KnobName knob) const;
 
   // Every fact under that name: the knobs in their order, and then the rest by name.
   std::vector<std::pair<std::string, Value>> Facts() const;

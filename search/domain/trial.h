@@ -16,6 +16,13 @@ enum class Purpose : uint8_t {
   kSoak,     // For a set time, to see what a short look cannot.
 };
 
+// An audited run of a command is not timed. It reports what it trains on, learns and saves.
+enum class Auditing : uint8_t {
+  kNot,
+  kExact,
+  kNudged,  // From weights that were moved by a rounding error.
+};
+
 // A soak goes on for up to twice its time to see this many: a loss can take some 30 to overflow.
 inline constexpr size_t kSoakSteps = 40;
 
@@ -35,6 +42,7 @@ struct Trial {
   double seconds_to_see = 0;
   // Debugging modes or autocast, with commas between, that are switched off to learn their cost.
   std::string without;
+  Auditing auditing = Auditing::kNot;
 };
 
 }  // namespace autotune

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -27,6 +28,13 @@ struct Effect {
 struct Challenger {
   Measurement result;
   Speedup speedup;
+};
+
+// A config that is faster than the best, and changes the training in ways that were not allowed.
+struct Offer {
+  std::vector<std::string> changes;
+  Measurement result;
+  Speedup speedup;  // Over the baseline. It has no interval if it was timed only once.
 };
 
 struct Recommendation {

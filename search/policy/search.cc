@@ -144,6 +144,17 @@ std::vector<Rated> Search::Candidates() const {
   return ranking;
 }
 
+std::optional<Config> Search::Leader() const {
+  const std::vector<Rated> candidates = Candidates();
+  return candidates.empty() ? std::nullopt : std::optional(candidates.front().measured.config);
+}
+
+std::vector<Config> Search::Finalists() const {
+  if (confirmation_) return confirmation_->finalists();
+  const std::optional<Measurement> best = Recommend().best;
+  return best ? std::vector{best->config} : std::vector<Config>();
+}
+
 void Search::PlanConfirmation(double elapsed_seconds) {
   const std::vector<Rated> candidates = Candidates();
   if (candidates.empty()) return;

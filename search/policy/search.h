@@ -44,6 +44,12 @@ class Search {
   // Why exploring ended, once it has.
   std::optional<Stopped> stopped() const { return exploration_.stopped(); }
 
+  const std::vector<Measurement>& probes() const { return log_.probes(); }
+  // The best of them so far.
+  std::optional<Config> Leader() const;
+  // Once exploring has ended: the configs that may yet be recommended, the likeliest first.
+  std::vector<Config> Finalists() const;
+
   // At any time. A rival wins only once the least rounds have confirmed it.
   Recommendation Recommend() const;
 

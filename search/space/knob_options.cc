@@ -45,6 +45,7 @@ KnobOptions FitToSurvey(KnobOptions options, const Survey& survey) {
   };
   // A workload with a config of its own records knobs that it cannot be given.
   if (options.tuned && survey.today) return options;
+  for (const std::string& knob : survey.set_aside) options.listed.erase(knob);
   for (auto& [knob, choices] : options.listed) fit(knob, choices.values);
   for (auto& [knob, value] : options.baseline) fit(knob, {&value, 1});
   for (ChoicesByKnob& row : options.rows) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "search/domain/choices.h"
 #include "search/domain/config.h"
+#include "search/domain/knob_table.h"
 #include "search/domain/parallelism.h"
 #include "search/space/survey.h"
 
@@ -20,6 +22,7 @@ struct KnobOptions {
   std::optional<Config> tuned;      // A tuned file's config, which is then the only one.
   ByKnob<std::string> origins;      // Where each of those knobs was named, for messages.
   BatchLimits limits;
+  std::set<Changes> allowed;  // From --allow.
 };
 
 // Throws InputError, which starts with `origin`, unless the knob is among `known`.

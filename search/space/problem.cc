@@ -140,6 +140,7 @@ void PoseSearchFromToday(const Survey& survey, const KnobOptions& knobs, Problem
       .given = true,
       .may_win = limits.Allow(GlobalBatch(today.config)) && IsAllowed(today.config, knobs.listed),
       .assumed = today.assumed};
+  problem.implied = today.config;
 }
 
 void PoseSearchFromDefaults(const Survey& survey, const KnobOptions& knobs, Problem& problem) {

@@ -41,6 +41,12 @@ struct Survey {
   ByKnob<std::string> refusals;    // For a knob that it cannot be given, the reason and the remedy.
   ByKnob<Binding> bindings;        // The knobs that it can be given another value of.
 
+  // Knobs that the user has listed, and for which a first run has yet to find a flag or a switch,
+  // or whose flags and switches have all failed.
+  std::vector<std::string> set_aside;
+  Config tried_last;           // It is slow to try, so only the search's leader gets this change.
+  std::vector<Config> offers;  // Changes of the training that are not allowed, and may well pay.
+
   std::optional<Today> today;
   BaselineDefaults defaults;     // How a knob is filled that is not listed.
   bool needs_first_run = false;  // A run of today's config would show more than is known.

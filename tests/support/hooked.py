@@ -78,8 +78,11 @@ class HookTest(unittest.TestCase):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(textwrap.dedent(text))
 
-    def run_script(self, text, command=(sys.executable, "train.py"), python_path=(HOOK,)):
-        """Writes the text to train.py, and runs the command to its end."""
+    def run_script(self, text, command=(sys.executable, "train.py"), python_path=(HOOK,), **asked):
+        """Writes the text to train.py, and runs the command to its end.
+
+        Further arguments are variables for it. One that is None is left out.
+        """
         self.write("train.py", text)
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryDirectory())
@@ -95,11 +98,12 @@ class HookTest(unittest.TestCase):
                 "OMP_NUM_THREADS": "1",
                 "PYTHONDONTWRITEBYTECODE": "1",
                 "PYTHONPATH": os.pathsep.join(map(str, python_path)),
+                **asked,
             }
             process = subprocess.Popen(
                 command,
                 cwd=self.folder,
-                env={**os.environ, **variables},
+                env={k: v for k, v in {**os.environ, **variables}.items() if v is not None},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,

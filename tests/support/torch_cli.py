@@ -44,13 +44,17 @@ TWO_RANKS = f"{sys.executable} -m torch.distributed.run --standalone --nproc-per
 
 
 class TorchCli(Cli):
+    switches = "off"  # Most tests are of one placeholder, and need no other knob in the search.
+
     def write(self, text, prelude=PRELUDE):
         (self.folder / "train.py").write_text(prelude + textwrap.dedent(text))
 
     def on_script(self, line, arguments="", status=0, python=sys.executable):
         self.environment["GLOO_SOCKET_IFNAME"] = "lo"
         command = words_of(f"{python} train.py {arguments}")
-        return self.run_json([*words_of(line), "--json", "--", *command], status)
+        return self.run_json(
+            [*words_of(line), "--switches", self.switches, "--json", "--", *command], status
+        )
 
     def line_of(self, text):
         lines = (self.folder / "train.py").read_text().splitlines()

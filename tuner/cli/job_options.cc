@@ -6,6 +6,8 @@
 
 #include "base/given.h"
 #include "base/input_error.h"
+#include "base/names.h"
+#include "base/strings.h"
 #include "probes/ranks/cluster/launcher.h"
 #include "probes/workloads/table/table.h"
 #include "probes/workloads/table/table_workload.h"
@@ -36,6 +38,7 @@ void AddRows(const std::string& path, KnobOptions& knobs) {
 KnobOptions ReadKnobOptions(const Options& options) {
   constexpr int64_t kMostSamples = int64_t{1} << 30;
   KnobOptions knobs = options.Knobs();
+  knobs.allowed = ReadAllowed(options);
   knobs.searches = options.subcommand == "tune";
   knobs.limits = {options.Count("global_batch", 1, kMostSamples),
                   options.Count("max_global_batch", 1, kMostSamples)};
@@ -79,6 +82,20 @@ ClusterOptions ReadClusterOptions(const Options& options) {
 }
 
 }  // namespace
+
+std::set<Changes> ReadAllowed(const Options& options) {
+  const auto parse = [](const std::string& list) {
+    const std::vector<Changes> kinds{Changes::kPrecision, Changes::kBatch, Changes::kOrder};
+    std::vector<std::string> names;
+    for (const Changes kind : kinds) names.push_back(ToString(kind));
+    std::set<Changes> allowed;
+    for (const std::string& word : Split(list, ','))
+      allowed.insert(
+          kinds[std::ranges::find(names, ParseChoice("change", word, names)) - names.begin()]);
+    return allowed;
+  };
+  return options.Parsed("allow", parse).value_or(std::set<Changes>());
+}
 
 CommonOptions ReadCommonOptions(const Options& options) {
   CommonOptions common{

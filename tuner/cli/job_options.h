@@ -22,4 +22,7 @@ inline JobOptions ReadJobOptions(const Options& options) {
 // Throws if an option is given that only a command can have.
 void RefuseCommandOptions(const Options& options);
 
+// The changes of the training that --allow names.
+std::set<Changes> ReadAllowed(const Options& options);
+
 }  // namespace autotune

@@ -39,6 +39,13 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"replay", "CSV", "A recorded table stands in for the hardware", "Workload", timing},
       {"job", "YAML", "Take options from a file; flags win", "Workload", with_knobs},
 
+      {"allow",
+       "CHANGES",
+       "What may change in the training: precision, batch, order",
+       kCommandGroup,
+       {"tune", "check", "run", "export"}},
+      {"switches", "on|off", "Find its flags, and switch what has none (default: on)",
+       kCommandGroup, probing},
       {"env", "NAME=VALUE", "A variable for the command; it may hold placeholders", kCommandGroup,
        probing},
       {"map", "KNOB:VALUE=ARGS", "A value stands for arguments: 'precision:bf16=--amp'",
@@ -72,7 +79,7 @@ std::vector<OptionSpec> MakeOptionTable() {
 
       {"to",
        "TARGET",
-       "env, torchrun, sbatch, transformers, lightning, deepspeed or tf_cnn_benchmarks",
+       "python, env, torchrun, sbatch, transformers, lightning, deepspeed or tf_cnn_benchmarks",
        "Output",
        {"export"}},
 
@@ -161,6 +168,7 @@ std::string OptionSpec::flag() const {
 const std::vector<SubcommandSpec>& SubcommandTable() {
   static const std::vector<SubcommandSpec> kCommands = {
       {"tune", "Find the fastest config, and confirm it (the default command)",
+       "  autotune -- python train.py --bs 32\n"
        "  autotune --model resnet18 --image-size 32 --global-batch 256 --budget 1m\n"
        "  autotune --model vgg16 --gpus 2\n"
        "  autotune --model-file net.pt --input 3x224x224 --data images/\n"

@@ -162,15 +162,18 @@ CommandOptions ReadCommandOptions(const Options& options) {
                          .probing = ReadProbeSettings(options, {}),
                          .sandbox = ReadSandboxOptions(options),
                          .rehearses = ReadRehearsing(options),
+                         .finds_knobs = !options.Has("switches") || options.Flag("switches"),
                          .synthetic_arguments = options.Text("synthetic_args")};
   if (options.Has("compare_model"))
     command.compared_model = ReadModelOptions(options, options.Typed("compare_model"));
   return command;
 }
 
-CommandOptions ReadCommandOptions(const Options& options, const CommandRecord& recorded) {
-  const CommandRecord whole = WithSecrets(recorded);
-  return {.command = CommandOf(whole),
+CommandOptions ReadCommandOptions(const Options& options, const TunedFile& file) {
+  const CommandRecord whole = WithSecrets(file.record.workload.command);
+  UserCommand command = CommandOf(whole);
+  if (file.command) command.routes = file.command->routes;
+  return {.command = command,
           .probing = ReadProbeSettings(options, whole.probing),
           .more_arguments = options.words,
           .sandbox = ReadSandboxOptions(options),

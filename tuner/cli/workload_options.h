@@ -6,6 +6,7 @@
 #include "probes/workloads/common/workload_record.h"
 #include "probes/workloads/model/model_options.h"
 #include "tuner/cli/options.h"
+#include "tuner/formats/tuned_file.h"
 
 namespace autotune {
 
@@ -18,6 +19,6 @@ ModelOptions ReadModelOptions(const Options& options, std::optional<Setting> nam
 CommandOptions ReadCommandOptions(const Options& options);
 
 // The same for a command that a tuned file records. What follows -- is then added to it.
-CommandOptions ReadCommandOptions(const Options& options, const CommandRecord& recorded);
+CommandOptions ReadCommandOptions(const Options& options, const TunedFile& file);
 
 }  // namespace autotune

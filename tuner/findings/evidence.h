@@ -28,6 +28,9 @@ struct Evidence {
   double wall_seconds = 0;
   std::vector<Comparison> comparisons;
   Scaling scaling;
+  std::vector<std::string> audited;  // The knobs whose change in the best keeps the training.
+  std::vector<Offer> offers;
+  std::vector<Finding> dropped;  // The flags and switches that were given up, with the reasons.
 
   // Each of these four is null if there is no such run. Only a tune has a best and a baseline.
   const Measurement* best() const;

@@ -14,6 +14,7 @@ Findings DiagnoseSpeed(const Evidence& evidence) {
 
 Findings Diagnose(const Evidence& evidence) {
   Findings findings = evidence.job.warnings;
+  std::ranges::copy(evidence.dropped, std::back_inserter(findings));
   for (const auto find : {FindFailures, FindDoubts, FindChangesToLearning, FindCommandSurprises,
                           FindOnCluster, FindInScript, FindCostsBesideSteps}) {
     find(evidence, findings);

@@ -106,10 +106,11 @@ void FindBatchNorm(const Config& best, const Measurement* baseline, Findings& fi
 
 void FindChangesToLearning(const Evidence& evidence, Findings& findings) {
   const Measurement* best = evidence.best();
+  const bool is_audited = std::ranges::count(evidence.audited, knob::kBatchSize.str()) > 0;
   if (const Measurement* baseline = evidence.baseline(); best != nullptr && baseline != nullptr) {
     FindGlobalBatch(*best, *baseline, findings);
     FindPrecision(*best, *baseline, findings);
-    FindChangedGradient(*best, *baseline, findings);
+    if (!is_audited) FindChangedGradient(*best, *baseline, findings);
     FindChangedLength(*best, *baseline, findings);
   }
   const Measurement* run = evidence.subject();

@@ -8,6 +8,7 @@
 #include "search/domain/knob_names.h"
 #include "search/domain/measurement.h"
 #include "search/policy/confirmation.h"
+#include "search/policy/recommendation.h"
 #include "tuner/formats/values.h"
 
 namespace autotune {
@@ -42,6 +43,19 @@ template <typename Visitor>
 void Fields(Visitor& v, Speedup& speedup) {
   v.Required("ratio", speedup.ratio);
   v.IfSet("interval", speedup.interval);
+}
+
+template <typename Visitor>
+void Fields(Visitor& v, Offer& offer) {
+  v.Required("changes", offer.changes);
+  v.Required("result", offer.result);
+  v.Required("speedup", offer.speedup);
+}
+
+template <typename Visitor>
+void Fields(Visitor& v, Effect& effect) {
+  v.Required("change", effect.change);
+  v.Required("ratio", effect.ratio);
 }
 
 template <typename Visitor>

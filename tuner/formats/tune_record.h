@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "probes/workloads/common/hardware_record.h"
+#include "probes/workloads/common/route.h"
 #include "probes/workloads/common/workload_record.h"
 #include "search/analysis/scaling.h"
 #include "search/domain/config.h"
@@ -50,11 +51,15 @@ struct TuneRecord {
   std::optional<Config> config;  // Only a tuned file has this copy of the best one, to be edited.
   WorkloadRecord workload;
   HardwareRecord hardware;
+  Routes bindings;
   std::optional<ResultRecord> best;
   std::optional<ResultRecord> baseline;
   bool confirmed = false;
   std::optional<Speedup> speedup;
   std::string reason;
+  std::vector<Effect> effects;
+  std::vector<std::string> audited;  // These changes of the best were seen to keep the training.
+  std::vector<Offer> offers;
   std::optional<ResultRecord> best_unchanged;
   std::optional<ResultRecord> challenger;
   std::optional<ResultRecord> synthetic;
@@ -76,11 +81,15 @@ void Fields(Visitor& v, TuneRecord& tune) {
   v.IfSet("config", tune.config);
   v.Required("workload", tune.workload);
   v.Required("hardware", tune.hardware);
+  v.IfSet("bindings", tune.bindings);
   v.Required("best", tune.best);
   v.Always("baseline", tune.baseline);
   v.Always("confirmed", tune.confirmed);
   v.Always("speedup", tune.speedup);
   v.IfSet("reason", tune.reason);
+  v.IfSet("effects", tune.effects);
+  v.IfSet("audited", tune.audited);
+  if (v.When(!tune.bindings.empty())) v.Always("offers", tune.offers);
   v.IfSet("best_unchanged", tune.best_unchanged);
   v.IfSet("challenger", tune.challenger);
   v.IfSet("synthetic", tune.synthetic);

@@ -57,6 +57,9 @@ TunedFile TunedFileOf(const TuneRecord& record) {
   const Config& best = record.best->config;
   TunedFile file{record, EditedConfig(record.config.value_or(best), best), *record.best};
   if (!record.workload.command.arguments.empty()) file.command = CommandOf(record.workload.command);
+  for (const auto& [knob, route] : record.bindings) {
+    if (file.command && route.is_found()) file.command->routes[knob] = route;
+  }
   for (const auto& [knob, value] : Difference(file.config, best)) {
     if (!file.command || file.command->Takes(knob)) continue;
     throw InputError(
@@ -80,6 +83,24 @@ TunedFile TunedFileOf(const TuneRecord& record) {
                                       ToString(Difference(file.config, best)))});
   }
   return file;
+}
+
+void AcceptOffer(const std::set<Changes>& allowed, TunedFile& file) {
+  const auto is_allowed = [&](const std::string& change) {
+    return std::ranges::any_of(allowed, [&](Changes kind) { return ToString(kind) == change; });
+  };
+  const auto offer = std::ranges::find_if(file.record.offers, [&](const Offer& candidate) {
+    return std::ranges::all_of(candidate.changes, is_allowed);
+  });
+  if (offer == file.record.offers.end()) {
+    file.warnings.push_back(
+        {"no_offer", "The tuned file has no offer that --allow accepts, so its config stands."});
+    return;
+  }
+  file.config = With(file.config, Difference(offer->result.config, file.best.config));
+  file.best = offer->result;
+  if (!offer->speedup.interval)
+    file.warnings.push_back({"unconfirmed", "The offer was timed only once."});
 }
 
 Recommendation RecommendationOf(const TunedFile& file) {
@@ -108,6 +129,8 @@ std::string FormatTunedFile(TuneRecord record, const std::string& headline) {
       {{"format", "Tuned by autotune. " + headline},
        {"config", "The settings to train with. You may edit them; the rest is the record."},
        {"workload", "What was tuned, and where."},
+       {"bindings", "How each knob reaches the command."},
+       {"offers", "Faster still, but they change the training. `run --allow` accepts them."},
        {"best", "Times are in seconds for an optimizer step; intervals are 95%."},
        {"probes", "Every config that the search tried."},
        {"confirmation", "The finalists and the baseline, timed again in turns."}});

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "probes/workloads/command/user_command.h"
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
+#include "search/domain/knob_table.h"
 #include "search/domain/measurement.h"
 #include "search/policy/recommendation.h"
 #include "tuner/formats/tune_record.h"
@@ -35,6 +37,9 @@ bool IsTunedFile(const std::filesystem::path& path);
 
 // Throws InputError, also for a newer format.
 TunedFile ReadTunedFile(const std::filesystem::path& path);
+
+// Changes the config to the fastest offer that is allowed, or warns that there is none.
+void AcceptOffer(const std::set<Changes>& allowed, TunedFile& file);
 
 // Both throw InputError.
 TunedFile TunedFileOf(const TuneRecord& record);

@@ -88,7 +88,8 @@ Preflight PlanPreflight(const PreflightOptions& options) {
   if (!preflight.lack.empty()) return preflight;
 
   try {
-    const Job& job = preflight.job.emplace(MakeJob(options.job, preflight.cluster));
+    Job& job = preflight.job.emplace(MakeJob(options.job, preflight.cluster));
+    FindListedKnobs(job);
     if (job.problem.space.size() > 1) throw InputError("check takes one value for each knob");
     preflight.config = job.problem.space.At(0);
     preflight.gpus_needed = job.site.gpus.size();

@@ -92,7 +92,8 @@ struct Preflight {
   int64_t Seen(std::optional<int64_t> Observed::* fact) const;
 };
 
-// From the tuned file, or from the flags. Runs nothing. Throws InputError.
+// From the tuned file, or from the flags. It runs nothing, unless a listed knob has to be found in
+// the command. Throws InputError.
 Preflight PlanPreflight(const PreflightOptions& options);
 
 // Runs the all-reduce, the soak and, if need be, a second run, and says a line before each. It

@@ -26,9 +26,12 @@ TuneRecord RecordOfTune(const TuneResult& result, const Findings& findings) {
   const Recommendation& found = *evidence.recommendation;
   TuneRecord record{.workload = job.description.record,
                     .hardware = job.site.record,
+                    .bindings = job.description.routes,
                     .confirmed = found.confirmed,
                     .speedup = found.speedup,
                     .reason = Reason(found),
+                    .audited = evidence.audited,
+                    .offers = evidence.offers,
                     .synthetic = ResultOf(Companion::kSyntheticData, evidence),
                     .compared = ResultOf(Companion::kBuiltInModel, evidence),
                     .scaling = evidence.scaling,
@@ -36,6 +39,7 @@ TuneRecord RecordOfTune(const TuneResult& result, const Findings& findings) {
                     .stopped = found.stopped,
                     .wall_seconds = evidence.wall_seconds,
                     .memory_limit_bytes = job.objective.memory_limit_bytes};
+  if (!record.bindings.empty()) record.effects = found.effects;
   if (found.best) record.best = ResultRecord{*found.best};
   if (found.baseline)
     record.baseline = ResultRecord{*found.baseline, job.problem.baseline->assumed};
@@ -50,9 +54,10 @@ TuneRecord RecordOfTune(const TuneResult& result, const Findings& findings) {
   // A record of exact figures holds nothing that differs from run to run.
   if (!job.traits().has_exact_figures) record.planning_seconds = result.planning_seconds;
   if (found.leave_one_out_error) record.surrogate = {*found.leave_one_out_error};
-  for (const Measurement& probe : found.probes) record.probes.push_back({probe});
-  for (size_t i = result.first_recalled; i < result.end_of_recalled; ++i)
-    record.probes[i].stored = true;
+  for (const Measurement& probe : found.probes) {
+    record.probes.push_back({probe});
+    record.probes.back().stored = result.recalled.contains(probe.config);
+  }
   for (const Measurement& run : found.confirmation_runs) record.confirmation.push_back({run});
   return record;
 }

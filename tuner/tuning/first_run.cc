@@ -1,6 +1,7 @@
 #include "tuner/tuning/first_run.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <string>
@@ -23,6 +24,20 @@ std::vector<std::string> IdsShownTo(const Job& job) {
   return ids;
 }
 
+std::string DescribeRoutes(const Routes& routes) {
+  std::vector<std::string> flags;
+  std::vector<std::string> switches;
+  for (const auto& [knob, route] : routes) {
+    if (route.via == Route::kFlag) flags.push_back(fmt::format("{} ({})", route.flag, knob));
+    if (route.via == Route::kSwitch) switches.push_back(knob);
+  }
+  std::vector<std::string> lines;
+  if (!flags.empty()) lines.push_back(fmt::format("its flags: {}", fmt::join(flags, ", ")));
+  if (!switches.empty())
+    lines.push_back(fmt::format("switches inside it: {}", fmt::join(switches, ", ")));
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
 std::optional<Measurement> RunAndLearn(Job& job, double seconds_allowed, TuningObserver& observer) {
   const auto today = [&] { return job.problem.baseline->candidates.back(); };
   const auto todays_arguments = [&] {
@@ -41,6 +56,8 @@ std::optional<Measurement> RunAndLearn(Job& job, double seconds_allowed, TuningO
     if (std::ranges::count(known, warning.kind, &Finding::kind) == 0) observer.OnWarning(warning);
   }
   result->config = today();
+  if (const std::string found = DescribeRoutes(job.description.routes); !found.empty())
+    observer.OnNote(found);
   return todays_arguments() == arguments ? result : std::nullopt;
 }
 

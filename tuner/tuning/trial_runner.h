@@ -33,6 +33,10 @@ class TrialRunner {
   std::optional<Measurement> RunAside(const Trial& trial, const std::string& subject);
   std::optional<Measurement> RunCompanion(const Companion& companion, const Measurement& like);
 
+  const Job& job() const { return job_; }
+  // The job has been posed anew, so its workload must be started anew.
+  void Restart() { running_.reset(); }
+
   // It is null for exact figures, which are a record already, and after a write has failed.
   const Store* store() const { return store_ ? &*store_ : nullptr; }
   // If the change fails, it warns and goes on without a store, so that the results still get out.

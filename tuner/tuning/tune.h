@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/stopwatch.h"
@@ -23,10 +24,8 @@ struct TuneOptions {
 };
 
 struct TuneResult {
-  Evidence evidence;  // It has a recommendation.
-  // The probes within this range of the recommendation's came from the store.
-  size_t first_recalled = 0;
-  size_t end_of_recalled = 0;
+  Evidence evidence;          // It has a recommendation.
+  std::set<Config> recalled;  // These probes came from the store.
   double planning_seconds = 0;
 };
 

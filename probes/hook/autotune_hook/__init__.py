@@ -1,12 +1,20 @@
-"""Reports the training steps of an unmodified PyTorch script to autotune.
+"""Reports the training steps of an unmodified PyTorch script to autotune, and switches inside it.
 
 The package runs in the user's Python (3.8 or later), so it may use only the standard library and
 the user's own PyTorch.
 """
 
-from . import faults, observe
+import os
+
+from . import faults, observe, script, switches
 
 
 def install() -> None:
     """Installs the hook, which costs a process next to nothing until it imports torch."""
-    faults.guarded(observe.install)
+    has_switches = "AUTOTUNE_SWITCHES" in os.environ
+    if has_switches:
+        faults.guarded(switches.install)
+    # The real training has switches and no socket, and nothing in it is observed.
+    if "AUTOTUNE_SOCKET" in os.environ or not has_switches:
+        faults.guarded(script.install)
+        faults.guarded(observe.install)

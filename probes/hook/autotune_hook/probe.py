@@ -17,5 +17,9 @@ rehearses: bool = _request.get("rehearses", False)
 evaluation_seconds: float = _request.get("evaluation_seconds", 0)
 # A rehearsal looks this long for the batch that needs most memory.
 scan_seconds: float = _request.get("scan_seconds", 0)
+# The value of each switch is read back.
+reads_switches: bool = _request.get("reads_switches", False)
+# With "exact" or "nudged", the run is made comparable with others, and is not meant to be timed.
+audit: str = _request.get("audit", "")
 # These debugging modes, or "autocast", are switched off.
 without: list[str] = _request.get("without", [])

@@ -30,6 +30,12 @@ def users_frames(frame: FrameType | None = None) -> list[FrameType]:
     return [found for found in frames(frame) if is_users(found.f_code.co_filename)]
 
 
+def calling_file() -> str:
+    """Returns the file whose code has called into the hook."""
+    paths = (frame.f_code.co_filename for frame in frames())
+    return next((path for path in paths if not path.startswith(HOOK_FOLDER)), "")
+
+
 def shown_path(path: str) -> str:
     """Returns the path from the working directory, if the file is below that."""
     relative = os.path.relpath(path)

@@ -11,7 +11,9 @@
 #include "base/strings.h"
 #include "probes/ranks/bound_trial.h"
 #include "probes/ranks/local/ranks.h"
+#include "probes/workloads/command/flag_guesses.h"
 #include "probes/workloads/command/launch_hints.h"
+#include "probes/workloads/command/routing.h"
 
 namespace autotune {
 namespace {
@@ -31,11 +33,15 @@ EnvironmentChanges TrackersOff(const fs::path& scratch) {
 }
 
 // What the hook is asked to do. probes/hook/autotune_hook/probe.py explains the keys.
-nlohmann::json RequestToHook(const Trial& trial, Rehearsing rehearsing) {
+nlohmann::json RequestToHook(const CommandJob& job, const Trial& trial, Rehearsing rehearsing) {
+  const bool is_audited = trial.auditing != Auditing::kNot;
+  const char* audit = trial.auditing == Auditing::kNudged ? "nudged" : "exact";
   const bool is_soak = trial.purpose == Purpose::kSoak;
   const double evaluation_seconds = is_soak ? 3 : 0.7;
-  return {{"traces_lines", true},
-          {"scatters", true},
+  return {{"traces_lines", !is_audited},
+          {"scatters", !is_audited},
+          {"reads_switches", job.reads_switches},
+          {"audit", is_audited ? audit : ""},
           {"rehearses", rehearsing != Rehearsing::kNot},
           {"evaluation_seconds", rehearsing == Rehearsing::kFully ? evaluation_seconds : 0},
           {"scan_seconds", is_soak ? std::max(5.0, trial.soak_seconds / 4) : 0},
@@ -49,9 +55,7 @@ void AddHook(const Config& config, const nlohmann::json& request, const fs::path
   for (const std::string mode : request["without"]) {
     if (Lower(mode) != mode) environment[mode] = mode == "TORCH_DISTRIBUTED_DEBUG" ? "OFF" : "0";
   }
-  const std::string others =
-      environment.contains("PYTHONPATH") ? environment["PYTHONPATH"] : Environment("PYTHONPATH");
-  environment["PYTHONPATH"] = folder.string() + (others.empty() ? "" : ":" + others);
+  AddHookToPath(folder, environment);
   nlohmann::json expected = nlohmann::json::object();
   for (const KnobName knob : {knob::kBatchSize, knob::kAccumulation, knob::kReplicas}) {
     if (config.contains(knob)) expected[knob.str()] = Count(config, knob);
@@ -71,6 +75,7 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config,
   if (job.hides_gpus) command.environment["CUDA_VISIBLE_DEVICES"] = "";
   command.environment.try_emplace("PYTHONUNBUFFERED", "1");  // Its last lines must reach the log.
   if (!job.metric) AddHook(config, request, place.scratch / kHookName, command.environment);
+  if (job.surveys_script) command.environment["AUTOTUNE_FLAGS"] = PatternOfFlagNames();
 
   LaunchSpec spec{.is_users = true, .reads_output = job.metric.has_value()};
   if (job.sandbox) spec.sandbox = {job.sandbox->kept(), group};
@@ -137,7 +142,7 @@ void Interpret(const CommandJob& job, Measurement& result) {
 BoundTrial BindToCommand(const CommandJob& job, const Trial& trial, Rehearsing rehearsing) {
   constexpr double kRehearsalSeconds = 30;
   const Config& config = trial.config;
-  const nlohmann::json request = RequestToHook(trial, rehearsing);
+  const nlohmann::json request = RequestToHook(job, trial, rehearsing);
   const Command typed = Instantiate(job.command, config, {}, {"SCRATCH"});
   std::random_device random;
   const std::string group = fmt::format("autotune-{:08x}{:08x}", random(), random());

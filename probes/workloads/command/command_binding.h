@@ -27,6 +27,8 @@ struct CommandJob {
   std::shared_ptr<Cluster> cluster;
   std::optional<bool> rehearses;  // As the user has said.
   std::string only_in_probes;     // Those of probe_arguments that the real run does not get.
+  bool surveys_script = false;    // The hook is to report the script's flags and switches.
+  bool reads_switches = false;
 };
 
 enum class Rehearsing : uint8_t { kNot, kWithWholeEvaluations, kFully };

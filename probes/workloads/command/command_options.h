@@ -28,6 +28,7 @@ struct CommandOptions {
   std::vector<std::string> more_arguments;  // Probes get these too, but no file records them.
   SandboxOptions sandbox;
   std::optional<bool> rehearses;  // By default it does if there is a sandbox.
+  bool finds_knobs = true;        // Flags and switches are looked for.
   std::optional<std::string> synthetic_arguments;
   std::optional<ModelOptions> compared_model;
 };

@@ -27,6 +27,7 @@
 #include "probes/workloads/command/readiness.h"
 #include "probes/workloads/command/today.h"
 #include "probes/workloads/command/user_command.h"
+#include "probes/workloads/command/worth_trying.h"
 #include "probes/workloads/common/host_problems.h"
 #include "probes/workloads/common/workload_record.h"
 #include "search/domain/choices.h"
@@ -126,6 +127,9 @@ void CommandWorkload::Settle() {
   site_.record.versions.torch = history_.seen.torch;
   job_.gpus = site_.shown;
   job_.hides_gpus = !site_.granted.gpus.empty() && site_.shown.empty();
+  job_.surveys_script = options_.finds_knobs && !job_.metric && !has_run_ && !knobs.tuned &&
+                        (knobs.searches || !KnobsToFind().empty());
+  job_.reads_switches = job_.surveys_script || !command.routes.empty() || !found_.today().empty();
   if (knobs.tuned) {
     today_ = {*knobs.tuned};  // The rest was settled when it was tuned.
     return;
@@ -134,14 +138,25 @@ void CommandWorkload::Settle() {
     if (!command.Takes(knob)) throw InputError(WhyNotTaken(knob));
   }
   today_ = FindToday(command, knobs, options_.mapped, history_.seen, site_.machine);
+  today_.config = With(found_.today(), today_.config);
+  command.routes = found_.routes();
   const bool baseline_sets_environment = std::ranges::any_of(KnobTable(), [&](const Knob& knob) {
     return knob.is_environment && knobs.baseline.contains(knob.name);
   });
   if (knobs.searches && !baseline_sets_environment) command.today = today_.config;
 }
 
+std::vector<std::string> CommandWorkload::KnobsToFind() const {
+  std::vector<std::string> knobs = FindableKnobs();
+  std::erase_if(knobs, [&](const std::string& knob) {
+    return !common_.knobs.listed.contains(knob) || job_.command.Takes(knob);
+  });
+  return knobs;
+}
+
 bool CommandWorkload::HasOwnThreads() const {
   return history_.seen.own_threads && !job_.command.Mentions(knob::kThreads) &&
+         !job_.command.routes.contains(knob::kThreads) &&
          !common_.knobs.listed.contains(knob::kThreads);
 }
 
@@ -177,6 +192,15 @@ Survey CommandWorkload::TakeSurvey() const {
     } else {
       survey.refusals[knob] = WhyNotTaken(knob);
     }
+  }
+
+  if (lessons_->today && common_.knobs.searches) {
+    AddFoundKnobs(command, *lessons_->today, common_.knobs, survey);
+  } else {
+    for (const auto& [knob, route] : command.routes) survey.bindings[knob] = {};
+  }
+  for (const std::string& knob : KnobsToFind()) {
+    if (job_.surveys_script || found_.today().contains(knob)) survey.set_aside.push_back(knob);
   }
 
   // Workers that were asked for are tried as far as they leave the CPUs idle.
@@ -230,7 +254,24 @@ Description CommandWorkload::Describe() const {
           .record = {.command = RecordOf(job_.command, options_.probing)},
           .code = Fingerprint(history_.seen.code + NamedFiles(example_arguments_) +
                               HiddenValues(job_.command)),
-          .sandbox = DescribeSandbox()};
+          .sandbox = DescribeSandbox(),
+          .routes = AllRoutes()};
+}
+
+Routes CommandWorkload::AllRoutes() const {
+  const UserCommand& command = job_.command;
+  Routes routes = command.routes;
+  if (!options_.finds_knobs) return routes;
+  for (const auto& [knob, value] : today_.config) {
+    if (command.Takes(knob))
+      routes.try_emplace(knob, {command.Mentions(knob) ? "placeholder" : "environment"});
+  }
+  return routes;
+}
+
+void CommandWorkload::DropRoute(KnobName knob) {
+  found_.Drop(knob);
+  Settle();
 }
 
 std::unique_ptr<RunningWorkload> CommandWorkload::Start(const Supervision& supervision) const {
@@ -246,9 +287,11 @@ void CommandWorkload::Learn(const Measurement& first_run) {
     history_.shown = site_.shown;
     least_work_ = LeastWorkShownBy(first_run);
     lessons_->today = first_run;
+    if (job_.surveys_script) found_ = FoundKnobs(options_.command, first_run, common_.knobs.listed);
     // To wait as long in every probe would leave no time for the search.
     if (first_run.observed.rehearsal == "unfinished") lessons_->rehearsing = Rehearsing::kNot;
   }
+  has_run_ = true;
   history_.ran_out_of_memory = first_run.status == Status::kOutOfMemory;
   Settle();
 }

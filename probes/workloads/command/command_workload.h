@@ -13,6 +13,7 @@
 #include "probes/workloads/command/command_options.h"
 #include "probes/workloads/command/command_runs.h"
 #include "probes/workloads/command/command_site.h"
+#include "probes/workloads/command/found_knobs.h"
 #include "probes/workloads/common/common_options.h"
 #include "probes/workloads/common/site.h"
 #include "probes/workloads/common/workload.h"
@@ -24,7 +25,8 @@
 
 namespace autotune {
 
-// The user's own command. A knob reaches it through a placeholder or through the environment.
+// The user's own command. A knob reaches it through a placeholder, a flag that was found, a switch
+// of the hook or the environment.
 class CommandWorkload : public Workload {
  public:
   // Throws InputError.
@@ -38,11 +40,15 @@ class CommandWorkload : public Workload {
   std::unique_ptr<RunningWorkload> Start(const Supervision& supervision) const override;
   std::vector<Companion> Companions() const override { return companions_; }
   void Learn(const Measurement& first_run) override;
+  void DropRoute(KnobName knob) override;
   std::optional<Command> CommandFor(const Config& config) const override;
 
  private:
   // Chooses the site and today's config by what has been seen so far.
   void Settle();
+  // The listed knobs that only a flag or a switch can carry.
+  std::vector<std::string> KnobsToFind() const;
+  Routes AllRoutes() const;
   std::string DescribeSandbox() const;
   Binding BindingOf(const std::string& knob) const;
   // True if the script sets its threads itself, and the user has not asked for others.
@@ -56,6 +62,8 @@ class CommandWorkload : public Workload {
 
   // What the first run showed.
   CommandHistory history_;
+  bool has_run_ = false;
+  FoundKnobs found_;
   std::optional<LeastWork> least_work_;
   std::shared_ptr<CommandLessons> lessons_ = std::make_shared<CommandLessons>();
 

@@ -8,6 +8,7 @@
 #include "base/input_error.h"
 #include "base/names.h"
 #include "probes/system/knob_environment.h"
+#include "probes/workloads/command/routing.h"
 #include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
 #include "search/domain/parallelism.h"
@@ -109,7 +110,8 @@ std::optional<int64_t> UserCommand::NodesToday() const {
 bool UserCommand::Takes(KnobName knob) const {
   const Knob* row = FindKnob(knob);
   return (row != nullptr && row->is_environment) ||
-         (knob == knob::kReplicas && replicas_choose_gpus) || Mentions(knob);
+         (knob == knob::kReplicas && replicas_choose_gpus) || routes.contains(knob) ||
+         Mentions(knob);
 }
 
 Command Instantiate(const UserCommand& command, const Config& config, const std::vector<Gpu>& gpus,
@@ -124,6 +126,7 @@ Command Instantiate(const UserCommand& command, const Config& config, const std:
     made.environment[name] =
         fmt::format("{}", fmt::join(Expand(command, value, config, scratch), " "));
   }
+  ApplyRoutes(command.routes, config, made);
   if (config != command.today) {
     if (config.contains(knob::kThreads)) {
       made.environment.merge(ThreadEnvironment(Count(config, knob::kThreads)));

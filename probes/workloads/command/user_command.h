@@ -11,6 +11,7 @@
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/process/process_tree.h"
 #include "probes/workloads/command/placeholders.h"
+#include "probes/workloads/common/route.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 
@@ -32,6 +33,7 @@ struct UserCommand {
   bool replicas_choose_gpus = false;
   // Where it uses only some of the GPUs that it can see: their places in that list.
   std::vector<int64_t> gpus_used;
+  Routes routes;  // Of the knobs for which a flag or a switch was found.
 
   // Those of the arguments, then those of the environment. Throws InputError for a near miss.
   std::vector<Placeholder> Placeholders() const;

@@ -9,6 +9,7 @@
 
 #include "probes/ranks/running_workload.h"
 #include "probes/system/process/process_tree.h"
+#include "probes/workloads/common/route.h"
 #include "probes/workloads/common/site.h"
 #include "probes/workloads/common/workload_record.h"
 #include "search/domain/config.h"
@@ -25,6 +26,7 @@ struct Description {
   std::string code;
   std::string files;
   std::string sandbox;  // What keeps its probes from changing files; "" if it changes none.
+  Routes routes;        // Only a command has them.
 };
 
 // Another workload that is timed once beside the best config.
@@ -64,6 +66,9 @@ class Workload {
 
   // Takes the run that its survey asked for. The site and the survey may then differ.
   virtual void Learn(const Measurement& /*first_run*/) {}
+
+  // Gives up the flag or the switch that was found for a knob. Another may take its place.
+  virtual void DropRoute(KnobName /*knob*/) {}
 
   // What the user would type to train with this config, if there is such a command.
   virtual std::optional<Command> CommandFor(const Config& /*config*/) const { return std::nullopt; }

@@ -52,7 +52,8 @@ size_t GpusToCheck(const Options& options, const HostOptions& host, const TunedF
 }
 
 void TakeTunedFile(const Options& options, PreflightOptions& preflight) {
-  options.Refuse({"model", "model_file", "env", "map"}, "the tuned file says what is trained");
+  options.Refuse({"model", "model_file", "env", "map", "switches"},
+                 "the tuned file says what is trained");
   TunedFile& file = preflight.file.emplace(OpenTunedFile(options));
   const std::string origin = options.Text("file").value_or("");
   const WorkloadRecord& workload = file.record.workload;
@@ -61,7 +62,7 @@ void TakeTunedFile(const Options& options, PreflightOptions& preflight) {
   }
   if (file.command) {
     RequireDirectory(file);
-    preflight.job.workload = ReadCommandOptions(options, workload.command);
+    preflight.job.workload = ReadCommandOptions(options, file);
   } else {
     if (!options.words.empty())
       throw InputError("this file has no command for the arguments after --");
@@ -97,6 +98,7 @@ PreflightOptions ReadPreflightOptions(const Options& options) {
   if (options.Has("file")) {
     TakeTunedFile(options, preflight);
   } else {
+    options.Refuse({"allow"}, "it accepts an offer of a tuned file");
     preflight.job = ReadJobOptions(options);
     preflight.gpus_needed = GpusAskedFor(preflight.job.common.host);
   }

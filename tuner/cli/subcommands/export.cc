@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/write_file.h"
 #include "probes/system/knob_environment.h"
+#include "probes/workloads/command/routing.h"
 #include "probes/workloads/common/hardware_record.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
@@ -38,6 +39,7 @@ ExportSource SourceOf(const TunedFile& file, const std::filesystem::path& path) 
                       .host_memory_bytes = file.best.host_memory_bytes};
   if (file.command) {
     source.command = TunedCommand(file, {}, "autotune-run");
+    source.command.environment.erase(kSwitchesVariable);  // It means nothing without the hook.
     source.user_command = file.command;
     return source;
   }
@@ -60,7 +62,9 @@ int RunExport(const Options& options) {
     RequireOutput(*output, "an export to " + *name, std::bind_front(IsExportTo, *name), options);
   const TunedFile file = OpenTunedFile(options);
 
-  const Export result = ExportTo(*name, SourceOf(file, options.Text("file").value_or("")));
+  ExportSource source = SourceOf(file, options.Text("file").value_or(""));
+  source.allowed = options.Text("allow").value_or("");
+  const Export result = ExportTo(*name, source);
   for (const auto& [setting, advice] : result.not_expressed) {
     Warn({"not_expressed", fmt::format("{} cannot express {}: {}.", *name, setting, advice)});
   }

@@ -43,6 +43,7 @@ int RunMeasure(const Options& options) {
     return kExitDone;
   }
 
+  FindListedKnobs(job);
   LiveDisplay display(clock, files.trace.has_value());
   const Evidence evidence = Measure(job, rounds, watch_seconds, display);
   display.Finish();

@@ -2,6 +2,7 @@
 
 #include "base/input_error.h"
 #include "search/domain/finding.h"
+#include "tuner/cli/job_options.h"
 #include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
@@ -12,6 +13,7 @@ TunedFile OpenTunedFile(const Options& options) {
     throw InputError("name the tuned file, as in: autotune " + options.subcommand + " tuned.yaml");
   }
   TunedFile file = ReadTunedFile(*path);
+  if (options.Has("allow")) AcceptOffer(ReadAllowed(options), file);
   for (const Finding& warning : file.warnings) Warn(warning);
   return file;
 }

@@ -17,6 +17,7 @@
 #include "probes/ranks/cluster/cluster.h"
 #include "probes/ranks/cluster/host.h"
 #include "probes/ranks/cluster/launcher.h"
+#include "probes/ranks/local/hook_files.h"
 #include "probes/system/hardware/gpu_choice.h"
 #include "probes/system/hardware/hardware.h"
 #include "probes/system/knob_environment.h"
@@ -25,6 +26,7 @@
 #include "probes/workloads/command/command_record.h"
 #include "probes/workloads/command/launch_hints.h"
 #include "probes/workloads/command/readiness.h"
+#include "probes/workloads/command/routing.h"
 #include "probes/workloads/common/common_options.h"
 #include "probes/workloads/common/site.h"
 #include "probes/workloads/find_cluster.h"
@@ -83,6 +85,19 @@ fs::path LastingScratch(const fs::path& directory, bool dry_run) {
   return name;
 }
 
+// The switches only make the training faster, so it goes on without them if it must.
+void AddHook(const fs::path& store, Command& command) {
+  try {
+    AddHookToPath(LastingHook(store / "hooks"), command.environment);
+  } catch (const std::exception& error) {
+    command.environment.erase(kSwitchesVariable);
+    Warn({"switch_dropped",
+          fmt::format("The switches are left out, since their files cannot be written ({}). Set "
+                      "XDG_STATE_HOME to a folder that can.",
+                      error.what())});
+  }
+}
+
 }  // namespace
 
 int RunRun(const Options& options) {
@@ -92,7 +107,7 @@ int RunRun(const Options& options) {
         "this file was not tuned on a command of yours, so there is none to run; `autotune "
         "export` gives its settings in other tools' words");
   }
-  CommandOptions recorded = ReadCommandOptions(options, file.record.workload.command);
+  CommandOptions recorded = ReadCommandOptions(options, file);
   recorded.sandbox.allows_writes = true;  // This is the real training.
   file.command = recorded.command;
   const fs::path& directory = file.command->directory;
@@ -122,6 +137,7 @@ int RunRun(const Options& options) {
     command.environment["CUDA_VISIBLE_DEVICES"] = "";
   }
   command.arguments.insert(command.arguments.end(), options.words.begin(), options.words.end());
+  if (command.environment.contains(kSwitchesVariable)) AddHook(common.store_folder, command);
   const Secrets secrets({});
   const std::string typed = ShellLine(command);
   if (cluster) command = OnCluster(command, *cluster, Count(file.config, knob::kNodes));

@@ -33,6 +33,7 @@
 #include "tuner/reporting/terminal/print.h"
 #include "tuner/reporting/terminal/results_text.h"
 #include "tuner/reporting/terminal/tune_summary.h"
+#include "tuner/reporting/terminal/verdict.h"
 #include "tuner/tuning/tune.h"
 
 namespace autotune {
@@ -78,7 +79,10 @@ std::string WriteTunedFile(const fs::path& path, const TuneRecord& record,
   if (Spares(path, *evidence.recommendation)) {
     return fmt::format("{} holds an earlier result and was left as it is.\n", path.string());
   }
-  ReplaceFile(path, FormatTunedFile(record, Headline(*evidence.recommendation)));
+  ReplaceFile(path,
+              FormatTunedFile(record, HasVerdict(record) ? VerdictHeadline(record)
+                                                         : Headline(*evidence.recommendation)));
+  if (HasVerdict(record)) return NextCommands(record, path);
   if (evidence.job.traits().is_users_program) {
     return fmt::format("Wrote {}\nTo train with it: {} && {}\n", path.string(),
                        ShellWords({"autotune", "check", path}),
@@ -137,6 +141,10 @@ TuneOutcome TuneOne(const TuneCall& call, const Options& options) {
   if (json) {
     if (!call.is_one_of_several) Print(stdout, Dump(document, 2) + '\n');
     if (!found.best) Print(stderr, DescribeFindings(findings));
+  } else if (HasVerdict(record)) {
+    PrintBold(stdout, '\n' + Wrap(VerdictHeadline(record), 2));
+    Print(stdout, VerdictDetails(record, *files.tuned) + DescribeComparisons(evidence) +
+                      DescribeFindings(FindingsBesideVerdict(record)));
   } else {
     PrintBold(stdout, '\n' + Wrap(Headline(found), 2));
     Print(stdout, DescribeTune(job, found, evidence.wall_seconds) + DescribeComparisons(evidence) +

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "base/strings.h"
+#include "probes/workloads/command/routing.h"
 #include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
 
@@ -13,6 +14,8 @@ namespace {
 // Values that every tool has unless it is told otherwise. The worker's on a GPU are not PyTorch's.
 bool IsPlain(const std::string& knob, const ExportSource& source) {
   const Knob* row = FindKnob(knob);
+  if (source.user_command && source.user_command->routes.contains(knob))
+    return source.user_command->routes.at(knob).today == source.config.at(knob);
   if (knob == knob::kFused && !source.user_command) return Text(source.config, knob) == "off";
   return row != nullptr && row->DefaultOn(source.device != "cpu") == source.config.at(knob);
 }
@@ -28,6 +31,11 @@ std::string Advice(const std::string& knob, const ExportSource& source) {
   }
   return row != nullptr && !row->in_pytorch.empty() ? row->in_pytorch
                                                     : "set it in your training script";
+}
+
+std::string SwitchAdvice(const std::string& target) {
+  return target == "python" ? "a library makes what it changes, so only `autotune run` can set it"
+                            : "`export --to python` gives the lines that set it";
 }
 
 }  // namespace
@@ -55,10 +63,28 @@ void Settings::TakeCommand(bool arguments) {
   left_out.environment.clear();
   (arguments ? left_out : carried).arguments.clear();
   for (const auto& [knob, value] : source.config) {
-    if (!left_out.Mentions(knob) && (carried.Mentions(knob) || !source.user_command->Takes(knob))) {
+    if (const auto route = carried.routes.find(knob); route != carried.routes.end()) {
+      const bool is_carried = arguments && route->second.via == Route::kFlag;
+      if (is_carried || value == route->second.today) {
+        taken_.insert(knob);
+      } else {
+        taken_.erase(knob);
+      }
+    } else if (!left_out.Mentions(knob) &&
+               (carried.Mentions(knob) || !source.user_command->Takes(knob))) {
       taken_.insert(knob);
     }
   }
+}
+
+Config Settings::Switched() const {
+  if (!source.user_command) return {};
+  const Routes& routes = source.user_command->routes;
+  Config changes = RoutedChanges(routes, source.config);
+  std::erase_if(changes, [&](const auto& change) {
+    return routes.at(change.first).via != Route::kSwitch || !HasEffect(change.first, source.config);
+  });
+  return changes;
 }
 
 std::vector<std::string> Settings::Left() const {
@@ -71,6 +97,7 @@ std::vector<std::string> Settings::Left() const {
 
 const std::vector<ExportTarget>& ExportTargets() {
   static const std::vector<ExportTarget> kTargets{
+      {.name = "python", .write = ExportPython, .mark = "# The tuned config without autotune."},
       {"env", ExportEnv, "export [A-Za-z0-9_]+=|# The tuned config"},
       {"torchrun", ExportTorchrun, R"(.*torch(run|\.distributed\.).* "\$@"$)"},
       {.name = "sbatch", .write = ExportSbatch, .mark = "#SBATCH --job-name=tuned-"},
@@ -115,7 +142,9 @@ Export ExportTo(const std::string& target, const ExportSource& source) {
     }
   }
   for (const std::string& knob : settings.Left()) {
-    result.not_expressed.emplace_back(knob + "=" + Text(source.config, knob), Advice(knob, source));
+    result.not_expressed.emplace_back(
+        knob + "=" + Text(source.config, knob),
+        settings.Switched().contains(knob) ? SwitchAdvice(target) : Advice(knob, source));
   }
   return result;
 }

@@ -28,6 +28,7 @@ struct ExportSource {
   int64_t cpus = 1;            // On each node, as are the next two.
   size_t gpus = 0;
   std::optional<double> host_memory_bytes;
+  std::string allowed;  // As --allow has it.
 };
 
 // Hands a target the settings, and keeps track of those that it has not taken.
@@ -41,6 +42,9 @@ class Settings {
   std::string TakeWord(KnobName knob, const std::set<std::string>& expressible);
   // The knobs that the variables carry, and with `arguments` those of the command too.
   void TakeCommand(bool arguments);
+  // The values that only the hook's switches bring about.
+  Config Switched() const;
+  void Take(KnobName knob) { taken_.insert(knob); }
 
   // Something other than a knob that the target has no words for.
   void Lacks(const std::string& setting, const std::string& advice) {
@@ -76,6 +80,8 @@ Export ExportTo(const std::string& target, const ExportSource& source);
 // False for a file of the user's for the same tool, which has settings that no export has.
 bool IsExportTo(const std::string& target, const std::string& text);
 
+// In python.cc.
+std::string ExportPython(Settings& settings);
 // In shell.cc.
 std::string ExportEnv(Settings& settings);
 std::string ExportTorchrun(Settings& settings);

@@ -43,11 +43,15 @@ std::string ExportSbatch(Settings& settings) {
               ? fmt::format(", and a --mem well above the {} that a node used.\n",
                             FormatBytes(*source.host_memory_bytes))
               : ".\n";
-  text += "set -e\n" + ShellWords({OwnProgram(), "check", source.file}) + '\n';
+  const std::string file =
+      ShellWords({source.file}) +
+      (source.allowed.empty() ? "" : " " + ShellWords({"--allow", source.allowed}));
+  text += fmt::format("set -e\n{} check {}\n", ShellWords({OwnProgram()}), file);
 
   if (source.user_command) {
     settings.TakeCommand(/*arguments=*/true);
-    return text + "exec " + ShellWords({OwnProgram(), "run", source.file, "--"}) + " \"$@\"\n";
+    for (const auto& [knob, value] : settings.Switched()) settings.Take(knob);
+    return text + fmt::format("exec {} run {} -- \"$@\"\n", ShellWords({OwnProgram()}), file);
   }
   settings.Lacks("the training of a built-in model",
                  "give sbatch your own command after the script's name");

@@ -26,6 +26,7 @@
 #include "tuner/reporting/terminal/layout.h"
 #include "tuner/reporting/terminal/results_text.h"
 #include "tuner/reporting/terminal/tune_summary.h"
+#include "tuner/reporting/terminal/verdict.h"
 
 namespace autotune {
 namespace {
@@ -61,12 +62,15 @@ std::string Commands(const TunedFile& file, const std::filesystem::path& path) {
 std::string HeaderSection(const TunedFile& file, const Recommendation& result,
                           const std::filesystem::path& path) {
   const TuneRecord& record = file.record;
-  std::string html = Paragraph(DescribeWorkload(record.workload), R"(class="note")") +
-                     Element("h1", Escape(Headline(result))) + '\n' +
-                     Paragraph(DescribeHardware(record.hardware), R"(class="note")");
+  std::string html =
+      Paragraph(DescribeWorkload(record.workload), R"(class="note")") +
+      Element("h1", Escape(HasVerdict(record) ? VerdictHeadline(record) : Headline(result))) +
+      '\n' + Paragraph(DescribeHardware(record.hardware), R"(class="note")");
   for (const Finding& warning : file.warnings)
     html += Paragraph(warning.message, R"(class="warning")");
-  html += Paragraph(record.reason) + Commands(file, path);
+  const std::string details = HasVerdict(record) ? VerdictDetails(record, path) : "";
+  html += (details.empty() ? Paragraph(record.reason) : Element("pre", Escape(details))) +
+          Commands(file, path);
   return Element("header", html, R"(id="verdict")") + '\n';
 }
 

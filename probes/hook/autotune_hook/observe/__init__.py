@@ -12,11 +12,15 @@ from .exits import exit_watcher
 
 
 def _patch_torch() -> None:
-    from .. import probe
+    from .. import audit, probe
     from ..rehearse import uploads
+    from ..script import survey
     from . import compiler, modes, patches
 
+    if probe.audit:
+        audit.attach()
     patches.attach()
+    survey.attach()
     compiler.attach()
     modes.attach()
     if probe.rehearses:

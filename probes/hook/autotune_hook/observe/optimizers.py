@@ -25,6 +25,9 @@ class Optimizers:
         with optional:
             self._made.add(optimizer)
 
+    def stepped(self) -> list[Any]:
+        return [optimizer for optimizer in self._made if id(optimizer) in self._seen]
+
     def is_new(self, optimizer: Any) -> bool:
         """True the first time that it is asked about this optimizer."""
         if id(optimizer) in self._seen:

@@ -13,6 +13,7 @@ from .. import probe
 from ..channel import channel
 from ..imports import after_import
 from ..rehearse.rehearsal import END_OF_EPOCH
+from ..stack import calling_file
 from .batches import Epoch
 from .loading import note_indices
 from .tracker import Tracker
@@ -205,10 +206,10 @@ def _watch_save(module_name: str, name: str) -> None:
         return original(*args, **kwargs)
 
 
-def _note_threads(caller: str) -> None:
+def _note_threads() -> None:
     # Only the script's own call overrides OMP_NUM_THREADS. Libraries call this too, but only where
     # the variable is not set.
-    if "-packages/" not in caller:
+    if "-packages/" not in calling_file():
         tracker.facts.note(own_threads=torch.get_num_threads())
 
 
@@ -218,8 +219,7 @@ def _watch_threads() -> None:
     @replaces(torch, "set_num_threads")
     def set_own_threads(*args: Any, **kwargs: Any) -> None:
         original(*args, **kwargs)
-        caller = sys._getframe().f_back
-        notify(_note_threads, caller.f_code.co_filename if caller else "")
+        notify(_note_threads)
 
 
 def _watch_peak_resets(owner: Any) -> None:

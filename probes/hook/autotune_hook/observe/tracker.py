@@ -15,6 +15,7 @@ from ..channel import Channel
 from ..faults import guarded
 from ..plan.planner import Planner
 from ..rehearse.rehearsal import Rehearsal
+from ..script.survey import Survey
 from .batches import Batch
 from .classifier import Forward, Now, WorkClassifier
 from .clock import Clock, Timestamp
@@ -67,6 +68,7 @@ class Tracker:
         self._slow_lines = SlowLines(self._is_loose)
         self._inspection = Inspection(channel, self.facts, self._planner, self._slow_lines)
         self._is_inspecting = True
+        self._survey = Survey() if probe.reads_switches else None
         self._reporter = Reporter(channel, self.clock, self.facts, self.gpus)
         self.compile_timer = self._reporter.compile_timer
         self._step = Step(self.clock.now())
@@ -102,6 +104,8 @@ class Tracker:
             self._in_training_pass = True
             if self._is_inspecting:
                 self.inspects_layers = self._inspection.has_model = True
+                if self._survey:
+                    self._survey.add_model(model)
                 self.on_layer(model, inputs[0])
 
     def on_gradient(self) -> None:
@@ -111,6 +115,8 @@ class Tracker:
     def on_layer(self, layer: Any, inputs: Any) -> None:
         if self.inspects_layers:
             self.facts.note_layer(layer)
+            if self._survey:
+                self._survey.on_layer()
             self._syncs_in_backward |= type(layer).__name__ == "DistributedDataParallel"
             if isinstance(layer, torch.nn.DataParallel):  # Its copies exist only during a call.
                 for index in layer.device_ids:
@@ -343,6 +349,12 @@ class Tracker:
             index = self._reporter.steps_done
             self._inspection.after_step(index, step.fields, self._classifier.epoch, self._device)
             self._is_inspecting = index + 1 < INSPECTED_STEPS
+            if self._survey and not self._is_inspecting:
+                self._send_survey(self._survey)
             self._reporter.add(step)
             if probe.rehearses and self._planner.is_read:
                 self.rehearsal.after_step()
+
+    def _send_survey(self, survey: Survey) -> None:
+        self._survey, epoch = None, self._classifier.epoch
+        survey.send(self._channel, self.facts, epoch and epoch.loader, self.optimizers.stepped())

@@ -24,6 +24,7 @@ from .agreement import agreed, is_turn_to_ask
 from .worst_batch import find_worst_batches
 
 END_OF_EPOCH = object()
+_AUDITED_STEPS = 4
 _ASKING_SECONDS = 0.05
 
 
@@ -124,6 +125,8 @@ class Rehearsal:
         return batch
 
     def _is_asked_for(self) -> bool:
+        if probe.audit:  # Runs that are to be compared must end their epochs at the same step.
+            return self._steps >= _AUDITED_STEPS and not self._done
         if self._work.has_peers:
             return is_turn_to_ask(self._steps) and agreed(
                 f"rehearse/{self._steps}", self._channel.count("rehearse") > self._done

@@ -1,0 +1,40 @@
+"""Whether the model goes through torch.compile."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import torch
+
+from . import first_calls
+from .switch import Switch, Training, on_or_off
+
+
+class Compile(Switch):
+    knob = "compile"
+    subject = "model"
+
+    @staticmethod
+    def suits(training: Training) -> bool:
+        # The copies that DataParallel makes of a compiled model would all call the first.
+        is_copied = any(isinstance(layer, torch.nn.DataParallel) for layer in training.layers())
+        is_off = Compile.read(training) == "off"
+        return first_calls.is_possible and bool(training.models) and is_off and not is_copied
+
+    @staticmethod
+    def read(training: Training) -> Any:
+        dynamo = sys.modules.get("torch._dynamo.utils")
+        return on_or_off(dynamo is not None and dynamo.counters["stats"]["unique_graphs"])
+
+    def apply(self) -> None:
+        if self.value == "on":
+            self.for_each_model(self._change)
+
+    def _change(self, model: Any) -> None:
+        self.on_undo(setattr, model, "_compiled_call_impl", model._compiled_call_impl)
+        torch.nn.Module.compile(model)  # Unlike torch.compile, it keeps the keys of state_dict.
+        if "AUTOTUNE_SOCKET" not in os.environ:
+            # The real training goes on uncompiled where the compiler fails. A probe must show that.
+            self.set(torch._dynamo.config, "suppress_errors", True)

@@ -1,0 +1,102 @@
+"""What every switch does: it detects, applies, reads back and undoes one setting."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, Callable
+
+from . import first_calls
+
+Function = Callable[..., Any]
+
+
+@dataclass
+class Training:
+    """What a script was seen to train with in its first steps."""
+
+    device: str = "cpu"
+    models: list[Any] = field(default_factory=list)
+    optimizers: list[Any] = field(default_factory=list)
+    loader: Any = None
+    recomputes: bool = False
+
+    def layers(self) -> list[Any]:
+        return [layer for model in self.models for layer in model.modules()]
+
+
+def on_or_off(condition: Any) -> str:
+    return "on" if condition else "off"
+
+
+class Switch:
+    knob = ""
+    subject = ""  # An export changes the "loader", the "model" or the "optimizer".
+
+    def __init__(self, value: Any, dataset: str) -> None:
+        self.value = value
+        self.dataset = dataset  # The name of the class of the data set that is trained on.
+        self.error = ""
+        self._is_applied = True
+        self._undos: list[Callable[[], Any]] = []
+
+    @staticmethod
+    def suits(training: Training) -> bool:
+        """True if another value can be applied to this training."""
+        raise NotImplementedError
+
+    @staticmethod
+    def read(training: Training) -> Any:
+        """Returns the value in effect, whoever set it, or None if the knob has no meaning here."""
+        raise NotImplementedError
+
+    def apply(self) -> None:
+        """It is called right after the import of torch, before the script has made anything."""
+        raise NotImplementedError
+
+    def undo(self) -> None:
+        self._is_applied = False
+        while self._undos:
+            with suppress(Exception):
+                self._undos.pop()()
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Surrounds the switch's own work. After a fault the script trains on without it."""
+        try:
+            yield
+        except Exception as error:
+            self.error = " ".join(f"{type(error).__name__}: {error}".split())
+            self.undo()
+            with suppress(Exception):
+                sys.stderr.write(f"autotune left {self.knob} as it was ({self.error})\n")
+
+    def on_undo(self, function: Function, *arguments: Any, **keywords: Any) -> None:
+        self._undos.append(functools.partial(function, *arguments, **keywords))
+
+    def set(self, owner: Any, name: str, value: Any) -> None:
+        self.on_undo(setattr, owner, name, getattr(owner, name))
+        setattr(owner, name, value)
+
+    def wrap(self, owner: Any, name: str, wrapper: Function) -> None:
+        """Has `wrapper(original, ...)` called in place of `owner.name`, until it is undone."""
+        original = getattr(owner, name)
+
+        @functools.wraps(original)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if self._is_applied:
+                return wrapper(original, *args, **kwargs)
+            return original(*args, **kwargs)
+
+        setattr(owner, name, call)
+
+    def for_each_model(self, change: Callable[[Any], None]) -> None:
+        def attempt_change(model: Any) -> None:
+            if self._is_applied:
+                with self.attempt():
+                    change(model)
+
+        first_calls.subscribe(attempt_change)

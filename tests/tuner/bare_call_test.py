@@ -1,0 +1,152 @@
+"""`autotune -- python train.py`, with no placeholder, on real scripts whose times come from sleeping."""
+
+import re
+import subprocess
+import sys
+import unittest
+
+from torch_cli import TorchCli, found
+
+PRELUDE = """
+import argparse, time, torch
+from torch import nn
+from torch.utils.data import DataLoader
+
+parser = argparse.ArgumentParser()
+for name, default in dict(batch=4, workers=0, accumulate=1, epochs=20).items():
+    parser.add_argument("--" + name, type=int, default=default)
+args = parser.parse_args()
+
+class Pictures(torch.utils.data.Dataset):
+    seconds = 0.01
+
+    def __len__(self):
+        return 64
+
+    def __getitem__(self, index):
+        time.sleep(self.seconds)
+        return torch.randn(3, 6, 6)
+
+class Net(nn.Conv2d):
+    def forward(self, images):
+        time.sleep(0.06 if self.weight.is_contiguous() else 0.02)
+        return super().forward(images)
+
+model = Net(3, 2, 3)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+"""
+# No flag reaches its loader, although one has the right name and the right value.
+PLAIN = """
+loader = DataLoader(Pictures(), args.batch, shuffle=True, num_workers=0)
+for epoch in range(args.epochs):
+    for images in loader:
+        model(images).square().mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+print(loader.num_workers, model.weight.is_contiguous())
+"""
+QUICK = "tune -o tuned.yaml --threads 1 --allocator default --confirm-rounds 3 --watch 1s"
+
+
+class BareCall(TorchCli):
+    switches = "on"
+
+    def setUp(self):
+        super().setUp()
+        self.environment["OMP_NUM_THREADS"] = "1"
+
+    def dropped(self, tuned):
+        return " ".join(f["message"] for f in tuned["findings"] if f["kind"] == "switch_dropped")
+
+    def paste(self, export):
+        lines = (self.folder / "train.py").read_text().splitlines(keepends=True)
+        for number, what, text in re.findall(r"^# train.py:(\d+): (.*)\n((?:.+\n)+)", export, re.M):
+            index = int(number) - 1
+            if "arguments" in what:
+                lines[index] = lines[index].replace("num_workers=0", text.strip())
+            else:
+                lines.insert(index, text)
+        (self.folder / "train.py").write_text("".join(lines))
+
+    def test_switches_are_found_confirmed_run_checked_and_exported(self):
+        self.write(PLAIN, PRELUDE)
+        tuned = self.on_script(f"{QUICK} --max-probes 4 --report report.html")
+        best = tuned["best"]["config"]
+        self.assertEqual(tuned["bindings"]["batch_size"]["flag"], "--batch")
+        self.assertRegex(
+            self.dropped(tuned), "through --workers was dropped: the run had workers=0"
+        )
+        self.assertEqual(tuned["bindings"]["workers"]["via"], "switch")
+        self.assertEqual((best["layout"], best["batch_size"]), ("channels_last", 4))
+        self.assertGreater(tuned["speedup"]["interval"][0], 1)
+        self.assertLessEqual({"layout", "workers"}, set(tuned["audited"]))
+        self.assertIn("faster, and the same training", (self.folder / "report.html").read_text())
+
+        expected = f"{best['workers']} False\n"
+        self.assertEqual(self.finish(self.start("run tuned.yaml -- --epochs 1")), expected)
+        seen = self.run_json("check tuned.yaml --soak 2s --json")["soak"]["observed"]
+        self.assertEqual((seen["layout"], seen["workers"]), ("channels_last", best["workers"]))
+        left_out = self.run_json("export tuned.yaml --to env --json")["not_expressed"]
+        self.assertIn("layout=channels_last", [each["setting"] for each in left_out])
+
+        self.paste(self.finish(self.start("export tuned.yaml --to python")))
+        plain = [sys.executable, "train.py", "--epochs", "1"]
+        self.assertEqual(subprocess.check_output(plain, cwd=self.folder, text=True), expected)
+
+    def test_a_switch_that_crashes_or_freezes_the_augmentation_is_dropped(self):
+        script = PLAIN.replace("model(images)", "model(images).view(-1)").replace(
+            "num_workers=0", "num_workers=args.workers, worker_init_fn=torch.manual_seed"
+        )
+        self.write(script, PRELUDE)
+        tuned = self.on_script(f"{QUICK} --max-probes 2 --persistent-workers off")
+        self.assertRegex(self.dropped(tuned), "layout=channels_last .* view size is not compatible")
+        self.assertRegex(self.dropped(tuned), "--workers was dropped: workers or epochs repeat")
+        self.assertEqual(tuned["best"]["config"], tuned["baseline"]["config"])
+
+    def accumulating(self, loss):
+        self.write(
+            f"""
+            Pictures.seconds = 0
+            loader = DataLoader(Pictures(), args.batch, shuffle=True)
+            for epoch in range(args.epochs):
+                for number, images in enumerate(loader, 1):
+                    (model(images).square().mean() {loss}).backward()
+                    if number % args.accumulate == 0:
+                        optimizer.step()
+                        optimizer.zero_grad()
+            print(args.batch, args.accumulate)
+            """,
+            PRELUDE,
+        )
+        pinned = "--layout contiguous --workers 0 --precision fp32"
+        return self.on_script(f"{QUICK} {pinned}", "--batch 2 --accumulate 2 --epochs 9")
+
+    def test_a_split_with_the_same_gradient_wins(self):
+        tuned = self.accumulating("/ args.accumulate")
+        self.assertEqual(tuned["audited"], ["accumulation", "batch_size"])
+        self.assertEqual(self.finish(self.start("run tuned.yaml -- --epochs 0")), "4 1\n")
+        self.assertEqual((tuned["offers"], found(tuned, "gradient_changed")), ([], {}))
+
+    def test_a_split_with_another_gradient_is_only_offered(self):
+        tuned = self.accumulating("")
+        message = found(tuned, "gradient_changed")["message"]
+        self.assertIn("the gradient of step 1 differs by 50.0%", message)
+        (offer,) = tuned["offers"]
+        self.assertEqual(offer["changes"], ["batch"])
+        self.assertGreater(offer["speedup"]["interval"][1], 1.5)
+        for allowed, expected in (("order", "2 2\n"), ("order,batch", "4 1\n")):
+            run = self.start(f"run tuned.yaml --allow {allowed} -- --epochs 0")
+            self.assertEqual(self.finish(run), expected)
+        self.assert_refused("run tuned.yaml --allow bach", "did you mean 'batch'")
+
+    def test_a_listed_knob_needs_no_placeholder(self):
+        self.write(PLAIN, PRELUDE)
+        probes = self.on_script("measure --batch-size 2,8 --layout channels_last")["probes"]
+        seen = [(p["observed"]["batch_size"], p["observed"]["layout"]) for p in probes]
+        self.assertEqual(seen, [(2, "channels_last"), (8, "channels_last")])
+        refused = f"measure --batch-size 2 --switches off -- {sys.executable} train.py"
+        self.assert_refused(refused, "nothing passes batch_size to the command")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,70 @@
+#include "tuner/tuning/budget.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "base/humanize.h"
+#include "search/policy/confirmation.h"
+#include "search/policy/cost_model.h"
+
+namespace autotune {
+namespace {
+
+constexpr double kAuditRuns = 2;
+constexpr double kUsualCompileSeconds = 60;
+
+double SecondsToAudit(const Job& job, double probe_seconds) {
+  const bool has_found = std::ranges::any_of(job.description.routes, [&](const auto& route) {
+    return route.second.is_found() && job.survey.Takes(route.first);
+  });
+  return has_found ? kAuditRuns * probe_seconds : 0;
+}
+
+double SecondsForExtras(const Survey& survey, double probe_seconds) {
+  const size_t runs = survey.offers.empty() ? 0 : survey.offers.size() + 2 * kLeastRounds;
+  return static_cast<double>(runs) * probe_seconds +
+         (survey.tried_last.empty() ? 0 : kUsualCompileSeconds + probe_seconds);
+}
+
+}  // namespace
+
+double Budget::SecondsToCompile(double probe_seconds, double spare_seconds_used) const {
+  constexpr double kLongestCompileSeconds = 600;
+  if (!is_fixed) return kLongestCompileSeconds + probe_seconds;
+  const double left = spare_seconds - spare_seconds_used - kAuditRuns * probe_seconds;
+  return left >= kUsualCompileSeconds + probe_seconds ? left : 0;
+}
+
+void Budget::MakeRoomToConfirm(const Measurement& probe, const Measurement& baseline,
+                               double elapsed_seconds) {
+  if (is_fixed || !search_seconds || WorkRate(probe) <= WorkRate(baseline)) return;
+  const double round = SecondsToConfirm(probe) + SecondsToConfirm(baseline);
+  search_seconds = std::max(*search_seconds, elapsed_seconds + (kLeastRounds + 1) * round);
+}
+
+Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,
+                  TuningObserver& observer) {
+  constexpr double kSearchRuns = 20;  // Enough for a search and a confirmation.
+  constexpr double kLeastSearchRuns = 14;
+  if (!job.first_run || !seconds) return {seconds, 0, is_fixed};
+  const double probe_seconds = job.first_run->wall_seconds.value_or(0);
+  const double audits = SecondsToAudit(job, probe_seconds);
+  const double wanted = audits + SecondsForExtras(job.survey, probe_seconds);
+  if (is_fixed) {
+    // A confirmed answer comes before the extras.
+    const double spare = std::min(
+        std::clamp(*seconds - kLeastSearchRuns * probe_seconds, audits, wanted), *seconds / 2);
+    return {*seconds - spare, spare, true};
+  }
+  const double search = std::max(*seconds, kSearchRuns * probe_seconds);
+  const double minutes = std::ceil((search + wanted) / 60);
+  if (60 * minutes > *seconds) {
+    observer.OnNote(fmt::format("a probe takes {}, so the budget is {:.0f}m; --budget sets another",
+                                FormatSeconds(probe_seconds), minutes));
+  }
+  return {60 * minutes - wanted, wanted, false};
+}
+
+}  // namespace autotune

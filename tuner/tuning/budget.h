@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "probes/workloads/job.h"
+#include "search/domain/measurement.h"
+#include "tuner/tuning/observer.h"
+
+namespace autotune {
+
+inline constexpr double kDefaultBudgetSeconds = 300;
+
+// How a tune's time is shared between the search, with its confirmation, and what a command's flags
+// and switches need beside it: the audits, a try of the compiler, and the offers.
+struct Budget {
+  std::optional<double> search_seconds;  // It is absent if there is no limit on time.
+  double spare_seconds = 0;
+  bool is_fixed = false;  // The user has set it. Otherwise the spare seconds are only an estimate.
+
+  std::optional<double> Total() const {
+    return search_seconds ? std::optional(*search_seconds + spare_seconds) : std::nullopt;
+  }
+
+  // How long a probe that compiles may take, or 0 if there is no time for one.
+  double SecondsToCompile(double probe_seconds, double spare_seconds_used) const;
+
+  // For a probe that came after the search had planned its time. It leaves a fixed budget as it is.
+  void MakeRoomToConfirm(const Measurement& probe, const Measurement& baseline,
+                         double elapsed_seconds);
+};
+
+// A budget that is not fixed grows to what the job's first run shows to be needed, and says so.
+Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,
+                  TuningObserver& observer);
+
+}  // namespace autotune

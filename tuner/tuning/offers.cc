@@ -1,0 +1,100 @@
+#include "tuner/tuning/offers.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/stopwatch.h"
+#include "search/domain/knobs.h"
+#include "search/domain/objective.h"
+#include "search/policy/confirmation.h"
+#include "search/policy/cost_model.h"
+
+namespace autotune {
+namespace {
+
+// A smaller gain is not worth another training.
+constexpr double kWorthOffering = 1.1;
+
+Offer OfferOf(const Measurement& result, const Measurement& best, const Measurement& baseline) {
+  std::set<Changes> kinds;
+  for (const auto& [knob, value] : Difference(result.config, best.config))
+    kinds.insert(FindKnob(knob)->changes);
+  Offer offer{.result = result, .speedup = {WorkRate(result) / WorkRate(baseline)}};
+  for (const Changes kind : kinds) offer.changes.push_back(ToString(kind));
+  return offer;
+}
+
+// A run of a fixed number of steps gets longer with a larger batch, however fast its samples are.
+bool DoesMoreWork(const Measurement& run, const Measurement& best) {
+  return GlobalBatch(run) > GlobalBatch(best) && run.observed.run_steps &&
+         run.observed.run_steps == best.observed.run_steps;
+}
+
+// As many of the offers as there is time for, from the first on, get an interval.
+void Confirm(std::vector<Offer>& offers, const Measurement& baseline, TrialRunner& runner,
+             double seconds_left) {
+  std::vector<Config> configs{baseline.config};
+  double round_seconds = SecondsToConfirm(*runner.job().first_run);
+  for (const Offer& offer : offers) {
+    round_seconds += SecondsToConfirm(offer.result);
+    if (kLeastRounds * round_seconds > seconds_left) break;
+    configs.push_back(offer.result.config);
+  }
+  if (configs.size() == 1) return;
+  Confirmation confirmation(configs, kLeastRounds);
+  while (const std::optional<Config> config = confirmation.Next()) {
+    const Config changes = Difference(*config, baseline.config);
+    const auto run =
+        runner.RunAside({*config, Purpose::kConfirm},
+                        changes.empty() ? "today's config again" : ToString(changes) + " again");
+    if (!run) return;
+    confirmation.Tell(*run);
+  }
+  if (!confirmation.Result(0).ok()) return;
+  for (size_t i = 1; i < configs.size(); ++i) {
+    Offer& offer = offers[i - 1];
+    offer.result = confirmation.Result(i);
+    offer.speedup = offer.result.ok() ? confirmation.Compare(i, 0) : Speedup{0};
+  }
+}
+
+}  // namespace
+
+std::vector<Offer> MeasureOffers(const Evidence& evidence, const TryChanges& try_changes,
+                                 TrialRunner& runner, double seconds_left) {
+  const Stopwatch clock;
+  const Job& job = evidence.job;
+  if (evidence.best() == nullptr || evidence.baseline() == nullptr || !job.first_run) return {};
+  const Measurement& best = *evidence.best();
+  const Measurement& baseline = *evidence.baseline();
+  std::vector<Offer> offers;
+  const auto pays = [&](const Config& changes, double rate_to_beat) {
+    if (Difference(changes, best.config).empty() ||
+        seconds_left - clock.Seconds() < SecondsToConfirm(*job.first_run)) {
+      return false;
+    }
+    const std::optional<Measurement> run = try_changes(best.config, changes);
+    if (!run || !job.objective.Fits(*run) || DoesMoreWork(*run, best) ||
+        WorkRate(*run) < kWorthOffering * rate_to_beat) {
+      return false;
+    }
+    offers.push_back(OfferOf(*run, best, baseline));
+    return true;
+  };
+  const auto ratio = [](const Offer& offer) { return offer.speedup.ratio; };
+
+  Config together;
+  for (const Config& changes : std::vector(job.survey.offers)) {  // A trial may pose the job anew.
+    if (pays(changes, WorkRate(best))) together = With(together, changes);
+  }
+  if (offers.size() > 1) pays(together, WorkRate(std::ranges::max(offers, {}, ratio).result));
+  std::ranges::sort(offers, std::greater(), ratio);
+  Confirm(offers, baseline, runner, seconds_left - clock.Seconds());
+  std::erase_if(offers, [&](const Offer& offer) {
+    return ratio(offer) < kWorthOffering * WorkRate(best) / WorkRate(baseline);
+  });
+  std::ranges::sort(offers, std::greater(), ratio);
+  return offers;
+}
+
+}  // namespace autotune
