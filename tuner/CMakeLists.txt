@@ -27,7 +27,7 @@ add_library(autotune_tuner STATIC
   reporting/terminal/scaling_text.cc reporting/terminal/sketches.cc
   reporting/terminal/tune_summary.cc reporting/terminal/verdict.cc
   tuning/budget.cc tuning/first_run.cc tuning/measure.cc tuning/offers.cc tuning/side_trials.cc
-  tuning/trial_runner.cc tuning/tune.cc tuning/vetting.cc)
+  tuning/trial_runner.cc tuning/tune.cc tuning/vetted_search.cc tuning/vetting.cc)
 # The JSON library's header takes most of each file's time to compile.
 set_target_properties(autotune_tuner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 # yaml-cpp's target got its namespace in 0.8.

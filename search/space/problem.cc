@@ -140,7 +140,7 @@ void PoseSearchFromToday(const Survey& survey, const KnobOptions& knobs, Problem
       .given = true,
       .may_win = limits.Allow(GlobalBatch(today.config)) && IsAllowed(today.config, knobs.listed),
       .assumed = today.assumed};
-  problem.implied = today.config;
+  problem.implied = today.found;
 }
 
 void PoseSearchFromDefaults(const Survey& survey, const KnobOptions& knobs, Problem& problem) {

@@ -28,6 +28,7 @@ struct Binding {
 struct Today {
   Config config;
   std::vector<std::string> assumed;     // The knobs whose values are a guess.
+  Config found;                         // The part of it that flags and switches can change.
   bool is_seen = false;                 // The workload has been run with it.
   std::optional<int64_t> global_batch;  // The one that this run showed.
 };

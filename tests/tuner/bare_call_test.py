@@ -1,4 +1,4 @@
-"""`autotune -- python train.py`, with no placeholder, on real scripts whose times come from sleeping."""
+"""A tune with no placeholder, on real scripts whose times come from sleeping."""
 
 import re
 import subprocess
@@ -80,7 +80,9 @@ class BareCall(TorchCli):
         self.assertEqual((best["layout"], best["batch_size"]), ("channels_last", 4))
         self.assertGreater(tuned["speedup"]["interval"][0], 1)
         self.assertLessEqual({"layout", "workers"}, set(tuned["audited"]))
-        self.assertIn("faster, and the same training", (self.folder / "report.html").read_text())
+        report = (self.folder / "report.html").read_text()
+        self.assertIn("faster, and the same training", report)
+        self.assertIn("A step is an optimizer step with 4 samples", report)
 
         expected = f"{best['workers']} False\n"
         self.assertEqual(self.finish(self.start("run tuned.yaml -- --epochs 1")), expected)
@@ -102,6 +104,26 @@ class BareCall(TorchCli):
         self.assertRegex(self.dropped(tuned), "layout=channels_last .* view size is not compatible")
         self.assertRegex(self.dropped(tuned), "--workers was dropped: workers or epochs repeat")
         self.assertEqual(tuned["best"]["config"], tuned["baseline"]["config"])
+
+    def test_workers_that_were_asked_for_stay_but_are_not_kept_if_they_would_miss_the_epoch(self):
+        self.write(
+            """
+            Pictures.__len__ = lambda self: 24
+            Pictures.__getitem__ = lambda self, index: torch.ones(3, 6, 6) / self.epoch
+            start = lambda worker: time.sleep(0.5)
+            loader = DataLoader(Pictures(), 4, num_workers=args.workers, worker_init_fn=start)
+            for loader.dataset.epoch in range(1, args.epochs):
+                for images in loader:
+                    model(images).square().mean().backward()
+                    optimizer.step()
+            """,
+            PRELUDE,
+        )
+        line = f"{QUICK} --max-probes 3 --workers 1 --layout contiguous"
+        tuned = self.on_script(line, "--workers {workers=0}")
+        self.assertIn("persistent_workers=on through the switch was dropped", self.dropped(tuned))
+        best = tuned["best"]["config"]
+        self.assertEqual((best["workers"], best["persistent_workers"]), (1, "off"))
 
     def accumulating(self, loss):
         self.write(

@@ -29,7 +29,9 @@ TEST_F(UsersCommand, AValueStandsForArgumentsAndProbeArgumentsStayInProbes) {
                               kScript,       "{fused}",    "{rate}",       "{epoch} $HOME"})
                            .Wait();
   ASSERT_EQ(run.status, 0) << run.err;
-  EXPECT_THAT(Unwrapped(run.out), HasSubstr("32 samples, counted in the DataLoader's batches"));
+  EXPECT_THAT(Unwrapped(run.out), HasSubstr("fused off -> on about"));
+  EXPECT_THAT(run.out,
+              Not(HasSubstr("the same training")));  // A knob of the user's may do anything.
   EXPECT_EQ(Started().front()["argv"], json({"1.0", "{epoch} $HOME", "--skip_eval=1"}));
   EXPECT_EQ(Run("run t.yaml -- more").status, 7);
   EXPECT_EQ(Started().back()["argv"], json({"--speed", "2", "1.0", "{epoch} $HOME", "more"}));
@@ -124,8 +126,8 @@ TEST_F(UsersCommand, TodaysRunTimeStandsOnlyBesideOneThatWasShownToDiffer) {
                          speed + Trainer() + R"(--speed {s=1} --facts {"run_steps":1000})")
                          .out);
   };
-  EXPECT_THAT(summary("2"), ::testing::ContainsRegex("The run takes [0-9.]+ [a-z]+ instead of"));
-  EXPECT_THAT(summary("1"), ::testing::ContainsRegex("The run takes [0-9.]+ [a-z]+\\."));
+  EXPECT_THAT(summary("2"), ::testing::ContainsRegex("the run takes [0-9.]+ [a-z]+ instead of"));
+  EXPECT_THAT(summary("1"), ::testing::ContainsRegex("the run takes [0-9.]+ [a-z]+\\."));
 }
 
 TEST_F(UsersCommand, AKnobWithoutEffectIsNamed) {

@@ -60,8 +60,9 @@ void Confirm(std::vector<Offer>& offers, const Measurement& baseline, TrialRunne
 
 }  // namespace
 
-std::vector<Offer> MeasureOffers(const Evidence& evidence, const TryChanges& try_changes,
-                                 TrialRunner& runner, double seconds_left) {
+std::vector<Offer> MeasureOffers(const Evidence& evidence, const std::vector<Config>& candidates,
+                                 const TryChanges& try_changes, TrialRunner& runner,
+                                 double seconds_left) {
   const Stopwatch clock;
   const Job& job = evidence.job;
   if (evidence.best() == nullptr || evidence.baseline() == nullptr || !job.first_run) return {};
@@ -84,7 +85,7 @@ std::vector<Offer> MeasureOffers(const Evidence& evidence, const TryChanges& try
   const auto ratio = [](const Offer& offer) { return offer.speedup.ratio; };
 
   Config together;
-  for (const Config& changes : std::vector(job.survey.offers)) {  // A trial may pose the job anew.
+  for (const Config& changes : candidates) {
     if (pays(changes, WorkRate(best))) together = With(together, changes);
   }
   if (offers.size() > 1) pays(together, WorkRate(std::ranges::max(offers, {}, ratio).result));

@@ -14,10 +14,11 @@ namespace autotune {
 // It gives a probe of a config with some changes, or nothing if they cannot be made.
 using TryChanges = std::function<std::optional<Measurement>(const Config&, const Config& changes)>;
 
-// Tries the best config with each change of the training that the user has not allowed, and with
-// all of those that pay. What is clearly faster is timed again beside the baseline, if there is
-// time. The fastest offer comes first.
-std::vector<Offer> MeasureOffers(const Evidence& evidence, const TryChanges& try_changes,
-                                 TrialRunner& runner, double seconds_left);
+// Tries the best config with each candidate, a change of the training that was not allowed, and
+// with all of those that pay. What is clearly faster is timed again beside the baseline, if there
+// is time. The fastest offer comes first.
+std::vector<Offer> MeasureOffers(const Evidence& evidence, const std::vector<Config>& candidates,
+                                 const TryChanges& try_changes, TrialRunner& runner,
+                                 double seconds_left);
 
 }  // namespace autotune

@@ -84,7 +84,7 @@ Finding FindingOfDropped(const Objection& objection, const std::string& knob, co
                         ToString(objection.changes), objection.reason)};
   }
   const Config changes{{knob, objection.changes.at(knob)}};
-  const std::string next = left.contains(knob)
+  const std::string next = left.contains(knob) && left.at(knob).is_found()
                                ? fmt::format("autotune tried {} instead.", name(left.at(knob)))
                                : "It stays as you have it.";
   return {"switch_dropped", fmt::format("{} through {} was dropped: {}. {}", ToString(changes),
@@ -170,6 +170,18 @@ Config Vetting::ChangesToAudit(const Config& config) const {
   return changes;
 }
 
+// Workers that the user has asked for stay, but what was to be added to them cannot be cleared.
+Objection Vetting::SparingAskedWorkers(Objection objection, const Config& audited) const {
+  const auto route = job_.description.routes.find(knob::kWorkers);
+  const bool is_asked_for = job_.options.knobs.listed.contains(knob::kWorkers) ||
+                            route == job_.description.routes.end() || !route->second.is_found();
+  if (!is_asked_for || objection.changes.erase(knob::kWorkers) == 0) return objection;
+  for (const KnobName knob : {knob::kPersistentWorkers, knob::kPrefetch}) {
+    if (audited.contains(knob)) objection.changes[knob] = audited.at(knob);
+  }
+  return objection;
+}
+
 std::optional<Measurement> Vetting::RunAudited(const Config& changes, Auditing auditing) {
   return runner_.RunAside(
       {.config = With(Today(), changes), .purpose = Purpose::kConfirm, .auditing = auditing},
@@ -209,15 +221,19 @@ std::optional<Objection> Vetting::Audit(std::vector<Config> configs) {
     if (std::ranges::all_of(changes, is_audited)) continue;
     if (!today_) today_ = RunAudited({}, Auditing::kExact);
     if (!today_) return std::nullopt;
-    if (!today_->ok())
-      return Objection{changes, "for the comparison with today's training, " + CauseOf(*today_)};
+    if (!today_->ok()) {
+      return SparingAskedWorkers(
+          {changes, "for the comparison with today's training, " + CauseOf(*today_)}, changes);
+    }
     const Test differs = [&](const Config& some) { return DifferenceInTraining(some); };
     if (const std::string reason = differs(changes); !reason.empty()) {
       Objection objection = Blame(changes, reason, differs);
       objection.is_from_audit = true;
-      return objection;
+      return SparingAskedWorkers(objection, changes);
     }
-    for (const auto& [knob, value] : changes) audited_.insert(KindOfChange(knob, value));
+    for (const auto& [knob, value] : changes) {
+      if (HasEffect(knob, With(Today(), changes))) audited_.insert(KindOfChange(knob, value));
+    }
     if (Count(changes, knob::kWorkers) > 1) audited_.insert(KindOfChange(knob::kWorkers, 1));
   }
   return std::nullopt;

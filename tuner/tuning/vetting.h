@@ -57,6 +57,7 @@ class Vetting {
 
   const Config& Today() const { return job_.problem.baseline->candidates.back(); }
   Config ChangesToAudit(const Config& config) const;
+  Objection SparingAskedWorkers(Objection objection, const Config& audited) const;
   std::optional<Measurement> RunAudited(const Config& changes, Auditing auditing);
   std::string DifferenceInTraining(const Config& changes);
 

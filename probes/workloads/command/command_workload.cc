@@ -138,7 +138,8 @@ void CommandWorkload::Settle() {
     if (!command.Takes(knob)) throw InputError(WhyNotTaken(knob));
   }
   today_ = FindToday(command, knobs, options_.mapped, history_.seen, site_.machine);
-  today_.config = With(found_.today(), today_.config);
+  today_.found = found_.today();
+  today_.config = With(today_.found, today_.config);
   command.routes = found_.routes();
   const bool baseline_sets_environment = std::ranges::any_of(KnobTable(), [&](const Knob& knob) {
     return knob.is_environment && knobs.baseline.contains(knob.name);

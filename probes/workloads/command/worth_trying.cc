@@ -70,7 +70,10 @@ class Prospects {
       return {{knob::kBatchSize, batch * accumulation}, {knob::kAccumulation, 1}};
     const int64_t total = kFactor * GlobalBatch(run_);
     if (total > seen_.dataset_size.value_or(total)) return {};
-    return {{knob::kBatchSize, kFactor * batch}};
+    Config larger{{knob::kBatchSize, kFactor * batch}};
+    // The winner may have another split than today's.
+    if (command_.routes.contains(knob::kAccumulation)) larger[knob::kAccumulation] = accumulation;
+    return larger;
   }
 
   bool MayChangeBatch() const {

@@ -71,6 +71,7 @@ std::string HeaderSection(const TunedFile& file, const Recommendation& result,
   const std::string details = HasVerdict(record) ? VerdictDetails(record, path) : "";
   html += (details.empty() ? Paragraph(record.reason) : Element("pre", Escape(details))) +
           Commands(file, path);
+  if (HasVerdict(record)) html += Paragraph(DescribeCounting(file.best), R"(class="note")");
   return Element("header", html, R"(id="verdict")") + '\n';
 }
 

@@ -79,7 +79,8 @@ std::string Transition(const Config& changes, const Config& from, const Routes& 
   std::vector<std::string> parts;
   for (const std::string& knob : KnobsInOrder(changes)) {
     const auto route = bindings.find(knob);
-    const bool has_flag = route != bindings.end() && !route->second.flag.empty();
+    const bool has_flag =
+        changes.size() == 1 && route != bindings.end() && !route->second.flag.empty();
     parts.push_back(fmt::format("{} {} -> {}{}", knob, Text(from, knob), Text(changes, knob),
                                 has_flag ? " (" + route->second.flag + ")" : ""));
   }
@@ -98,9 +99,10 @@ std::string ChangeLines(const TuneRecord& record, const Measurement& best,
       continue;
     const double share = estimated > 0 ? std::max(0.0, std::log(effect.ratio)) / estimated
                                        : 1.0 / static_cast<double>(record.effects.size());
+    const double ratio = std::exp(share * measured);
     rows.push_back(
         {Transition(effect.change, today.config, record.bindings),
-         HasGain(record) ? fmt::format("about {:.2f}x", std::exp(share * measured)) : ""});
+         HasGain(record) && ratio > 1 + kTie ? fmt::format("about {:.2f}x", ratio) : ""});
   }
   return rows.empty() ? "" : Columns(rows, 1);
 }
@@ -150,9 +152,16 @@ std::string VerdictDetails(const TuneRecord& record, const std::filesystem::path
 }
 
 std::vector<Finding> FindingsBesideVerdict(const TuneRecord& record) {
+  const auto is_offered = [&](KnobName knob) {
+    return std::ranges::any_of(record.offers, [&](const Offer& offer) {
+      return Text(offer.result.config, knob) != Text(record.best->config, knob);
+    });
+  };
   std::vector<Finding> findings = record.findings;
   std::erase_if(findings, [&](const Finding& finding) {
-    const bool is_said = finding.kind == "no_gain" && !record.challenger && !record.speedup;
+    const bool is_said = (finding.kind == "no_gain" && !record.challenger && !record.speedup) ||
+                         (finding.kind == "padding" && is_offered(knob::kBatching)) ||
+                         (finding.kind == "emulated_precision" && is_offered(knob::kPrecision));
     // Once a gain is proven, how far a single rate may be off calls for nothing.
     return IsYoursToFix(finding) || is_said || (finding.kind == "noisy" && HasGain(record));
   });
