@@ -87,6 +87,7 @@ std::set<Changes> ReadAllowed(const Options& options) {
   const auto parse = [](const std::string& list) {
     const std::vector<Changes> kinds{Changes::kPrecision, Changes::kBatch, Changes::kOrder};
     std::vector<std::string> names;
+    names.reserve(kinds.size());
     for (const Changes kind : kinds) names.push_back(ToString(kind));
     std::set<Changes> allowed;
     for (const std::string& word : Split(list, ','))

@@ -1,7 +1,7 @@
 """Changes settings for which a script has no flag, in probes and in the real training alike.
 
-AUTOTUNE_SWITCHES holds the values that are wanted, by knob. Each knob has a file, and switch.py says
-what they have in common. The files import torch, and so wait until the script has.
+AUTOTUNE_SWITCHES holds the values that are wanted, by knob. Each knob has a file, and switch.py
+says what they have in common. The files import torch, and so wait until the script has.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The arithmetic of the model's forward pass. The weights, and so the checkpoints, stay as they are.
+"""The arithmetic of the model's forward pass. The weights and the checkpoints stay as they are.
 
 There is no fp16 here, since that needs the script to scale its loss.
 """
