@@ -76,6 +76,16 @@ class Switches(HookTest):
         keys = ["0.weight", "0.bias", "2.weight", "2.bias"]
         self.assertEqual(printed, ["torch.bfloat16", "torch.float32", *keys, "False", "False"])
 
+    def test_the_layout_is_read_back_from_depthwise_and_pointwise_convolutions(self):
+        script = PRELUDE + "model[0], model[2] = nn.Conv2d(3, 3, 3, groups=3), nn.Conv2d(3, 2, 1)\n"
+        for layout in ("contiguous", "channels_last"):
+            run = self.run_cleanly(
+                script + "train(3)",
+                AUTOTUNE_PROBE=json.dumps({"reads_switches": True}),
+                AUTOTUNE_SWITCHES=json.dumps({"layout": layout}),
+            )
+            self.assertEqual(run.facts()["layout"], layout)
+
     def test_only_loaders_over_the_trainings_class_of_data_change(self):
         printed = self.printed(
             """

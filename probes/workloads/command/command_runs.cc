@@ -15,6 +15,14 @@ bool WasShortened(const Observed& seen) {
   return !seen.evaluation_cut.empty() || (!seen.rehearsal.empty() && seen.rehearsal != "possible");
 }
 
+// True if the whole evaluation takes only a few times as long as the part that was run.
+bool IsSoonWhole(const std::string& evaluation_cut) {
+  constexpr double kFewTimes = 8;
+  const std::vector<std::string> counts = Split(ReplaceAll(evaluation_cut, " of ", ","), ',');
+  return counts.size() > 1 &&
+         ParseNumber(counts[1]) <= kFewTimes * ParseNumber(counts[0]).value_or(0);
+}
+
 // The search can do without what comes so rarely that it cannot decide between configs.
 bool IsWorthRehearsing(const Trial& trial, const std::optional<Measurement>& today) {
   constexpr double kLongEpochSeconds = 300;
@@ -39,6 +47,7 @@ class CommandRuns : public RunningWorkload {
     if (!result || !result->ok()) return result;
     Observed& seen = result->observed;
     lessons_->has_rehearsed |= seen.rehearsal == "done";
+    lessons_->has_cut_evaluation |= seen.rehearsal == "done" && !seen.evaluation_cut.empty();
     if (seen.rehearsal != "done") seen.rehearsal_error = lessons_->rehearsal_error;
     if (lessons_->today) {
       const double rate = RateForTodaysWork(*result, *lessons_->today);
@@ -60,6 +69,16 @@ class CommandRuns : public RunningWorkload {
     const bool is_soak = trial.purpose == Purpose::kSoak;
     const bool crashed =
         result.status == Status::kFailed || (result.status == Status::kNonFinite && !is_soak);
+    // A script may count the samples that it has evaluated, and fail in any way if some are
+    // missing.
+    const Observed& seen = result.observed;
+    if (crashed && seen.doing == "evaluation" && !seen.evaluation_cut.empty() &&
+        !lessons_->has_cut_evaluation && lessons_->rehearsing == Rehearsing::kFully &&
+        (!is_soak || IsSoonWhole(seen.evaluation_cut))) {
+      lessons_->rehearsing = Rehearsing::kWithWholeEvaluations;
+      lessons_->rehearsal_error = result.message;
+      return true;
+    }
     if (!crashed || !WasShortened(result.observed) || lessons_->has_rehearsed ||
         lessons_->rehearsing == Rehearsing::kNot) {
       return false;

@@ -13,7 +13,8 @@ namespace autotune {
 struct CommandLessons {
   Rehearsing rehearsing = Rehearsing::kFully;
   bool has_rehearsed = false;  // A rehearsal has gone well, so a later crash is the config's fault.
-  std::string rehearsal_error;  // Why it rehearses less than fully.
+  bool has_cut_evaluation = false;  // The script has borne that too.
+  std::string rehearsal_error;      // Why it rehearses less than fully.
   std::optional<Measurement> today;
 };
 

@@ -19,6 +19,12 @@ def _is_image_like(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and value.dim() == 4 and not value.is_sparse
 
 
+def _has_usual_strides(weight: Any) -> bool:
+    """is_contiguous() holds in both layouts for a 1x1 or a depthwise convolution."""
+    _, channels, height, width = weight.shape
+    return bool(weight.stride() == (channels * height * width, height * width, width, 1))
+
+
 def _in_usual_order(values: Any) -> Any:
     if not isinstance(values, dict):
         return values
@@ -64,7 +70,7 @@ class Layout(Switch):
         weights = [layer.weight for layer in training.layers() if isinstance(layer, kinds)]
         if not weights:
             return None
-        return "contiguous" if all(w.is_contiguous() for w in weights) else "channels_last"
+        return "contiguous" if all(map(_has_usual_strides, weights)) else "channels_last"
 
     def apply(self) -> None:
         self._optimizers: WeakSet[Any] = WeakSet()
