@@ -32,6 +32,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("epoch_steps", observed.epoch_steps);
   visit("epochs_seen", observed.epochs_seen);
   visit("evaluation_batch", observed.evaluation_batch);
+  visit("evaluation_counts", observed.evaluation_counts);
   visit("evaluation_cut", observed.evaluation_cut);
   visit("evaluation_place", observed.evaluation_place);
   visit("evaluations", observed.evaluations);

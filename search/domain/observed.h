@@ -69,6 +69,7 @@ struct Observed {
   std::string not_rehearsed;
   std::optional<int64_t> epoch_cut_after;
   std::string evaluation_cut;
+  std::optional<int64_t> evaluation_counts;
   std::optional<double> scanned_share;
   std::optional<int64_t> sizes_vary;
   std::string scan_error;

@@ -33,14 +33,16 @@ class Crashes(TorchCli):
         self.assertIn(f'train.py", line {self.line_of("super().forward")}', message)
 
     def test_one_that_any_short_evaluation_would_cause_is_none(self):
-        self.write("""
-            for epoch in range(9):
-                for batch in loader_of(4000):
-                    train(batch)
-                if len(evaluate(loader_of(1400))) != 1400:
-                    torch.distributed.get_rank()  # It is meant to warn once, and has no group.
-        """)
-        self.assertTrue(self.on_script("check --soak 1s")["passed"])
+        for samples, wanted in ((1400, "1400"), (8000, "len(validation.dataset)")):
+            self.write(f"""
+                validation = loader_of({samples})
+                for epoch in range(9):
+                    for batch in loader_of(4000):
+                        train(batch)
+                    if len(evaluate(validation)) != {wanted}:
+                        torch.distributed.get_rank()  # It is meant to warn once, and has no group.
+            """)
+            self.assertTrue(self.on_script("check --soak 1s")["passed"])
 
     def test_one_in_a_rare_save_after_a_long_evaluation_fails_too(self):
         save = "if (epoch + 1) % args.every == 0: torch.save(lambda: 0, 'last.pt')"

@@ -69,27 +69,29 @@ class CommandRuns : public RunningWorkload {
     const bool is_soak = trial.purpose == Purpose::kSoak;
     const bool crashed =
         result.status == Status::kFailed || (result.status == Status::kNonFinite && !is_soak);
-    // A script may count the samples that it has evaluated, and fail in any way if some are
-    // missing.
     const Observed& seen = result.observed;
-    if (crashed && seen.doing == "evaluation" && !seen.evaluation_cut.empty() &&
-        !lessons_->has_cut_evaluation && lessons_->rehearsing == Rehearsing::kFully &&
-        (!is_soak || IsSoonWhole(seen.evaluation_cut))) {
-      lessons_->rehearsing = Rehearsing::kWithWholeEvaluations;
+    const bool may_blame_evaluation =
+        !seen.evaluation_cut.empty() && lessons_->rehearsing == Rehearsing::kFully;
+    const auto go_on = [&](Rehearsing rehearsing) {
+      lessons_->rehearsing = rehearsing;
       lessons_->rehearsal_error = result.message;
       return true;
+    };
+    // A script may count the samples that it has evaluated, and fail in any way if some are
+    // missing.
+    if (crashed && may_blame_evaluation && seen.doing == "evaluation" &&
+        !lessons_->has_cut_evaluation &&
+        (!is_soak || seen.evaluation_counts > 0 || IsSoonWhole(seen.evaluation_cut))) {
+      return go_on(Rehearsing::kWithWholeEvaluations);
     }
-    if (!crashed || !WasShortened(result.observed) || lessons_->has_rehearsed ||
+    if (!crashed || !WasShortened(seen) || lessons_->has_rehearsed ||
         lessons_->rehearsing == Rehearsing::kNot) {
       return false;
     }
     const bool is_suspect = MayComeFromCutting(result);
     if (is_soak && !is_suspect) return false;
-    const bool blames_evaluation = is_suspect && !result.observed.evaluation_cut.empty() &&
-                                   lessons_->rehearsing == Rehearsing::kFully;
-    lessons_->rehearsing = blames_evaluation ? Rehearsing::kWithWholeEvaluations : Rehearsing::kNot;
-    lessons_->rehearsal_error = result.message;
-    return true;
+    return go_on(is_suspect && may_blame_evaluation ? Rehearsing::kWithWholeEvaluations
+                                                    : Rehearsing::kNot);
   }
 
   CommandJob job_;

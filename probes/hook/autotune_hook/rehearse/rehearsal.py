@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import os
+import re
 import time
 from opcode import opname
 from types import FrameType
@@ -20,6 +22,7 @@ from ..observe.clock import Clock
 from ..observe.facts import Facts
 from ..plan.planner import Planner
 from ..plan.run_plan import Schedule
+from ..stack import users_frames
 from .agreement import agreed, is_turn_to_ask
 from .worst_batch import find_worst_batches
 
@@ -33,6 +36,13 @@ def _expects_the_end(caller: FrameType) -> bool:
     code = caller.f_code
     is_loop = opname[code.co_code[caller.f_lasti]] in ("FOR_ITER", "SEND", "YIELD_FROM")
     return is_loop or "StopIteration" in code.co_names
+
+
+def _checks_its_count() -> bool:
+    """True if the user's code on the stack compares something with the length of a data set."""
+    length = r"len\([\w.]*dataset\)"
+    source = "".join(map(inspect.getsource, users_frames()))
+    return bool(re.search(rf"{length}\s*[!=]=|[!=]=\s*{length}", source))
 
 
 def _may_vary_in_size(epoch: Epoch) -> bool:
@@ -225,6 +235,8 @@ class Rehearsal:
         counts = [epoch.fetched, epoch.length, epoch.samples]
         with optional:
             counts.append(len(epoch.loader.dataset))
+        with optional:
+            self._facts.note(evaluation_counts=int(_checks_its_count()))
         self._facts.announce(evaluation_cut=" of ".join(map(str, counts)))
         return END_OF_EPOCH
 
