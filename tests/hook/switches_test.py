@@ -119,6 +119,39 @@ class Switches(HookTest):
         )
         self.assertEqual(printed, ["False"])
 
+    def test_the_model_and_the_optimizer_of_an_earlier_fold_are_freed(self):
+        printed = self.printed(
+            """
+            import gc, weakref
+            train(2)
+            earlier = weakref.ref(model), weakref.ref(optimizer)
+            del model, optimizer
+            gc.collect()
+            print(*(reference() for reference in earlier))
+            """,
+            layout="channels_last",
+            fused="on",
+            precision="bf16",
+        )
+        self.assertEqual(printed, ["None", "None"])
+
+    def test_what_the_scripts_signal_handler_raises_reaches_the_script(self):
+        printed = self.printed(
+            """
+            import signal
+            def on_notice(*_):
+                raise TimeoutError("preempted")
+            signal.signal(signal.SIGUSR1, on_notice)
+            model._apply = lambda _: signal.raise_signal(signal.SIGUSR1)  # While it is converted.
+            try:
+                train(1)
+            except TimeoutError as error:
+                print(error)
+            """,
+            layout="channels_last",
+        )
+        self.assertEqual(printed, ["preempted"])
+
     def test_a_switch_that_fails_is_undone_and_the_training_goes_on(self):
         printed = self.printed(
             """

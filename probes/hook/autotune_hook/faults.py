@@ -20,7 +20,7 @@ def _frames(error: BaseException) -> list[TracebackType]:
     return entries
 
 
-def _is_the_scripts(error: BaseException) -> bool:
+def is_the_scripts(error: BaseException) -> bool:
     """True if a signal handler raised it. Python runs those in whatever code is running."""
     handlers = [signal.getsignal(number) for number in signal.valid_signals()]
     functions = (getattr(handler, "func", handler) for handler in handlers)  # Some are partials.
@@ -38,7 +38,7 @@ def _describe(error: Exception) -> str:
 def stop(error: Exception) -> None:
     """Ends observing for good, and says why on stderr and to autotune, as far as each works."""
     global has_stopped
-    if _is_the_scripts(error):
+    if is_the_scripts(error):
         raise error
     if has_stopped:
         return
@@ -74,7 +74,7 @@ class _Optional:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         # AttributeError is the usual sign of another version, and some come with every batch.
         return isinstance(error, AttributeError) or (
-            isinstance(error, Exception) and not _is_the_scripts(error)
+            isinstance(error, Exception) and not is_the_scripts(error)
         )
 
 

@@ -11,7 +11,7 @@ from weakref import WeakSet
 import torch
 
 _Module = torch.nn.Module
-# Before PyTorch 2.2, calls of a module cannot be redirected in this way.
+# Before PyTorch 2.3, calls of a module cannot be redirected in this way.
 is_possible = hasattr(_Module, "compile") and hasattr(torch.compiler, "is_compiling")
 # A GAN may call one of its models many times before it first trains the other.
 _REPEATS_TO_WAIT = 32

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import functools
 import sys
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Callable
 
+import torch
+
+from ..faults import is_the_scripts
 from . import first_calls
 
 Function = Callable[..., Any]
@@ -69,13 +73,18 @@ class Switch:
         try:
             yield
         except Exception as error:
+            if is_the_scripts(error):
+                raise
             self.error = " ".join(f"{type(error).__name__}: {error}".split())
             self.undo()
             with suppress(Exception):
                 sys.stderr.write(f"autotune left {self.knob} as it was ({self.error})\n")
 
     def on_undo(self, function: Function, *arguments: Any, **keywords: Any) -> None:
-        self._undos.append(functools.partial(function, *arguments, **keywords))
+        """Models and optimizers are held weakly, since a script may make new ones for each fold."""
+        large = (torch.nn.Module, torch.optim.Optimizer)
+        held = [weakref.proxy(each) if isinstance(each, large) else each for each in arguments]
+        self._undos.append(functools.partial(function, *held, **keywords))
 
     def set(self, owner: Any, name: str, value: Any) -> None:
         self.on_undo(setattr, owner, name, getattr(owner, name))
