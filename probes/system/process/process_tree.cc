@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -61,12 +63,31 @@ void KillEverythingBelow() {
   } while (wait(nullptr) > 0 || errno == EINTR);
 }
 
+// A script that is started from a terminal may ask its input for the window's size. It then gets a
+// terminal of its own, on which a read ends at once, as it does on /dev/null.
+FileDescriptor EmptyInput() {
+  winsize window{};
+  // The other end stays open for as long as the guard lives.
+  const int master = ioctl(STDIN_FILENO, TIOCGWINSZ, &window) == 0
+                         ? posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)
+                         : -1;
+  if (master < 0 || unlockpt(master) != 0) return FileDescriptor(open("/dev/null", O_RDONLY));
+  FileDescriptor input(open(ptsname(master), O_RDONLY | O_NOCTTY));
+  termios modes{};
+  tcgetattr(input.get(), &modes);
+  cfmakeraw(&modes);
+  modes.c_cc[VMIN] = 0;
+  tcsetattr(input.get(), TCSANOW, &modes);
+  ioctl(input.get(), TIOCSWINSZ, &window);
+  return input;
+}
+
 // Leaves autotune's terminal, and lets go of its pipes, which a caller may be waiting on.
 void Detach(int log) {
   setsid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_NAME, kGuardName);
-  dup2(FileDescriptor(open("/dev/null", O_RDONLY)).get(), STDIN_FILENO);
+  dup2(EmptyInput().get(), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
 }
