@@ -1,8 +1,10 @@
 """A tune with no placeholder, on real scripts whose times come from sleeping."""
 
+import os
 import re
 import subprocess
 import sys
+import termios
 import unittest
 
 from torch_cli import TorchCli, found
@@ -76,6 +78,7 @@ class BareCall(TorchCli):
         self.assertRegex(
             self.dropped(tuned), "through --workers was dropped: the run had workers=0"
         )
+        self.assertNotIn("persistent_workers", self.dropped(tuned))
         self.assertEqual(tuned["bindings"]["workers"]["via"], "switch")
         self.assertEqual((best["layout"], best["batch_size"]), ("channels_last", 4))
         self.assertGreater(tuned["speedup"]["interval"][0], 1)
@@ -160,6 +163,31 @@ class BareCall(TorchCli):
             run = self.start(f"run tuned.yaml --allow {allowed} -- --epochs 0")
             self.assertEqual(self.finish(run), expected)
         self.assert_refused("run tuned.yaml --allow bach", "did you mean 'batch'")
+
+    def test_a_short_budget_goes_to_what_was_listed_or_says_that_it_was_too_short(self):
+        self.write("time.sleep(8)" + PLAIN, PRELUDE)
+        line = "tune --allocator retain --workers 0 -o tuned.yaml --budget"
+        (first, *_) = self.on_script("measure")["probes"]
+        tuned = self.on_script(f"{line} {3 * first['wall_seconds']:.0f}s")
+        self.assertEqual(tuned["best"]["config"]["allocator"], "retain")
+        tuned = self.on_script(f"{line} {1.5 * first['wall_seconds']:.0f}s --fresh", status=1)
+        self.assertIn("Give a larger --budget", found(tuned, "nothing_measured")["message"])
+
+    def test_a_script_that_is_started_from_a_terminal_has_one_with_nothing_to_read(self):
+        asking = """
+import os, sys
+assert os.popen("stty size").read().split() == ["31", "97"]
+assert sys.stdin.read() == ""
+"""
+        self.write(asking + PLAIN, PRELUDE)
+        ours, theirs = os.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        termios.tcsetwinsize(theirs, (31, 97))
+        from_terminal = ["sh", "-c", f'exec "$@" <{os.ttyname(theirs)}', "sh"]
+        line = ["measure", "--json", "--", sys.executable, "train.py"]
+        (probe,) = self.run_json(line, prefix=from_terminal)["probes"]
+        self.assertEqual(probe["status"], "ok")
 
     def test_a_listed_knob_needs_no_placeholder(self):
         self.write(PLAIN, PRELUDE)

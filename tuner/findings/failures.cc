@@ -53,6 +53,19 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
              ToString(broke->config), GlobalBatch(*broke))});
     return;
   }
+  const auto fits = [&](const Measurement& probe) {
+    return probe.ok() && evidence.job.objective.Fits(probe);
+  };
+  // A config that fits and cannot win is today's, where the lists leave that out.
+  if (again.empty() && evidence.recommendation->stopped == Stopped::kBudget &&
+      std::ranges::all_of(probes, fits) && !probes.empty()) {
+    findings.push_back(
+        {"nothing_measured",
+         fmt::format("Only today's config was measured, which is not among those that you listed. "
+                     "It took {}, and the budget had no room for another. Give a larger --budget.",
+                     FormatSeconds(probes.front().wall_seconds.value_or(0)))});
+    return;
+  }
   if (smallest == nullptr || (smallest->ok() && !limit)) {
     findings.push_back({"nothing_measured",
                         probes.empty()

@@ -48,14 +48,16 @@ Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,
                   TuningObserver& observer) {
   constexpr double kSearchRuns = 20;  // Enough for a search and a confirmation.
   constexpr double kLeastSearchRuns = 14;
+  constexpr double kRunsForAnAnswer = 3;  // Today's config and another, with time to spare.
   if (!job.first_run || !seconds) return {seconds, 0, is_fixed};
   const double probe_seconds = job.first_run->wall_seconds.value_or(0);
   const double audits = SecondsToAudit(job, probe_seconds);
   const double wanted = audits + SecondsForExtras(job.survey, probe_seconds);
   if (is_fixed) {
     // A confirmed answer comes before the extras.
-    const double spare = std::min(
-        std::clamp(*seconds - kLeastSearchRuns * probe_seconds, audits, wanted), *seconds / 2);
+    const double most = std::clamp(*seconds - kRunsForAnAnswer * probe_seconds, 0.0, *seconds / 2);
+    const double spare =
+        std::min(std::clamp(*seconds - kLeastSearchRuns * probe_seconds, audits, wanted), most);
     return {*seconds - spare, spare, true};
   }
   const double search = std::max(*seconds, kSearchRuns * probe_seconds);

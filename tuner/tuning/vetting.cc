@@ -85,7 +85,7 @@ Finding FindingOfDropped(const Objection& objection, const std::string& knob, co
   }
   const Config changes{{knob, objection.changes.at(knob)}};
   const std::string next = left.contains(knob) && left.at(knob).is_found()
-                               ? fmt::format("autotune tried {} instead.", name(left.at(knob)))
+                               ? fmt::format("The next way to set it is {}.", name(left.at(knob)))
                                : "It stays as you have it.";
   return {"switch_dropped", fmt::format("{} through {} was dropped: {}. {}", ToString(changes),
                                         name(route), objection.reason, next)};
@@ -93,7 +93,10 @@ Finding FindingOfDropped(const Objection& objection, const std::string& knob, co
 
 std::optional<Objection> ReadBack(const Job& job, const Measurement& probe) {
   if (!probe.ok() || !job.first_run) return std::nullopt;
-  for (const auto& [knob, value] : ChangesWithEffect(job, probe.config)) {
+  const Config changes = ChangesWithEffect(job, probe.config);
+  // The workers come before the knobs that have no effect without them.
+  for (const std::string& knob : KnobsInOrder(changes)) {
+    const Value& value = changes.at(knob);
     if (std::string miss = HowItMissed(knob, value, probe, *job.first_run); !miss.empty())
       return Objection{{{knob, value}}, miss};
   }

@@ -42,7 +42,7 @@ class Redirect(Sandboxed):
             self.write(f"out/{name}", "mine")
         self.write("train.py", TRAIN)
         before = state_of(self.project)
-        flags = "--max-probes 2 --batch-size 8,64 --threads 1 --allocator default --budget 25s"
+        flags = "--max-probes 2 --batch-size 8,64 --threads 1 --allocator default --budget 40s"
         line = f"{flags} --json -o ../tuned.yaml -- '{sys.executable}' train.py {{batch_size=8}}"
         tune = self.start(line, [*AS_IN_DOCKER, "env", "-C", self.project])
         out, err = tune.communicate()
