@@ -1,0 +1,1 @@
+"""A folder for PYTHONPATH. It is a package so that mypy tells its module from the hook's."""
