@@ -86,6 +86,8 @@ class BareCall(TorchCli):
         report = (self.folder / "report.html").read_text()
         self.assertIn("faster, and the same training", report)
         self.assertIn("A step is an optimizer step with 4 samples", report)
+        self.assertIn("autotune export tuned.yaml --to python", report)
+        self.assertNotIn("Which starts", report)
 
         expected = f"{best['workers']} False\n"
         self.assertEqual(self.finish(self.start("run tuned.yaml -- --epochs 1")), expected)

@@ -98,7 +98,8 @@ TEST_F(Diagnosis, NoiseAndOversubscriptionAreNamedOnlyWhereTheyAre) {
   const json quiet = RunJson("measure --threads 1" + Trainer());
   EXPECT_EQ(Kinds(quiet), Words{});
   EXPECT_NE(Finding(RunJson("measure" + Trainer() + "--do jitter"), "noisy"), "");
-  EXPECT_NE(Finding(RunJson("measure --cpus 1 --threads 4" + Trainer()), "oversubscribed"), "");
+  EXPECT_THAT(Finding(RunJson("measure --cpus 1 --threads 4" + Trainer()), "oversubscribed"),
+              HasSubstr("threads=4 keeps 4 threads busy on 1 CPU"));
 }
 
 }  // namespace autotune::testing

@@ -129,14 +129,21 @@ void FindTightMemory(const Evidence& evidence, Findings& findings) {
 void FindOversubscribed(const Evidence& evidence, Findings& findings) {
   const std::optional<Machine>& machine = evidence.job.survey.machine;
   if (!machine) return;
-  for (const Measurement& probe : evidence.probes) {
+  // A config that has lost a tune leaves nothing to do.
+  for (const Measurement& probe :
+       evidence.best() != nullptr ? std::vector{*evidence.best()} : evidence.probes) {
     if (!Oversubscribes(probe.config, *machine, evidence.job.traits())) continue;
+    Config causes = probe.config;
+    std::erase_if(causes, [](const auto& setting) {
+      return setting.first != knob::kReplicas && setting.first != knob::kThreads &&
+             setting.first != knob::kWorkers;
+    });
     findings.push_back(
         {"oversubscribed",
          fmt::format(
              "{} keeps {} threads busy on {}, so they wait for each other. "
              "Unless workers mostly wait for storage, use fewer replicas, threads or workers.",
-             ToString(probe.config), CpusUsed(probe.config, evidence.job.traits()),
+             ToString(causes), CpusUsed(probe.config, evidence.job.traits()),
              Plural(machine->cpus, "CPU"))});
     return;
   }

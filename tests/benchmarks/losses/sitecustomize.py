@@ -55,4 +55,5 @@ class AfterTorch:
         return spec
 
 
-sys.meta_path.insert(0, AfterTorch())
+# The hook's own finder must stay in front of this one, or no switch would be applied.
+sys.meta_path.insert(sys.meta_path.index(PathFinder), AfterTorch())

@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/shell_words.h"
 #include "probes/system/process/process_tree.h"
+#include "probes/workloads/command/routing.h"
 #include "probes/workloads/command/user_command.h"
 #include "search/analysis/curve.h"
 #include "search/domain/config.h"
@@ -53,10 +54,15 @@ std::string Commands(const TunedFile& file, const std::filesystem::path& path) {
                "sbatch)",
                ShellWords({"autotune", "export", path, "--to", "env"}));
   }
+  const Command started =
+      Instantiate(*file.command, file.config, {}, {"SCRATCH", /*is_probe=*/false});
+  // A line with switches would do nothing without the hook, which only `run` puts in place.
   return CommandBox("To check and then train", ShellWords({"autotune", "check", path}) + " && " +
                                                    ShellWords({"autotune", "run", path})) +
-         CommandBox("Which starts", ShellLine(Instantiate(*file.command, file.config, {},
-                                                          {"SCRATCH", /*is_probe=*/false})));
+         (started.environment.contains(kSwitchesVariable)
+              ? CommandBox("To keep the changes in your code",
+                           ShellWords({"autotune", "export", path, "--to", "python"}))
+              : CommandBox("Which starts", ShellLine(started)));
 }
 
 std::string HeaderSection(const TunedFile& file, const Recommendation& result,
