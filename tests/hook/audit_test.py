@@ -41,6 +41,19 @@ for data.epoch in range(2):
             break
     torch.save(model.state_dict(), "model.pt")
 """
+# Rounding flips some of its activations, and each flip moves the gradient.
+DEEP = """
+import torch
+from torch import nn
+
+def block():
+    return nn.Conv2d(32, 32, 3, padding=1, groups=8), nn.BatchNorm2d(32), nn.ReLU6()
+
+model = nn.Sequential(*(layer for _ in range(30) for layer in block()))
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+(model(torch.randn(32, 32, 32, 32)) - torch.randn(32, 32, 32, 32)).square().mean().backward()
+optimizer.step()
+"""
 
 
 def distance(one, other):
@@ -55,9 +68,9 @@ def marks(audit, epoch):
 
 
 class Audits(HookTest):
-    def audit(self, *arguments, kind="exact", **switches):
+    def audit(self, *arguments, kind="exact", script=SCRIPT, **switches):
         run = self.run_cleanly(
-            SCRIPT,
+            script,
             command=(sys.executable, "train.py", *arguments),
             AUTOTUNE_PROBE=json.dumps({"audit": kind, "rehearses": True}),
             AUTOTUNE_SWITCHES=json.dumps({"dataset": "Pictures", **switches}),
@@ -82,6 +95,12 @@ class Audits(HookTest):
 
         draws = self.audit("frozen", workers=1)["draws"]
         self.assertLess(len(set(draws)), len(draws))
+
+    def test_the_nudge_covers_the_rounding_of_another_layout_in_a_deep_model(self):
+        today = self.audit(script=DEEP)
+        own = distance(today, self.audit(script=DEEP, kind="nudged"))
+        other = distance(today, self.audit(script=DEEP, layout="channels_last"))
+        self.assertTrue(0 < other < 4 * own < 0.8, (other, own))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from ..switches import first_calls
 from . import report
 
 _UPDATES = 3
+_ROUNDINGS = 32  # A kernel that sums a thousand terms in another order errs by about so many.
 _BINS = 251  # A prime, so that the bins do not follow the rows of a weight.
 
 
@@ -68,7 +69,7 @@ def _nudge(model: Any) -> None:
                 noise = torch.randn(weight.shape[-1:], generator=generator, device="cpu")
                 step = torch.finfo(weight.dtype).eps
                 # In half precision, the least step is so large that few weights should take it.
-                factor = 1 + (8 * step * noise if step < 1e-6 else step * (noise > 2))
+                factor = 1 + (_ROUNDINGS * step * noise if step < 1e-6 else step * (noise > 2))
                 weight.data.mul_(factor.to(weight.device))
 
 
