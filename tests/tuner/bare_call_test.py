@@ -166,6 +166,18 @@ class BareCall(TorchCli):
             self.assertEqual(self.finish(run), expected)
         self.assert_refused("run tuned.yaml --allow bach", "did you mean 'batch'")
 
+    def test_a_run_that_gets_longer_with_a_larger_batch_is_not_called_faster(self):
+        fixed_steps = """
+for step in range(10_000):
+    time.sleep(0.002 * args.batch)
+    model(torch.randn(args.batch, 3, 6, 6)).square().mean().backward()
+    optimizer.step()
+"""
+        self.write(fixed_steps, PRELUDE)
+        self.on_script(f"{QUICK} --batch-size 32 --layout contiguous --report report.html")
+        report = (self.folder / "report.html").read_text()
+        self.assertIn("x the samples a second, at global batch 32 instead of 4", report)
+
     def test_a_short_budget_goes_to_what_was_listed_or_says_that_it_was_too_short(self):
         self.write("time.sleep(8)" + PLAIN, PRELUDE)
         line = "tune --allocator retain --workers 0 -o tuned.yaml --budget"

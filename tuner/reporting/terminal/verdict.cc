@@ -126,7 +126,12 @@ std::string VerdictHeadline(const TuneRecord& record) {
            fmt::format("The best config within your limits was not shown to be faster{} {}: {}.",
                        learns, IntervalText(*record.speedup), RunTime(best, nullptr));
   }
-  return start + fmt::format("{:.2f}x faster{} {}: {}.", record.speedup->ratio, learns,
+  // A fixed number of steps with a larger batch is more work, and may take longer.
+  const bool takes_longer =
+      GlobalBatch(best) > GlobalBatch(*record.baseline) &&
+      best.run_seconds.value_or(0) > record.baseline->run_seconds.value_or(INFINITY);
+  return start + fmt::format("{:.2f}x {}{} {}: {}.", record.speedup->ratio,
+                             takes_longer ? "the samples a second" : "faster", learns,
                              IntervalText(*record.speedup), RunTime(best, &*record.baseline));
 }
 
