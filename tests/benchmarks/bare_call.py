@@ -59,9 +59,8 @@ def switched(switches: dict[str, object], command: list[str]) -> list[str]:
 
 def distance(one: Run, other: Run) -> float:
     """Returns the root mean square of the steps' differences, as a share of the mean loss."""
-    return (
-        math.dist(one.losses, other.losses) / len(one.losses) ** 0.5 / statistics.mean(one.losses)
-    )
+    apart = math.dist(one.losses, other.losses) / math.sqrt(len(one.losses))
+    return apart / statistics.mean(one.losses)
 
 
 def print_sameness(today: list[Run], tuned: Run) -> None:
