@@ -205,11 +205,10 @@ void Search::PlanConfirmation(double elapsed_seconds) {
     if (is_close(candidate) && config == WithoutLossScaling(leader->measured.config))
       invite(config, kLeastRounds);
   }
+  // A further finalist gains little, since it is close. It also widens the interval and takes
+  // rounds from the others, so it comes only where there is time for all rounds.
   for (const Rated& candidate : candidates) {
-    if (is_close(candidate)) {
-      // Each further finalist widens the interval, and takes rounds from the others.
-      invite(candidate.measured.config, kLeastRounds + finalists.size() - 1);
-    }
+    if (is_close(candidate)) invite(candidate.measured.config, kMostRounds);
   }
 
   // The long look takes at most half of the time that the least rounds leave.

@@ -106,6 +106,7 @@ Point Encoding::Encode(const Config& config) const {
               .zero_stage = Amount(config, knob::kZeroStage, strategy == "sharded" ? 1 : 0),
               .overlaps_sync = strategy != "sharded" && strategy != "parameter_server",
               .has_server = strategy == "parameter_server"};
+  point.restarts_workers = point.workers > 0 && Text(config, knob::kPersistentWorkers) != "on";
   point.coordinates.reserve(axes_.size());
   for (size_t axis = 0; axis < axes_.size(); ++axis) {
     const std::string& knob = axes_[axis].name;
@@ -126,6 +127,7 @@ Point Encoding::Encode(const Config& config) const {
 Scales Encoding::ScalesFor(std::span<const Measurement> seen) const {
   Scales scales = scales_;
   for (const Measurement& result : seen) {
+    scales.has_epochs |= result.epoch_change_seconds.has_value();
     if (result.memory_bytes && result.host_memory_bytes) {
       scales.on_cpu = result.memory_bytes == result.host_memory_bytes;
     }

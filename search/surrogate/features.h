@@ -26,7 +26,8 @@ struct Point {
   double zero_stage = 0;  // The sharded strategy is stage 1.
   bool overlaps_sync = true;
   bool has_server = false;
-  PerQuantity expected{};  // What is known beforehand of its categorical values.
+  bool restarts_workers = false;  // For each epoch.
+  PerQuantity expected{};         // What is known beforehand of its categorical values.
   std::vector<double> coordinates;
 
   double samples() const { return batch * accumulation * replicas; }
@@ -51,6 +52,7 @@ struct Scales {
   double full_batch = 1;
   bool on_cpu = false;
   bool has_workers = false;
+  bool has_epochs = false;  // A change of epoch was seen.
 };
 
 class Encoding {

@@ -71,7 +71,10 @@ class Step {
         loading_(p.Positive(0.5, 1.5)),
         loading_speedup_(p.Normal(0.9, 0.15)),
         hand_out_(p.Positive(0.02, 1)),
-        drag_(p.Share(s.on_cpu ? 0.1 : 0.01, 1.5)) {}
+        drag_(p.Share(s.on_cpu ? 0.1 : 0.01, 1.5)),
+        restart_(p.Positive(0.05, 1.5)),
+        restart_growth_(p.Normal(0.5, 0.3)),
+        first_batch_(p.Share(0.1, 1.5)) {}
 
   Logs At(const Point& point, const Phases& apart) const {
     const Dual micro = MicroStep(point) * std::exp(point.expected[kWork]);
@@ -149,7 +152,15 @@ class Step {
     const Dual load = loading_ * (point.batch * point.accumulation);
     if (point.workers == 0) return load;
     const Dual shared = load / Power(point.workers, loading_speedup_);
-    return SoftMax(shared, compute, Dual(8)) - compute + hand_out_ * compute;
+    const Dual wait = SoftMax(shared, compute, Dual(8)) - compute + hand_out_ * compute;
+    return scales_.has_epochs ? wait + EpochChange(point, load) : wait;
+  }
+
+  // A step's share of it. Each epoch waits for its first batch, and for workers that start anew.
+  Dual EpochChange(const Point& point, const Dual& load) const {
+    const Dual first_batch = first_batch_ * load * (point.batch / scales_.largest_batch);
+    if (!point.restarts_workers) return first_batch;
+    return first_batch + restart_ * Power(point.workers, restart_growth_) * point.samples();
   }
 
   static double ModelShards(const Point& point) {
@@ -168,6 +179,7 @@ class Step {
   Dual overlap_, overlap_sharpness_, straggling_;
   Dual loading_, loading_speedup_, hand_out_;
   Dual drag_;
+  Dual restart_, restart_growth_, first_batch_;
 };
 
 // In units of the weights, gradients and optimizer state of one whole model.

@@ -20,7 +20,9 @@ std::vector<Measurement> GoodOnes(std::span<const Measurement> results) {
 
 std::optional<double> PhaseSeconds(const Measurement& result, size_t phase) {
   if (phase == kSync) return result.sync_seconds;
-  return phase == kUpdate ? result.update_seconds : result.input_seconds;
+  if (phase == kUpdate) return result.update_seconds;
+  if (!result.input_seconds) return std::nullopt;
+  return *result.input_seconds + result.epoch_change_seconds.value_or(0);
 }
 
 bool HasPhase(const Point& point, size_t phase) { return phase != kSync || point.replicas > 1; }
@@ -31,14 +33,16 @@ double NominalSeconds(const Measurement& result) {
 }
 
 Observation Observe(const Measurement& result, const Point& point, const Phases& apart) {
-  const double scale = NominalSeconds(result) / result.step_seconds;
+  // A change of epoch is a wait for input. All else that recurs is spread over the phases.
+  const double step = result.step_seconds + result.epoch_change_seconds.value_or(0);
+  const double scale = NominalSeconds(result) / step;
   std::array<double, kMemory> seconds{};
-  double work = result.step_seconds;
+  double work = step;
   for (size_t q = kSync; q < apart.size(); ++q) {
     if (apart[q] && HasPhase(point, q)) seconds[q] = PhaseSeconds(result, q).value_or(0);
     work -= seconds[q];
   }
-  work = std::max(work, kPhaseFloor * result.step_seconds);
+  work = std::max(work, kPhaseFloor * step);
   Observation observation{point};
   observation.logs[kWork] = std::log(scale * work);
   for (size_t q = kSync; q < apart.size(); ++q) {
@@ -90,7 +94,7 @@ StepModel::StepModel(const Encoding& encoding, std::span<const Measurement> resu
       apart[phase] &= PhaseSeconds(good[i], phase) || !HasPhase(points[i], phase);
     }
     // With synthetic data there is no loading to model.
-    const auto loads = [](const Measurement& result) { return result.input_seconds > 0.0; };
+    const auto loads = [](const Measurement& result) { return PhaseSeconds(result, kInput) > 0.0; };
     if (phase == kInput) apart[phase] &= std::ranges::any_of(good, loads);
     if (apart[phase]) quantities.push_back(phase);
   }

@@ -56,6 +56,69 @@ TEST(Search, LearnsKnobsThatItHasNoFormulaFor) {
   EXPECT_GT(result.best->samples_per_second, 0.94);
 }
 
+// Each epoch waits for its workers to start, unless they persist, and then for its first batch.
+inline Simulator ShortEpochs(double samples, double load, double train, double restart) {
+  return [=](const Config& config) {
+    const double batch = Amount(config, knob::kBatchSize);
+    const double workers = Amount(config, knob::kWorkers);
+    const double start = Text(config, knob::kPersistentWorkers) == "off" ? restart : 0;
+    const double change = workers == 0 ? 0 : (batch * load + start) * batch / samples;
+    // With one batch in an epoch, every step has the change, and it looks like any other wait.
+    const double apart = batch < samples ? change : 0;
+    const double behind = workers == 0 ? load : std::max(0.0, load / workers - train);
+    const double wait = batch * behind + change - apart;
+    Measurement result = Timed(config, batch * train + wait);
+    result.input_seconds = wait;
+    result.wall_seconds = 5 + 12 * result.step_seconds;
+    AddOverhead(result, &Measurement::epoch_change_seconds, apart);
+    return result;
+  };
+}
+
+TEST(Search, FindsTheSmallBatchThatPaysOnlyOnceTheWorkersPersist) {
+  const SpaceRequest request = RequestOf({{knob::kBatchSize, "8,128"},
+                                          {knob::kWorkers, "0,1,2,4"},
+                                          {knob::kPersistentWorkers, "off,on"},
+                                          {knob::kPrefetch, "2,8"},
+                                          {knob::kThreads, "1,2"},
+                                          {knob::kAllocator, "default,retain"}});
+  const Space space = BuildSpace(request).space;
+  const Config today{{knob::kBatchSize, 128}, {knob::kWorkers, 1}, {knob::kThreads, 2}};
+  std::mt19937 random(5);
+  std::uniform_real_distribution<double> around(0.5, 2);
+  for (int i = 0; i < 30; ++i) {
+    const Simulator machine =
+        ShortEpochs(128, 0.003 * around(random), 0.004 * around(random), 0.45 * around(random));
+    const auto result = Simulate(
+        space, {.budget_seconds = 600, .baseline = MakeBaseline(request, today, {})}, machine);
+    EXPECT_EQ(Count(result.best->config, knob::kBatchSize), 8) << i;
+    EXPECT_EQ(Text(result.best->config, knob::kPersistentWorkers), "on") << i;
+  }
+}
+
+TEST(Search, CloseRivalsDoNotTakeTheRoundsThatWouldProveTheGain) {
+  const SpaceRequest request = RequestOf({{knob::kThreads, "1,2"},
+                                          {knob::kLayout, "contiguous,channels_last"},
+                                          {knob::kAllocator, "default,retain"},
+                                          {knob::kFused, "off,on"}});
+  const Space space = BuildSpace(request).space;
+  const Simulator machine = [](const Config& config) {
+    Measurement result = Timed(config, Count(config, knob::kThreads) == 2 ? 0.1 : 0.125);
+    result.wall_seconds = 15;
+    return result;
+  };
+  const SearchOptions options{.budget_seconds = 330,
+                              .baseline = MakeBaseline(request, {{knob::kThreads, 1}}, {}),
+                              .watch_seconds = 20};
+  int proven = 0;
+  for (int tune = 0; tune < 40; ++tune) {
+    std::mt19937 random(tune);
+    const auto result = Simulate(space, options, Noisy(machine, random, 0.07, 0.02));
+    proven += result.speedup && result.speedup->proven();
+  }
+  EXPECT_GE(proven, 35);
+}
+
 TEST(Search, ALongStartUpDoesNotShrinkTheAssumedBaseline) {
   const SpaceRequest request = RequestOf({{knob::kBatchSize, "1..256"}});
   const Simulator gpu = [](const Config& config) {
