@@ -8,9 +8,25 @@
 #include "search/domain/objective.h"
 
 namespace autotune {
+namespace {
 
-Confirmation::Confirmation(std::vector<Config> finalists, size_t rounds)
-    : finalists_(std::move(finalists)), rounds_(rounds), runs_(finalists_.size()) {}
+constexpr double kRisk = 0.05;
+constexpr double kRiskOfTwoLooks = 0.0294;  // Pocock's level for each, which makes kRisk in all.
+
+}  // namespace
+
+Confirmation::Confirmation(std::vector<Config> finalists, size_t rounds, bool may_double)
+    : finalists_(std::move(finalists)),
+      rounds_(rounds),
+      may_double_(may_double),
+      risk_(may_double ? kRiskOfTwoLooks : kRisk),
+      runs_(finalists_.size()) {}
+
+bool Confirmation::DoubleRounds() {
+  if (!std::exchange(may_double_, false)) return false;
+  rounds_ = 2 * rounds_done();
+  return true;
+}
 
 bool Confirmation::HasFailed(size_t finalist) const {
   return !runs_[finalist].empty() && !runs_[finalist].back().ok();
@@ -60,7 +76,7 @@ Speedup Confirmation::Compare(size_t finalist, size_t reference) const {
         std::log(WorkRate(runs_[finalist][round]) / WorkRate(runs_[reference][round])));
   }
   const auto comparisons = static_cast<double>(finalists_.size() - 1);
-  const Interval logs = MeanInterval(log_ratios, 1 - 0.05 / comparisons);  // Bonferroni
+  const Interval logs = MeanInterval(log_ratios, 1 - risk_ / comparisons);  // Bonferroni
   // A rounded figure is off by the same in every round, which no spread between them shows.
   const auto rounding = [&](size_t of) {
     return std::min(0.9, runs_[of].back().observed.metric_rounding.value_or(0));

@@ -22,7 +22,11 @@ struct Speedup {
 // probes that chose them play no part: the best of many noisy probes is too good to be true.
 class Confirmation {
  public:
-  Confirmation(std::vector<Config> finalists, size_t rounds);
+  // If the rounds may be doubled, the intervals are wider, so that they hold at both looks.
+  Confirmation(std::vector<Config> finalists, size_t rounds, bool may_double = false);
+
+  // Asks for as many rounds again as are done. It does so at most once, and says whether it did.
+  bool DoubleRounds();
 
   // Nothing when all rounds are done. A finalist that has failed takes no more turns.
   std::optional<Config> Next() const;
@@ -46,6 +50,8 @@ class Confirmation {
 
   std::vector<Config> finalists_;
   size_t rounds_;
+  bool may_double_;
+  double risk_;  // That the intervals of one look do not all hold.
   std::vector<std::vector<Measurement>> runs_;
 };
 

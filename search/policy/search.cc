@@ -51,8 +51,23 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
   }
   std::optional<Trial> trial;
   if (confirmation_ && !over_) trial = ConfirmingTrial(*confirmation_, elapsed_seconds);
+  if (confirmation_ && !trial && DoubleRoundsIfInDoubt(*confirmation_, elapsed_seconds))
+    trial = ConfirmingTrial(*confirmation_, elapsed_seconds);
   over_ = !trial;
   return trial;
+}
+
+bool Search::DoubleRoundsIfInDoubt(Confirmation& confirmation, double elapsed_seconds) {
+  constexpr double kWorthSettling = 1.05;
+  if (!options_.may_double_rounds) return false;
+  const Recommendation so_far = Recommend();
+  if (!so_far.confirmed || !so_far.challenger ||
+      so_far.challenger->speedup.ratio < kWorthSettling || !confirmation.DoubleRounds()) {
+    return false;
+  }
+  for (const Measurement& run : confirmation_runs_) added_seconds_ += run.wall_seconds.value_or(0);
+  options_.budget_seconds = elapsed_seconds + added_seconds_;
+  return true;
 }
 
 // Good ratios never end it early, since that would favour luck. Hopeless ones do.
@@ -222,7 +237,8 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   const double rounds = rounds_for(finalists);
   const auto limit = static_cast<double>(finalists.size() > 1 ? kMostRounds : kLeastRounds);
   const auto affordable = static_cast<size_t>(std::clamp<double>(rounds, kLeastRounds, limit));
-  confirmation_.emplace(finalists, options_.rounds.value_or(affordable));
+  confirmation_.emplace(finalists, options_.rounds.value_or(affordable),
+                        options_.may_double_rounds && finalists.size() > 1);
 }
 
 void Search::Judge(const Confirmation& confirmation, Recommendation& result) const {

@@ -50,6 +50,9 @@ class Search {
   // Once exploring has ended: the configs that may yet be recommended, the likeliest first.
   std::vector<Config> Finalists() const;
 
+  // What doubling the rounds has added to the budget, or 0.
+  double added_seconds() const { return added_seconds_; }
+
   // At any time. A rival wins only once the least rounds have confirmed it.
   Recommendation Recommend() const;
 
@@ -57,6 +60,7 @@ class Search {
   void PlanConfirmation(double elapsed_seconds);
   // Nothing if too little of the budget is left for it.
   std::optional<Trial> ConfirmingTrial(const Confirmation& confirmation, double elapsed_seconds);
+  bool DoubleRoundsIfInDoubt(Confirmation& confirmation, double elapsed_seconds);
   bool IsHopeless(const Confirmation& confirmation) const;
   double SecondsToSee(const Config& config) const;
   std::vector<Rated> Candidates() const;
@@ -76,6 +80,7 @@ class Search {
   bool over_ = false;
   std::optional<Confirmation> confirmation_;
   std::vector<Measurement> confirmation_runs_;
+  double added_seconds_ = 0;
   double long_look_seconds_ = 0;        // Of each run in the first round.
   std::optional<double> seconds_left_;  // When the last run of the confirmation began.
 };

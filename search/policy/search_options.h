@@ -24,6 +24,8 @@ struct SearchOptions {
   // whose steps are all alike.
   double watch_seconds = 0;
   uint64_t seed = 0;
+  // The user set no budget, so a gain that the rounds leave in doubt may get as many again.
+  bool may_double_rounds = false;
 
   double budget() const { return budget_seconds.value_or(std::numeric_limits<double>::infinity()); }
 

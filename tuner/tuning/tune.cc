@@ -47,7 +47,9 @@ SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
           .has_exact_figures = job.traits().has_exact_figures,
           .rounds = options.confirm_rounds,
           .watch_seconds = job.traits().is_users_program ? watch : 0,
-          .seed = job.options.seed};
+          .seed = job.options.seed,
+          .may_double_rounds =
+              job.traits().is_users_program && !options.budget_seconds && !options.confirm_rounds};
 }
 
 // A text that is the same for a repeated call, and differs for a search that could find something
@@ -155,11 +157,22 @@ class Tuning {
     }
   }
 
+  std::optional<Trial> Ask() {
+    const double added_before = search().added_seconds();
+    std::optional<Trial> trial =
+        Plan([&] { return search().Ask(ElapsedSeconds() - vetted_.SecondsBeside()); });
+    if (const double added = search().added_seconds() - added_before; added > 0) {
+      observer_.OnNote(fmt::format(
+          "    the gain is still in doubt, so the rounds are doubled; the budget grows by {}",
+          FormatSeconds(added)));
+    }
+    return trial;
+  }
+
   void RunTrials() {
     for (;;) {
       if (job_.site.cluster) search().LimitNodes(HostsLeft());
-      const std::optional<Trial> trial =
-          Plan([&] { return search().Ask(ElapsedSeconds() - vetted_.SecondsBeside()); });
+      const std::optional<Trial> trial = Ask();
       const bool explores = trial && trial->purpose != Purpose::kConfirm;
       if (!explores && vetted_.ReviseFinalists()) continue;
       if (!trial) return;
