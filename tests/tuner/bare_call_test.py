@@ -7,6 +7,7 @@ import sys
 import termios
 import unittest
 
+from cli import finding
 from torch_cli import TorchCli, found
 
 PRELUDE = """
@@ -129,6 +130,24 @@ class BareCall(TorchCli):
         self.assertIn("persistent_workers=on through the switch was dropped", self.dropped(tuned))
         best = tuned["best"]["config"]
         self.assertEqual((best["workers"], best["persistent_workers"]), (1, "off"))
+
+    def test_persistent_workers_are_advised_only_if_they_were_not_tried(self):
+        self.write(
+            """
+            start = lambda worker: time.sleep(3)
+            loader = DataLoader(Pictures(), 4, num_workers=1, worker_init_fn=start)
+            for epoch in range(args.epochs):
+                for images in loader:
+                    model(images).square().mean().backward()
+                    time.sleep(0.06 * loader.persistent_workers)
+                    optimizer.step()
+            """,
+            PRELUDE,
+        )
+        alone = self.on_script("measure")
+        self.assertIn("persistent_workers=True", finding(alone, "epoch_overhead"))
+        both = self.on_script("measure --persistent-workers off,on")
+        self.assertNotIn("persistent_workers=True", finding(both, "epoch_overhead"))
 
     def accumulating(self, loss):
         self.write(

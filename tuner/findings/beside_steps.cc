@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/humanize.h"
@@ -50,18 +52,24 @@ std::string EvaluationRemedy(const Observed& seen) {
                      place.empty() ? "" : " (" + place + " sets how often)");
 }
 
+bool KeepsWorkers(const Measurement& run) {
+  return Text(run.config, knob::kPersistentWorkers) == "on";
+}
+
 void FindEpochOverhead(const Evidence& evidence, Findings& findings) {
   const Measurement* run = HeldBackBy(&Measurement::epoch_change_seconds, 0.1, evidence);
   if (run == nullptr) return;
+  // Another config is not worth naming if its cure has been tried too.
+  if (run != evidence.subject() && std::ranges::any_of(evidence.probes, KeepsWorkers)) return;
   const double seconds = run->epoch_change_seconds.value_or(0) *
                          static_cast<double>(run->observed.epoch_steps.value_or(1));
-  const bool has_workers = Count(run->observed.knobs, knob::kWorkers, 0) > 0;
+  const bool restarts = Count(run->observed.knobs, knob::kWorkers, 0) > 0 && !KeepsWorkers(*run);
   findings.push_back(Describe(
       "epoch_overhead", *run, &Measurement::epoch_change_seconds,
       fmt::format("the change of epoch, which takes {}", FormatSeconds(seconds)),
-      has_workers ? "The loader's workers start anew for each epoch, unless the DataLoader has "
-                    "persistent_workers=True."
-                  : "Look at what the script does between epochs, or make the epochs longer.",
+      restarts ? "The loader's workers start anew for each epoch, unless the DataLoader has "
+                 "persistent_workers=True."
+               : "Look at what the script does between epochs, or make the epochs longer.",
       evidence));
 }
 

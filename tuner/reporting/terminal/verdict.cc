@@ -140,10 +140,11 @@ std::string VerdictDetails(const TuneRecord& record, const std::filesystem::path
   std::string text = record.baseline ? ChangeLines(record, best, *record.baseline) : "";
   if (!record.offers.empty()) text += "Faster still, but it changes the training:\n";
   for (const Offer& offer : record.offers) {
-    text += Wrap(fmt::format("  {}: {:.2f}x in all {}",
+    text += Wrap(fmt::format("  {}: {}{:.2f}x in all {}",
                              Transition(Difference(offer.result.config, best.config), best.config,
                                         record.bindings),
-                             offer.speedup.ratio, IntervalText(offer.speedup)),
+                             offer.speedup.proven() ? "" : "perhaps ", offer.speedup.ratio,
+                             IntervalText(offer.speedup)),
                  4);
     text += "    " +
             ShellWords({"autotune", "run", file, "--allow",
