@@ -16,6 +16,15 @@ from lightning.fabric.plugins.environments import SLURMEnvironment
 assert not SLURMEnvironment.detect(), "Lightning would wait for Slurm to start its ranks"
 runpy.run_path({str(SCRIPTED_COMMAND)!r})
 """
+CONVOLVING = """import sys, time, torch
+model = torch.nn.Conv2d(3, 2, 3)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+for step in range(int(sys.argv[-1])):
+    time.sleep(0.1 if model.weight.is_contiguous() else 0.01)
+    model(torch.randn(4, 3, 6, 6)).square().mean().backward()
+    optimizer.step()
+print(model.weight.is_contiguous())
+"""
 
 
 class Slurm(OnHosts):
@@ -64,6 +73,14 @@ class Slurm(OnHosts):
         flags = "--json --allocator default --threads 1 --confirm-rounds 3 -o tuned.yaml --"
         best = self.run_json([*flags.split(), *srun], prefix=ALLOCATE)["best"]
         self.assertEqual((best["config"]["nodes"], best["observed"]["replicas"]), (2, 4))
+
+    def test_switches_reach_every_task_of_srun(self):
+        (self.folder / "train.py").write_text(CONVOLVING)
+        flags = "--threads 1 --allocator default --precision fp32 --confirm-rounds 3 --watch 1s"
+        line = f"{flags} --json -o tuned.yaml -- srun -N 2 -n 2 python train.py 1000"
+        self.assertIn("layout", self.run_json(line, prefix=ALLOCATE)["audited"])
+        trained = self.finish(self.start("run tuned.yaml -- 3", prefix=ALLOCATE))
+        self.assertEqual(trained.split(), ["False", "False"])
 
     def test_the_exported_job_checks_and_then_trains(self):
         torchrun = "torchrun --nnodes {nodes=2} --nproc-per-node {replicas/nodes=1}"

@@ -51,6 +51,22 @@ class Flags(HookTest):
             flags, [(["-b", "--batch"], "separate", "3"), (["--no-compile"], "disables", "True")]
         )
 
+    def test_those_of_a_launcher_are_left_out_but_those_of_a_wrapper_count(self):
+        parsing = """
+            import argparse, subprocess, sys
+            parser = argparse.ArgumentParser()
+            parser.add_argument("--batch", type=int, default=4)
+            {rest}
+            size = parser.parse_args().batch
+            {then}
+        """
+        rest = 'parser.add_argument("rest", nargs=argparse.REMAINDER)'
+        start = f'subprocess.run([sys.executable, "-c", {TRAIN + "train(4)"!r}], check=True)'
+        batch = [(["--batch"], "separate", "4")]
+        self.assertEqual(self.flags_of(parsing.format(rest=rest, then=start)), [])
+        self.assertEqual(self.flags_of(parsing.format(rest="", then=start)), batch)
+        self.assertEqual(self.flags_of(parsing.format(rest=rest, then="train(size)")), batch)
+
     def test_click(self):
         flags = self.flags_of("""
             import click

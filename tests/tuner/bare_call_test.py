@@ -149,7 +149,21 @@ class BareCall(TorchCli):
         both = self.on_script("measure --persistent-workers off,on")
         self.assertNotIn("persistent_workers=True", finding(both, "epoch_overhead"))
 
-    def accumulating(self, loss):
+    def test_switches_reach_a_script_that_accelerate_launches_and_prepares(self):
+        prepared = """
+import accelerate
+accelerator = accelerate.Accelerator()
+model, optimizer, loader = accelerator.prepare(model, optimizer, loader)
+for epoch"""
+        self.write(PLAIN.replace("\nfor epoch", prepared), PRELUDE)
+        launch = f"{sys.executable} -m accelerate.commands.launch --cpu"
+        pinned = "--workers 2 --persistent-workers off --prefetch 2 --max-probes 2"
+        line = f"{QUICK} {pinned} --layout channels_last --precision fp32"
+        bindings = self.on_script(line, python=launch)["bindings"]
+        self.assertEqual(bindings["prefetch"]["via"], "switch")
+        self.assertEqual(self.finish(self.start("run tuned.yaml -- --epochs 1")), "2 False\n")
+
+    def accumulating(self, loss, flags=""):
         self.write(
             f"""
             Pictures.seconds = 0
@@ -165,7 +179,7 @@ class BareCall(TorchCli):
             PRELUDE,
         )
         pinned = "--layout contiguous --workers 0 --precision fp32"
-        return self.on_script(f"{QUICK} {pinned}", "--batch 2 --accumulate 2 --epochs 9")
+        return self.on_script(f"{QUICK} {pinned} {flags}", "--batch 2 --accumulate 2 --epochs 9")
 
     def test_a_split_with_the_same_gradient_wins(self):
         tuned = self.accumulating("/ args.accumulate")
@@ -184,6 +198,11 @@ class BareCall(TorchCli):
             run = self.start(f"run tuned.yaml --allow {allowed} -- --epochs 0")
             self.assertEqual(self.finish(run), expected)
         self.assert_refused("run tuned.yaml --allow bach", "did you mean 'batch'")
+
+    def test_a_change_that_is_allowed_wins_the_tune_and_is_not_called_the_same_training(self):
+        tuned = self.accumulating("", "--allow batch --max-probes 3 --report report.html")
+        self.assertGreater(tuned["best"]["config"]["batch_size"], 2)
+        self.assertNotIn("and the same training", (self.folder / "report.html").read_text())
 
     def test_a_run_that_gets_longer_with_a_larger_batch_is_not_called_faster(self):
         fixed_steps = """
@@ -205,6 +224,8 @@ for step in range(10_000):
         self.assertEqual(tuned["best"]["config"]["allocator"], "retain")
         tuned = self.on_script(f"{line} {1.5 * first['wall_seconds']:.0f}s --fresh", status=1)
         self.assertIn("Give a larger --budget", found(tuned, "nothing_measured")["message"])
+        tuned = self.on_script(f"{line} 9m --max-probes 1 --fresh", status=1)
+        self.assertIn("with --max-probes", found(tuned, "nothing_measured")["message"])
 
     def test_a_script_that_is_started_from_a_terminal_has_one_with_nothing_to_read(self):
         asking = """

@@ -57,13 +57,18 @@ void FindWhyNothing(const Evidence& evidence, Findings& findings) {
     return probe.ok() && evidence.job.objective.Fits(probe);
   };
   // A config that fits and cannot win is today's, where the lists leave that out.
-  if (again.empty() && evidence.recommendation->stopped == Stopped::kBudget &&
-      std::ranges::all_of(probes, fits) && !probes.empty()) {
-    findings.push_back(
-        {"nothing_measured",
-         fmt::format("Only today's config was measured, which is not among those that you listed. "
-                     "It took {}, and the budget had no room for another. Give a larger --budget.",
-                     FormatSeconds(probes.front().wall_seconds.value_or(0)))});
+  if (again.empty() && std::ranges::all_of(probes, fits) && !probes.empty()) {
+    const Stopped stopped = evidence.recommendation->stopped;
+    std::string text =
+        "Only today's config was measured, which is not among those that you listed.";
+    if (stopped == Stopped::kBudget) {
+      text += fmt::format(
+          " It took {}, and the budget had no room for another. Give a larger --budget.",
+          FormatSeconds(probes.front().wall_seconds.value_or(0)));
+    } else if (stopped == Stopped::kMaxProbes) {
+      text += " It counts as a probe, so allow more of them with --max-probes.";
+    }
+    findings.push_back({"nothing_measured", text});
     return;
   }
   if (smallest == nullptr || (smallest->ok() && !limit)) {

@@ -19,7 +19,8 @@ _LONGEST_VALUE = 20
 
 
 def found() -> list[Any]:
-    return list(json.loads(os.environ.get(_VARIABLE, "{}")).values())
+    flags = json.loads(os.environ.get(_VARIABLE, "{}")).values()
+    return [flag for flag in flags if flag.pop("only_in", sys.argv[0]) == sys.argv[0]]
 
 
 def _flag(name: str, spellings: Any, form: str, value: Any, choices: Any = None) -> dict[str, Any]:
@@ -39,12 +40,15 @@ def _toggle(name: str, spellings: Any, sets: Any, value: Any) -> dict[str, Any]:
 def _of_argparse(result: Any, parser: Any, *_: Any) -> Iterator[Any]:
     if type(parser).__module__.partition(".")[0] in ("jsonargparse", "lightning"):
         return
-    for action in parser._actions:
-        name, spellings, value = (
-            action.dest,
-            action.option_strings,
-            vars(result[0]).get(action.dest),
-        )
+    # A launcher hands the rest of the command to another program, whose flags are not its own.
+    hands_on = any(action.nargs == sys.modules["argparse"].REMAINDER for action in parser._actions)
+    for flag in _of_actions(parser._actions, vars(result[0])):
+        yield {**flag, "only_in": sys.argv[0]} if hands_on else flag
+
+
+def _of_actions(actions: Any, values: Mapping[str, Any]) -> Iterator[Any]:
+    for action in actions:
+        name, spellings, value = action.dest, action.option_strings, values.get(action.dest)
         if type(action).__name__ == "BooleanOptionalAction":
             for spelling in spellings:
                 yield _toggle(name, [spelling], not spelling.startswith("--no-"), value)
