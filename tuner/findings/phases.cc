@@ -26,7 +26,10 @@ std::string InputRemedy(const Measurement& run, const Evidence& evidence) {
   }
   const bool tunable =
       !evidence.job.traits().is_users_program || evidence.job.survey.Takes(knob::kWorkers);
-  if (!tunable) return "Put {workers} where the command takes its number of loader workers.";
+  if (!tunable) {
+    return "Try more loader workers: give --workers 0..8, or put {workers} where the command takes "
+           "their number.";
+  }
   if (waits) {
     return fmt::format(
         "Loading mostly waits, as for a disk or a network, so more workers than CPUs "
