@@ -56,7 +56,8 @@ if(NOT AUTOTUNE_TUNER)
 endif()
 
 autotune_test(search_tests
-  SOURCES search/doubt_test.cc search/forecast_test.cc search/knobs_test.cc search/nodes_test.cc
+  SOURCES search/doubt_test.cc search/forecast_test.cc search/knobs_test.cc
+    search/large_models_test.cc search/nodes_test.cc
     search/problem_test.cc search/sameness_test.cc
     search/search_test.cc search/space_test.cc search/statistics_test.cc search/tuner_test.cc
   LIBRARIES autotune_search autotune_public_search)

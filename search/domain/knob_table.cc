@@ -240,9 +240,9 @@ const std::vector<Knob>& KnobTable() {
        .choices = {"off", "on"},
        .default_value = "off",
        .searched = NoChoice,
-       .effect = {0.15, 0.05, 0.02, 0.02, 0.4},
-       // A second forward pass adds a third to the work, and few activations are kept.
-       .expected = {{"on", {0.25, 0, 0, 0, -0.3}}},
+       .effect = {0.15, 0.05, 0.02, 0.02, 0.15},
+       // A second forward pass adds a third to the work.
+       .expected = {{"on", {0.25, 0, 0, 0, 0}}},
        .is_findable = true},
       {.name = knob::kGpuAllocator,
        .help = "How a command's GPU memory is allocated",
@@ -273,7 +273,7 @@ const std::vector<Knob>& KnobTable() {
        .help = "How much of the state ZeRO shards",
        .least = 0,
        .most = 3,
-       .effect = {0.10, 0.30, 0.20, 0.05, 0.05},
+       .effect = {0.05, 0.30, 0.20, 0.05, 0.05},
        .rebuild = Rebuild::kProcess},
   };
   return kTable;

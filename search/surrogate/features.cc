@@ -34,9 +34,7 @@ double Amount(const Config& config, KnobName knob, int64_t least = 1) {
 
 }  // namespace
 
-double Point::devices_per_node() const {
-  return std::max(1.0, replicas * tensor_parallel * pipeline_parallel / nodes);
-}
+double Point::devices_per_node() const { return std::max(1.0, replicas * model_shards() / nodes); }
 
 double Encoding::Ruler::Stretch(double number) const {
   return logarithmic ? std::log2(std::max(number + shift, 1e-12)) : number;
@@ -72,15 +70,19 @@ Encoding::Encoding(const Space& space) {
 
   const size_t stride = space.size() / 1000 + 1;
   std::vector<double> log_batches;
+  std::vector<double> log_shards;
   std::set<int64_t> totals;
   for (size_t index = 0; index < space.size(); index += stride) {
     const Config config = space.At(index);
     const double batch = Amount(config, knob::kBatchSize) / Amount(config, knob::kTensorParallel);
     totals.insert(GlobalBatch(config));
     log_batches.push_back(std::log(batch));
+    log_shards.push_back(
+        std::log(Amount(config, knob::kTensorParallel) * Amount(config, knob::kPipelineParallel)));
     scales_.largest_batch = std::max(scales_.largest_batch, batch);
   }
   scales_.typical_batch = std::exp(Mean(log_batches));
+  scales_.model_share = std::exp(-0.5 * Mean(log_shards));
   scales_.full_batch = totals.size() > 1 ? scales_.largest_batch : 3 * scales_.typical_batch;
 }
 
@@ -105,7 +107,8 @@ Point Encoding::Encode(const Config& config) const {
               .pipeline_parallel = Amount(config, knob::kPipelineParallel),
               .zero_stage = Amount(config, knob::kZeroStage, strategy == "sharded" ? 1 : 0),
               .overlaps_sync = strategy != "sharded" && strategy != "parameter_server",
-              .has_server = strategy == "parameter_server"};
+              .has_server = strategy == "parameter_server",
+              .recomputes = Text(config, knob::kRecompute) == "on"};
   point.restarts_workers = point.workers > 0 && Text(config, knob::kPersistentWorkers) != "on";
   point.coordinates.reserve(axes_.size());
   for (size_t axis = 0; axis < axes_.size(); ++axis) {

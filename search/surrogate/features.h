@@ -26,11 +26,13 @@ struct Point {
   double zero_stage = 0;  // The sharded strategy is stage 1.
   bool overlaps_sync = true;
   bool has_server = false;
+  bool recomputes = false;
   bool restarts_workers = false;  // For each epoch.
   PerQuantity expected{};         // What is known beforehand of its categorical values.
   std::vector<double> coordinates;
 
   double samples() const { return batch * accumulation * replicas; }
+  double model_shards() const { return tensor_parallel * pipeline_parallel; }
   double devices_per_node() const;
 };
 
@@ -50,6 +52,9 @@ struct Scales {
   // About fills a device's memory. A range is usually drawn up to there; but the divisors of a
   // fixed global batch run far beyond it.
   double full_batch = 1;
+  // A model is spread over devices because one cannot hold it. This is about how much one can:
+  // midway between all of it and a typical shard.
+  double model_share = 1;
   bool on_cpu = false;
   bool has_workers = false;
   bool has_epochs = false;  // A change of epoch was seen.

@@ -74,7 +74,8 @@ class Step {
         drag_(p.Share(s.on_cpu ? 0.1 : 0.01, 1.5)),
         restart_(p.Positive(0.05, 1.5)),
         restart_growth_(p.Normal(0.5, 0.3)),
-        first_batch_(p.Share(0.1, 1.5)) {}
+        first_batch_(p.Share(0.1, 1.5)),
+        head_(p.Share(0.02, 1)) {}
 
   Logs At(const Point& point, const Phases& apart) const {
     const Dual micro = MicroStep(point) * std::exp(point.expected[kWork]);
@@ -115,7 +116,8 @@ class Step {
               (point.batch + knee_) * (1 - 1 / point.tensor_parallel);
     }
     if (point.pipeline_parallel == 1) return time;
-    return time / point.pipeline_parallel + hand_over_ * knee_;
+    // All stages go at the pace of the last, which also has the output layer and the loss.
+    return time * Amdahl(head_, point.pipeline_parallel) + hand_over_ * knee_;
   }
 
   // The part of the gradient exchange that the backward pass does not hide.
@@ -128,13 +130,16 @@ class Step {
       transfer += network_ * Power(point.nodes / 2, network_growth_) *
                   Power(point.devices_per_node(), network_sharing_);
     }
-    double volume = std::exp(point.expected[kSync]) / ModelShards(point);
+    double volume = std::exp(point.expected[kSync]) / point.model_shards();
     if (point.has_server) volume *= std::sqrt(point.replicas);      // It all meets at one rank.
     if (point.zero_stage >= 3) volume *= 0.5 + point.accumulation;  // Weights, each micro-step.
     transfer = transfer * volume + 1e-9 * micro;
     if (point.overlaps_sync) {
       const Dual backward = overlap_ * micro;
-      transfer = SoftMax(transfer, backward, overlap_sharpness_) - backward;
+      // Sharded updates are gathered afterwards. That is half the traffic, and nothing hides it.
+      const bool gathers = point.zero_stage > 0 && point.zero_stage < 3;
+      const Dual gathering = gathers ? transfer / 2.0 : Dual(0);
+      transfer = SoftMax(transfer - gathering, backward, overlap_sharpness_) - backward + gathering;
     }
     // Everyone waits for the slowest, who is slower the more there are.
     return transfer +
@@ -142,7 +147,7 @@ class Step {
   }
 
   Dual Update(const Point& point) const {
-    const double shards = ModelShards(point) * (point.zero_stage > 0 ? point.replicas : 1);
+    const double shards = point.model_shards() * (point.zero_stage > 0 ? point.replicas : 1);
     return update_ * Amdahl(update_serial_, point.threads) *
            (std::exp(point.expected[kUpdate]) / shards);
   }
@@ -163,10 +168,6 @@ class Step {
     return first_batch + restart_ * Power(point.workers, restart_growth_) * point.samples();
   }
 
-  static double ModelShards(const Point& point) {
-    return point.tensor_parallel * point.pipeline_parallel;
-  }
-
   Scales scales_;
   Dual unit_;
   Dual weights_;  // The model's size, which drives the update and both kinds of transfer.
@@ -180,6 +181,7 @@ class Step {
   Dual loading_, loading_speedup_, hand_out_;
   Dual drag_;
   Dual restart_, restart_growth_, first_batch_;
+  Dual head_;
 };
 
 // In units of the weights, gradients and optimizer state of one whole model.
@@ -188,14 +190,17 @@ class Memory {
   Memory(Priors p, const Scales& s)
       : on_cpu_(s.on_cpu),
         unit_(p.Positive(1, 1)),
-        runtime_(p.Positive(0.05, 1.3)),
+        runtime_(p.Positive(0.05 * s.model_share, 1.3)),
         optimizer_(p.Share(0.5, 0.8)),
         buckets_(p.Positive(0.15, 1)),
-        activations_(p.Positive(1 / s.typical_batch, 1.4)),
+        activations_(p.Positive(s.model_share / s.typical_batch, 1.4)),
         sharpness_(1.0 + p.Positive(0.1, 1.2)),
         in_flight_(p.Normal(1, 0.2)),
         kept_gradients_(p.Positive(0.05, 1.2)),
-        worker_(p.Positive(0.05, 1.2)) {}
+        worker_(p.Positive(0.05, 1.2)),
+        gradients_(p.Share(0.5, 0.5)),
+        embeddings_(p.Share(0.05, 1)),
+        checkpoints_(p.Share(0.25, 1)) {}
 
   Logs At(const Point& point) const {
     Dual state(1);
@@ -203,15 +208,18 @@ class Memory {
       // A server's optimizer is the peak of its GPU, but on a CPU it is one among all processes.
       const bool shared = point.zero_stage > 0 || (point.has_server && on_cpu_);
       if (shared) state -= optimizer_ * (1 - 1 / point.replicas);
+      if (point.zero_stage >= 2)
+        state -= (1.0 - optimizer_) * gradients_ * (1 - 1 / point.replicas);
       if (point.zero_stage >= 3) state = Dual(1 / point.replicas);
       if (point.overlaps_sync) state += buckets_;
     }
     if (point.accumulation > 1) state += kept_gradients_;
-    state /= point.tensor_parallel * point.pipeline_parallel;
+    state *= Amdahl(embeddings_, point.pipeline_parallel) / point.tensor_parallel;
     // The first stage of a pipeline holds a micro-batch for every stage.
     const double stages = point.pipeline_parallel;
-    const Dual activations = activations_ * (point.batch / point.tensor_parallel / stages) *
-                             Power(std::min(stages, point.accumulation), in_flight_);
+    Dual activations = activations_ * (point.batch / point.tensor_parallel / stages) *
+                       Power(std::min(stages, point.accumulation), in_flight_);
+    if (point.recomputes) activations *= checkpoints_;
     // The two peak at different moments of the step, so they need not quite add up.
     Dual total = runtime_ + SoftMax(state, activations, sharpness_);
     if (on_cpu_) total = (total + worker_ * point.workers) * point.devices_per_node();
@@ -224,6 +232,9 @@ class Memory {
   bool on_cpu_;
   Dual unit_, runtime_, optimizer_, buckets_, activations_, sharpness_, in_flight_;
   Dual kept_gradients_, worker_;
+  Dual gradients_;    // Their share of what is not the optimizer's.
+  Dual embeddings_;   // They lie in one stage of a pipeline, however many there are.
+  Dual checkpoints_;  // The share of the activations that recomputing keeps.
 };
 
 template <typename Model, typename... Extra>

@@ -114,9 +114,11 @@ MemoryModel::MemoryModel(const Encoding& encoding, std::span<const Measurement> 
   if (highest && limit_bytes) {
     edge->log_limit = std::log(*limit_bytes);
   } else {
-    // Somewhat above the highest peak seen, or else the formula's prior for a full batch.
+    // Somewhat above the highest peak seen, or else near the formula's prior for a full batch. That
+    // usually fits, unless memory is so scarce that the model is spread over devices.
+    const double full = scales.model_share * (1 + scales.full_batch / scales.typical_batch);
     edge->log_limit = highest ? std::log(*highest) + 0.5
-                              : std::log(1 + scales.full_batch / scales.typical_batch) + 0.25;
+                              : std::log(full) + (scales.model_share < 1 ? -0.3 : 0.25);
     edge->limit_variance = 0.7 * 0.7;
   }
   edge->memory = regression_->At(edge->points).at(kMemory);
