@@ -91,7 +91,8 @@ autotune_test(probes_tests
     probes/command/hook_test.cc probes/command/placeholders_test.cc probes/command/routing_test.cc
   LIBRARIES autotune_probes)
 autotune_test(tuner_tests
-  SOURCES base/fields_test.cc tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
+  SOURCES base/fields_test.cc tuner/budget_test.cc
+    tuner/failures_test.cc tuner/findings_test.cc tuner/formats_test.cc
     tuner/hardware_test.cc tuner/options_test.cc tuner/predict_test.cc tuner/replay_test.cc
     tuner/store_test.cc tuner/switching_test.cc tuner/tf_cnn_flags_test.cc
     tuner/training_test.cc tuner/workloads_test.cc

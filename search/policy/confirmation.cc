@@ -11,21 +11,16 @@ namespace autotune {
 namespace {
 
 constexpr double kRisk = 0.05;
-constexpr double kRiskOfTwoLooks = 0.0294;  // Pocock's level for each, which makes kRisk in all.
+constexpr size_t kMostRounds = 40;
 
 }  // namespace
 
-Confirmation::Confirmation(std::vector<Config> finalists, size_t rounds, bool may_double)
+Confirmation::Confirmation(std::vector<Config> finalists, std::optional<size_t> rounds)
     : finalists_(std::move(finalists)),
-      rounds_(rounds),
-      may_double_(may_double),
-      risk_(may_double ? kRiskOfTwoLooks : kRisk),
-      runs_(finalists_.size()) {}
-
-bool Confirmation::DoubleRounds() {
-  if (!std::exchange(may_double_, false)) return false;
-  rounds_ = 2 * rounds_done();
-  return true;
+      rounds_(rounds.value_or(kMostRounds)),
+      risk_(kRisk / std::max(1.0, static_cast<double>(finalists_.size()) - 1)),  // Bonferroni
+      runs_(finalists_.size()) {
+  if (!rounds) looks_.emplace(risk_);
 }
 
 bool Confirmation::HasFailed(size_t finalist) const {
@@ -38,6 +33,17 @@ size_t Confirmation::rounds_done() const {
     if (!HasFailed(i)) done = std::min(done, runs_[i].size());
   }
   return done;
+}
+
+std::optional<double> Confirmation::SecondsOfLatestRound() const {
+  const size_t done = rounds_done();
+  double seconds = 0;
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    if (HasFailed(i)) continue;
+    if (done == 0 || runs_[i].size() > done) return std::nullopt;
+    seconds += runs_[i].back().wall_seconds.value_or(0);
+  }
+  return seconds;
 }
 
 std::optional<Config> Confirmation::Next() const {
@@ -61,6 +67,7 @@ std::vector<Config> Confirmation::RunsNeeded() const {
 
 void Confirmation::Tell(const Measurement& result) {
   runs_.at(std::ranges::find(finalists_, result.config) - finalists_.begin()).push_back(result);
+  if (looks_) looks_->AdvanceTo(rounds_done());
 }
 
 Measurement Confirmation::Result(size_t finalist) const {
@@ -75,15 +82,19 @@ Speedup Confirmation::Compare(size_t finalist, size_t reference) const {
     log_ratios.push_back(
         std::log(WorkRate(runs_[finalist][round]) / WorkRate(runs_[reference][round])));
   }
-  const auto comparisons = static_cast<double>(finalists_.size() - 1);
-  const Interval logs = MeanInterval(log_ratios, 1 - risk_ / comparisons);  // Bonferroni
+  const auto rounds = static_cast<int>(rounds_done());
+  const double width = looks_ ? looks_->Width(/*is_last=*/rounds_done() == rounds_)
+                              : StudentQuantile(1 - risk_, rounds - 1);
+  const double error = StandardError(log_ratios);
+  const Interval logs{Mean(log_ratios) - width * error, Mean(log_ratios) + width * error};
   // A rounded figure is off by the same in every round, which no spread between them shows.
   const auto rounding = [&](size_t of) {
     return std::min(0.9, runs_[of].back().observed.metric_rounding.value_or(0));
   };
   return {std::exp(Mean(log_ratios)),
           Interval{std::exp(logs.low) * (1 - rounding(reference)) / (1 + rounding(finalist)),
-                   std::exp(logs.high) * (1 + rounding(reference)) / (1 - rounding(finalist))}};
+                   std::exp(logs.high) * (1 + rounding(reference)) / (1 - rounding(finalist))},
+          error * std::sqrt(rounds)};
 }
 
 }  // namespace autotune

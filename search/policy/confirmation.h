@@ -6,27 +6,29 @@
 #include "search/domain/config.h"
 #include "search/domain/measurement.h"
 #include "search/domain/statistics.h"
+#include "search/policy/looks.h"
 
 namespace autotune {
-
-inline constexpr size_t kLeastRounds = 3;
 
 struct Speedup {
   double ratio = 1;
   std::optional<Interval> interval;  // 95%. Exact figures have none.
+  double deviation = 0;              // Of the logarithm of one round's ratio.
 
   bool proven() const { return interval && interval->low > 1; }
 };
 
-// Times a few configs again, in turns, for at most a number of rounds that is fixed beforehand. The
-// probes that chose them play no part: the best of many noisy probes is too good to be true.
+// Times a few configs again, in turns. The probes that chose them play no part: the best of many
+// noisy probes is too good to be true.
 class Confirmation {
  public:
-  // If the rounds may be doubled, the intervals are wider, so that they hold at both looks.
-  Confirmation(std::vector<Config> finalists, size_t rounds, bool may_double = false);
+  // Without a number of rounds, the intervals are wider, so that they hold however often they are
+  // looked at, and whenever the rounds are ended.
+  Confirmation(std::vector<Config> finalists, std::optional<size_t> rounds);
 
-  // Asks for as many rounds again as are done. It does so at most once, and says whether it did.
-  bool DoubleRounds();
+  // No further round will come, for a reason that has nothing to do with the results. That narrows
+  // the intervals.
+  void Close() { rounds_ = rounds_done(); }
 
   // Nothing when all rounds are done. A finalist that has failed takes no more turns.
   std::optional<Config> Next() const;
@@ -34,6 +36,8 @@ class Confirmation {
 
   // Those that every finalist has finished.
   size_t rounds_done() const;
+  // What the latest of them took, if no run of the next has been made yet.
+  std::optional<double> SecondsOfLatestRound() const;
   // A finalist for each run that is still needed for the least rounds.
   std::vector<Config> RunsNeeded() const;
   const std::vector<Config>& finalists() const { return finalists_; }
@@ -50,8 +54,8 @@ class Confirmation {
 
   std::vector<Config> finalists_;
   size_t rounds_;
-  bool may_double_;
-  double risk_;  // That the intervals of one look do not all hold.
+  double risk_;                 // That one comparison's interval does not hold.
+  std::optional<Looks> looks_;  // Only where the rounds were not fixed.
   std::vector<std::vector<Measurement>> runs_;
 };
 

@@ -1,6 +1,7 @@
 #include "search/policy/search.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "search/domain/knobs.h"
@@ -8,12 +9,21 @@
 namespace autotune {
 namespace {
 
-constexpr size_t kMostRounds = 8;
+constexpr size_t kAmpleRounds = 8;
 constexpr size_t kMostFinalists = 3;
 // A probe this far behind the leader may still be the faster: one process differs so from the next.
 constexpr double kWithinNoise = 1.1;
 // A round that has begun may run this far past the budget rather than be lost.
 constexpr double kGrace = 1.07;
+
+bool IsKnown(const Speedup& lead, size_t rounds) {
+  constexpr size_t kRoundsToShowSize = 5;
+  const Interval interval = lead.interval.value_or(Interval());
+  if (interval.high <= 1 + kTie || (rounds >= kAmpleRounds && lead.ratio <= 1 + kTie)) return true;
+  // The first intervals are so wide that they may prove a gain and say next to nothing of its size.
+  const bool shows_size = rounds >= kRoundsToShowSize || interval.low > std::sqrt(lead.ratio);
+  return interval.low > 1 + kTie && shows_size;
+}
 
 std::optional<Measurement> BestUnchanged(std::vector<Rated> results, const Config& baseline) {
   std::erase_if(results, [&](const Rated& result) {
@@ -50,31 +60,47 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
     if (!options_.has_exact_figures) PlanConfirmation(elapsed_seconds);
   }
   std::optional<Trial> trial;
-  if (confirmation_ && !over_) trial = ConfirmingTrial(*confirmation_, elapsed_seconds);
-  if (confirmation_ && !trial && DoubleRoundsIfInDoubt(*confirmation_, elapsed_seconds))
-    trial = ConfirmingTrial(*confirmation_, elapsed_seconds);
+  if (confirmation_ && !over_) trial = NextRun(*confirmation_, elapsed_seconds);
   over_ = !trial;
   return trial;
 }
 
-bool Search::DoubleRoundsIfInDoubt(Confirmation& confirmation, double elapsed_seconds) {
-  constexpr double kWorthSettling = 1.05;
-  if (!options_.may_double_rounds) return false;
-  const Recommendation so_far = Recommend();
-  if (!so_far.confirmed || !so_far.challenger ||
-      so_far.challenger->speedup.ratio < kWorthSettling || !confirmation.DoubleRounds()) {
-    return false;
+std::optional<Speedup> Search::LeadInDoubt() const {
+  if (!confirmation_ || options_.rounds || rounds_done() < kLeastRounds) return std::nullopt;
+  Recommendation so_far;
+  if (const Measurement* baseline = log_.BaselineResult()) so_far.baseline = *baseline;
+  for (const Speedup& lead : Judge(*confirmation_, so_far)) {
+    if (!IsKnown(lead, rounds_done())) return lead;
   }
-  for (const Measurement& run : confirmation_runs_) added_seconds_ += run.wall_seconds.value_or(0);
-  options_.budget_seconds = elapsed_seconds + added_seconds_;
-  return true;
+  return std::nullopt;
 }
 
-// Good ratios never end it early, since that would favour luck. Hopeless ones do.
+std::optional<Trial> Search::NextRun(Confirmation& confirmation, double elapsed_seconds) {
+  constexpr double kWorthSettling = 1.05;
+  const std::optional<Speedup> lead = LeadInDoubt();
+  const bool is_known = !options_.rounds && rounds_done() >= kLeastRounds && !lead;
+  if (is_known || !confirmation.Next()) return std::nullopt;
+  if (!std::exchange(was_cut_short_, false)) {
+    if (auto trial = ConfirmingTrial(confirmation, elapsed_seconds)) return trial;
+  }
+  // While the results decide whether there will be more rounds, no look counts as the last.
+  if (!std::exchange(options_.may_extend_budget, false)) {
+    confirmation.Close();
+    return std::nullopt;
+  }
+  if (!lead || lead->proven() || lead->ratio < kWorthSettling) return std::nullopt;
+  for (const Measurement& run : confirmation_runs_) added_seconds_ += run.wall_seconds.value_or(0);
+  options_.budget_seconds = options_.budget() + added_seconds_;
+  return ConfirmingTrial(confirmation, elapsed_seconds);
+}
+
 std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
                                              double elapsed_seconds) {
   const std::optional<Config> config = confirmation.Next();
-  if (!config || (!options_.rounds && IsHopeless(confirmation))) return std::nullopt;
+  const std::optional<double> round_seconds = confirmation.SecondsOfLatestRound();
+  const bool is_extra = !options_.rounds && confirmation.rounds_done() >= kLeastRounds;
+  if (!config || (is_extra && round_seconds > options_.budget() - elapsed_seconds))
+    return std::nullopt;
   Trial trial{.config = *config, .purpose = Purpose::kConfirm};
   trial.seconds_to_see = SecondsToSee(*config);
   if (!options_.budget_seconds) return trial;
@@ -94,23 +120,6 @@ std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
   return trial;
 }
 
-// True if the rounds so far show that no rival beats the baseline by more than a tie.
-bool Search::IsHopeless(const Confirmation& confirmation) const {
-  const std::vector<Config>& finalists = confirmation.finalists();
-  const Measurement* baseline = log_.BaselineResult();
-  if (confirmation.rounds_done() < kLeastRounds || baseline == nullptr ||
-      baseline->config != finalists.front() || !log_.MayWin(confirmation.Result(0))) {
-    return false;
-  }
-  for (size_t i = 1; i < finalists.size(); ++i) {
-    if (confirmation.Result(i).ok() &&
-        confirmation.Compare(i, 0).interval.value_or(Interval()).high > 1 + kTie) {
-      return false;
-    }
-  }
-  return options_.baseline->may_win;
-}
-
 // The first round looks long. The others look as long as it takes to meet what that one met.
 double Search::SecondsToSee(const Config& config) const {
   std::optional<double> seconds;
@@ -127,7 +136,7 @@ void Search::Tell(const Measurement& result) {
     return;
   }
   if (result.status == Status::kTimeout && seconds_left_ && result.wall_seconds >= seconds_left_) {
-    over_ = true;  // The budget ended it, which is no fault of the config.
+    was_cut_short_ = true;  // That is no fault of the config.
     return;
   }
   confirmation_runs_.push_back(result);
@@ -178,7 +187,7 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   const double budget = options_.budget();
   const auto rounds_for = [&](const std::vector<Config>& configs) {
     const double seconds = log_.RoundSeconds(configs);
-    return seconds > 0 ? (budget - elapsed_seconds) / seconds : kMostRounds;
+    return seconds > 0 ? (budget - elapsed_seconds) / seconds : kAmpleRounds;
   };
 
   const auto is_close = [&](const Rated& candidate) {
@@ -223,7 +232,7 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   // A further finalist gains little, since it is close. It also widens the interval and takes
   // rounds from the others, so it comes only where there is time for all rounds.
   for (const Rated& candidate : candidates) {
-    if (is_close(candidate)) invite(candidate.measured.config, kMostRounds);
+    if (is_close(candidate)) invite(candidate.measured.config, kAmpleRounds);
   }
 
   // The long look takes at most half of the time that the least rounds leave.
@@ -232,16 +241,10 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   const double spare = budget - elapsed_seconds -
                        static_cast<double>(options_.rounds.value_or(kLeastRounds)) * round_seconds;
   long_look_seconds_ = std::clamp(spare / 2 / count, 0.0, options_.watch_seconds);
-  elapsed_seconds += count * long_look_seconds_;
-
-  const double rounds = rounds_for(finalists);
-  const auto limit = static_cast<double>(finalists.size() > 1 ? kMostRounds : kLeastRounds);
-  const auto affordable = static_cast<size_t>(std::clamp<double>(rounds, kLeastRounds, limit));
-  confirmation_.emplace(finalists, options_.rounds.value_or(affordable),
-                        options_.may_double_rounds && finalists.size() > 1);
+  confirmation_.emplace(finalists, options_.rounds);
 }
 
-void Search::Judge(const Confirmation& confirmation, Recommendation& result) const {
+std::vector<Speedup> Search::Judge(const Confirmation& confirmation, Recommendation& result) const {
   const std::vector<Config>& configs = confirmation.finalists();
   std::vector<Rated> candidates = Candidates();
   std::vector<Rated> finalists;
@@ -252,7 +255,7 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
     if (pooled.ok() && is_candidate) finalists.push_back({pooled, WorkRate(pooled)});
   }
   finalists = options_.objective.ScalingWell(std::move(finalists));
-  if (finalists.empty()) return;
+  if (finalists.empty()) return {};
   result.confirmed = true;
   result.rounds = confirmation.rounds_done();
   if (result.baseline && result.baseline->ok()) {
@@ -262,12 +265,14 @@ void Search::Judge(const Confirmation& confirmation, Recommendation& result) con
   const auto position = [&](const Measurement& of) -> size_t {
     return std::ranges::find(configs, of.config) - configs.begin();
   };
+  std::vector<Speedup> leads;
   ChooseWinner(
       finalists,
       [&](const Measurement& one, const Measurement& other) {
-        return confirmation.Compare(position(one), position(other));
+        return leads.emplace_back(confirmation.Compare(position(one), position(other)));
       },
       result);
+  return leads;
 }
 
 // The baseline stands, unless a rival is shown to be faster by more than a tie.

@@ -50,22 +50,27 @@ class Search {
   // Once exploring has ended: the configs that may yet be recommended, the likeliest first.
   std::vector<Config> Finalists() const;
 
-  // What doubling the rounds has added to the budget, or 0.
+  // What a gain in doubt has added to the budget, or 0.
   double added_seconds() const { return added_seconds_; }
+
+  // Those of the confirmation that every finalist has finished.
+  size_t rounds_done() const { return confirmation_ ? confirmation_->rounds_done() : 0; }
+  // The lead on which the choice of the winner turns, if those rounds have left it in doubt.
+  std::optional<Speedup> LeadInDoubt() const;
 
   // At any time. A rival wins only once the least rounds have confirmed it.
   Recommendation Recommend() const;
 
  private:
   void PlanConfirmation(double elapsed_seconds);
+  std::optional<Trial> NextRun(Confirmation& confirmation, double elapsed_seconds);
   // Nothing if too little of the budget is left for it.
   std::optional<Trial> ConfirmingTrial(const Confirmation& confirmation, double elapsed_seconds);
-  bool DoubleRoundsIfInDoubt(Confirmation& confirmation, double elapsed_seconds);
-  bool IsHopeless(const Confirmation& confirmation) const;
   double SecondsToSee(const Config& config) const;
   std::vector<Rated> Candidates() const;
   void KeepBaseline(const std::vector<Rated>& candidates, Recommendation& result) const;
-  void Judge(const Confirmation& confirmation, Recommendation& result) const;
+  // It returns the comparisons that it made.
+  std::vector<Speedup> Judge(const Confirmation& confirmation, Recommendation& result) const;
 
   // The gain of one result over another.
   using Compare = std::function<Speedup(const Measurement&, const Measurement&)>;
@@ -78,6 +83,7 @@ class Search {
   Exploration exploration_;
   bool exploring_ = true;
   bool over_ = false;
+  bool was_cut_short_ = false;  // The budget ended the latest run.
   std::optional<Confirmation> confirmation_;
   std::vector<Measurement> confirmation_runs_;
   double added_seconds_ = 0;

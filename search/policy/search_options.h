@@ -19,13 +19,13 @@ struct SearchOptions {
   // A config gives the same figure each time, as a table's row does. Then no figure is doubted, and
   // nothing is timed again. The policy is otherwise the same.
   bool has_exact_figures = false;
-  std::optional<size_t> rounds;  // Of confirmation; by default as many as the budget has room for.
+  std::optional<size_t> rounds;  // Of confirmation; by default until the winner is known.
   // The longest that one run is watched for what is rare, if time is left. It is 0 for a workload
   // whose steps are all alike.
   double watch_seconds = 0;
   uint64_t seed = 0;
-  // The user set no budget, so a gain that the rounds leave in doubt may get as many again.
-  bool may_double_rounds = false;
+  // The user set no budget, so a gain that the rounds leave in doubt may get as long again.
+  bool may_extend_budget = false;
 
   double budget() const { return budget_seconds.value_or(std::numeric_limits<double>::infinity()); }
 

@@ -1,5 +1,5 @@
 // What the search costs and how far it can be trusted, on invented machines.
-//   search_benchmark planning | false-gains
+//   search_benchmark planning | false-gains | true-gains
 
 #include <fmt/format.h>
 
@@ -54,6 +54,24 @@ void Planning() {
   }
 }
 
+void TrueGains() {
+  constexpr int kTunes = 200;
+  for (const double gain : {1.0, 1.1, 1.25, 2.0}) {
+    fmt::print("a true gain of {:.2f}x\n", gain);
+    for (const auto& [budget, may_extend] : {std::pair{330, false}, {330, true}, {1200, false}}) {
+      std::vector<double> seconds;
+      std::vector<double> claims;
+      for (const Simulated& tune : TunesWithGain(kTunes, gain, budget, may_extend)) {
+        seconds.push_back(tune.seconds);
+        if (HasProvenGain(tune)) claims.push_back(tune.speedup->ratio);
+      }
+      fmt::print("  {} budget of {} s: {:.0f} s on average; {} of {} confirm a gain{}\n",
+                 may_extend ? "a default" : "a set", budget, Mean(seconds), claims.size(), kTunes,
+                 claims.empty() ? "" : fmt::format(", of {:.2f}x", Median(claims)));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace autotune::testing
 
@@ -66,8 +84,10 @@ int main(int argc, char** argv) try {
       fmt::print("{} of 1000 tunes of equal configs claim a gain (the host slows by {:.0f}%)\n",
                  autotune::testing::FalseGains(1000, 0.08, 0.05, drift), 100 * drift);
     }
+  } else if (which == "true-gains") {
+    autotune::testing::TrueGains();
   } else {
-    std::fputs("usage: search_benchmark planning | false-gains\n", stderr);
+    std::fputs("usage: search_benchmark planning | false-gains | true-gains\n", stderr);
     return 2;
   }
   return 0;

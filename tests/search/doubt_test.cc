@@ -16,12 +16,25 @@ class Doubt : public ::testing::Test {
   }
   // Tells the search of so many runs of the confirmation, and of no more.
   Recommendation InterruptedAfter(int runs) const {
-    Search search(space_, Options(1000));
+    SearchOptions options = Options(1000);
+    options.rounds = 8;
+    Search search(space_, options);
     while (const auto trial = search.Ask(0)) {
       if (trial->purpose == Purpose::kConfirm && runs-- == 0) break;
       search.Tell(Timed(trial->config, 0.1));
     }
     return search.Recommend();
+  }
+  // The rival gains so much on average, and by turns a tenth more and a tenth less.
+  Simulated WithUnsteadyGain(double gain, const SearchOptions& options) const {
+    int runs = 0;
+    return Simulate(space_, options, [&](const Config& config) {
+      const double batch = Amount(config, knob::kBatchSize);
+      const double speed = batch == 8 ? 1 : gain * (++runs % 2 == 0 ? 1.1 : 1 / 1.1);
+      Measurement run = Timed(config, 0.01 * batch / speed);
+      run.wall_seconds = 5;
+      return run;
+    });
   }
 
   SpaceRequest request_ = RequestOf({{knob::kBatchSize, "8,32"}});
@@ -49,6 +62,45 @@ TEST_F(Doubt, ATieIsNotTimedBeyondTheLeastRounds) {
     return Timed(config, 0.01 * Amount(config, knob::kBatchSize));
   };
   EXPECT_EQ(Simulate(space_, Options(1000), equal).rounds, kLeastRounds);
+}
+
+TEST_F(Doubt, TheRoundsEndAsSoonAsTheGainIsKnown) {
+  const Simulated clear = WithUnsteadyGain(6, Options(1000));
+  EXPECT_EQ(clear.rounds, kLeastRounds);
+  EXPECT_EQ(BatchOf(*clear.best), 32);
+
+  const Simulated close = WithUnsteadyGain(1.1, Options(1000));
+  EXPECT_THAT(close.rounds, ::testing::AllOf(::testing::Gt(8), ::testing::Lt(25)));
+  EXPECT_GT(close.speedup.value_or(Speedup()).interval.value_or(Interval()).low, 1 + kTie);
+}
+
+TEST_F(Doubt, AGainThatIsProvenAtOnceStillGetsARoundToShowItsSize) {
+  const Simulated result = WithUnsteadyGain(2.5, Options(1000));
+  EXPECT_EQ(result.rounds, kLeastRounds + 1);
+  EXPECT_GT(result.speedup.value_or(Speedup()).interval.value_or(Interval()).low, 1.6);
+}
+
+TEST_F(Doubt, ACloseRivalGetsTheRestOfTheBudgetAndNoMore) {
+  EXPECT_EQ(WithUnsteadyGain(1.05, Options(155)).seconds, 150);
+}
+
+TEST_F(Doubt, ARivalThatIsNotAheadIsGivenUpAfterEightRounds) {
+  const Simulated result = WithUnsteadyGain(1, Options(1000));
+  EXPECT_EQ(result.rounds, 8);
+  EXPECT_EQ(BatchOf(*result.best), 8);
+}
+
+TEST_F(Doubt, TheLastRoundThatTheBudgetHoldsGetsTheRiskThatIsLeft) {
+  const Simulated cut = WithUnsteadyGain(1.5, Options(45));
+  EXPECT_EQ(cut.rounds, kLeastRounds);
+  EXPECT_EQ(BatchOf(*cut.best), 32);
+  EXPECT_GT(WithUnsteadyGain(1.5, Options(1000)).rounds, kLeastRounds);
+}
+
+TEST_F(Doubt, RoundsThatTheUserHasFixedAreAllMade) {
+  SearchOptions options = Options(1000);
+  options.rounds = 6;
+  EXPECT_EQ(WithUnsteadyGain(6, options).rounds, 6);
 }
 
 TEST_F(Doubt, AColdFirstRunIsProbedAgain) {

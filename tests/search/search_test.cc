@@ -96,37 +96,16 @@ TEST(Search, FindsTheSmallBatchThatPaysOnlyOnceTheWorkersPersist) {
   }
 }
 
-// Of tunes of a command with room for 22 noisy runs, in which most configs are about as fast as the
-// best, the number that prove a gain.
-inline int ProvenGains(int tunes, double true_gain, bool may_double_rounds) {
-  const SpaceRequest request = RequestOf({{knob::kThreads, "1,2"},
-                                          {knob::kLayout, "contiguous,channels_last"},
-                                          {knob::kAllocator, "default,retain"},
-                                          {knob::kFused, "off,on"}});
-  const Space space = BuildSpace(request).space;
-  const Simulator machine = [&](const Config& config) {
-    Measurement result = Timed(config, Count(config, knob::kThreads) == 2 ? 0.1 : 0.1 * true_gain);
-    result.wall_seconds = 15;
-    return result;
-  };
-  const SearchOptions options{.budget_seconds = 330,
-                              .baseline = MakeBaseline(request, {{knob::kThreads, 1}}, {}),
-                              .watch_seconds = 20,
-                              .may_double_rounds = may_double_rounds};
-  int proven = 0;
-  for (int tune = 0; tune < tunes; ++tune) {
-    std::mt19937 random(tune);
-    const auto result = Simulate(space, options, Noisy(machine, random, 0.07, 0.02));
-    proven += result.speedup && result.speedup->proven();
-  }
-  return proven;
+inline ptrdiff_t ProvenGains(int tunes, double true_gain, bool may_extend_budget) {
+  return std::ranges::count_if(TunesWithGain(tunes, true_gain, 330, may_extend_budget),
+                               HasProvenGain);
 }
 
 TEST(Search, CloseRivalsDoNotTakeTheRoundsThatWouldProveTheGain) {
   EXPECT_GE(ProvenGains(40, 1.25, false), 35);
 }
 
-TEST(Search, DoubledRoundsSettleMoreSmallGainsAndSeldomClaimAFalseOne) {
+TEST(Search, AnExtendedBudgetSettlesMoreSmallGainsAndSeldomClaimsAFalseOne) {
   EXPECT_GE(ProvenGains(100, 1.12, true), ProvenGains(100, 1.12, false) + 15);
   EXPECT_LE(ProvenGains(200, 1, true), 10);
 }

@@ -54,6 +54,31 @@ TEST(Confirmation, MoreFinalistsWidenTheInterval) {
   EXPECT_NEAR(width(3) / width(2), 3.495 / 2.776, 1e-3);
 }
 
+TEST(Confirmation, IntervalsHoldAsOftenAsTheySayThoughEveryRoundIsLookedAt) {
+  constexpr int kSeries = 6000;
+  std::mt19937 random(7);
+  std::normal_distribution<double> normal(5, 2);
+  for (const size_t last : {3, 5, 12, 40}) {
+    Looks looks(0.05);
+    std::vector<std::vector<double>> held(kSeries);
+    for (size_t round = 1; round <= last; ++round) {
+      looks.AdvanceTo(round);
+      for (std::vector<double>& values : held) values.push_back(normal(random));
+      if (round < kLeastRounds) continue;
+      std::erase_if(held, [&](const std::vector<double>& values) {
+        return std::abs(Mean(values) - 5) > looks.Width(round == last) * StandardError(values);
+      });
+    }
+    EXPECT_NEAR(static_cast<double>(held.size()) / kSeries, 0.95, 0.01) << last;
+  }
+}
+
+TEST(Confirmation, ASingleLookHasStudentsInterval) {
+  Looks looks(0.05);
+  looks.AdvanceTo(kLeastRounds);
+  EXPECT_NEAR(looks.Width(/*is_last=*/true), 4.303, 1e-3);
+}
+
 inline ptrdiff_t PositionOfBest(const std::vector<Measurement>& results) {
   const std::vector<Rated> rated = RatedAsMeasured(results);
   return &BestOf(rated) - rated.data();

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <random>
+#include <vector>
 
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
@@ -78,6 +79,34 @@ inline Simulated Simulate(const Space& space, const SearchOptions& options,
   return {search.Recommend(), seconds};
 }
 
+inline bool HasProvenGain(const Simulated& tune) { return tune.speedup && tune.speedup->proven(); }
+
+// Tunes of a command whose noisy runs take 15 s each, and in which half of the configs gain as much
+// as the best.
+inline std::vector<Simulated> TunesWithGain(int tunes, double true_gain, double budget_seconds,
+                                            bool may_extend_budget) {
+  const SpaceRequest request = RequestOf({{knob::kThreads, "1,2"},
+                                          {knob::kLayout, "contiguous,channels_last"},
+                                          {knob::kAllocator, "default,retain"},
+                                          {knob::kFused, "off,on"}});
+  const Space space = BuildSpace(request).space;
+  const Simulator machine = [&](const Config& config) {
+    Measurement result = Timed(config, Count(config, knob::kThreads) == 2 ? 0.1 : 0.1 * true_gain);
+    result.wall_seconds = 15;
+    return result;
+  };
+  const SearchOptions options{.budget_seconds = budget_seconds,
+                              .baseline = MakeBaseline(request, {{knob::kThreads, 1}}, {}),
+                              .watch_seconds = 20,
+                              .may_extend_budget = may_extend_budget};
+  std::vector<Simulated> results;
+  for (int tune = 0; tune < tunes; ++tune) {
+    std::mt19937 random(tune);
+    results.push_back(Simulate(space, options, Noisy(machine, random, 0.07, 0.02)));
+  }
+  return results;
+}
+
 // Of tunes in which every config is as fast as every other, the number that claim a gain.
 inline int FalseGains(int tunes, double process_noise, double step_noise, double drift) {
   const SpaceRequest request = RequestOf({{knob::kBatchSize, "8..64"},
@@ -89,7 +118,7 @@ inline int FalseGains(int tunes, double process_noise, double step_noise, double
   int claims = 0;
   for (int tune = 0; tune < tunes; ++tune) {
     std::mt19937 random(tune);
-    // Half of the baselines are given and half assumed, and the budgets allow 3 to 8 rounds.
+    // Half of the baselines are given and half assumed, and the budgets allow few rounds or many.
     const Config given = tune % 2 == 0 ? Config{{knob::kBatchSize, int64_t{64}}} : Config{};
     const SearchOptions options{.budget_seconds = 30.0 * (1 + tune % 5),
                                 .baseline = MakeBaseline(request, given, {.batch_size = 64})};
@@ -100,7 +129,7 @@ inline int FalseGains(int tunes, double process_noise, double step_noise, double
     };
     const Simulated result =
         Simulate(space, options, Noisy(equal, random, process_noise, step_noise));
-    claims += result.speedup && result.speedup->proven();
+    claims += HasProvenGain(result);
   }
   return claims;
 }

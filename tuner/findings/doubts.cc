@@ -33,11 +33,9 @@ std::string HowToSettle(const Speedup& speedup, const Evidence& evidence) {
   const double gain = std::abs(std::log(speedup.ratio));
   if (gain < kTie || !speedup.interval) return "Within 2% is a tie, which no budget would change.";
   const auto done = static_cast<int>(result.rounds);
-  const double deviation = std::log(speedup.interval->high / speedup.ratio) * std::sqrt(done) /
-                           StudentQuantile(0.95, done - 1);
   int rounds = done + 1;
   while (rounds < 1000 &&
-         StudentQuantile(0.95, rounds - 1) * deviation > gain * std::sqrt(rounds)) {
+         StudentQuantile(0.95, rounds - 1) * speedup.deviation > gain * std::sqrt(rounds)) {
     ++rounds;
   }
   return fmt::format(

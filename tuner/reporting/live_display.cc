@@ -1,5 +1,8 @@
 #include "tuner/reporting/live_display.h"
 
+#include <fmt/format.h>
+
+#include "base/humanize.h"
 #include "search/domain/knobs.h"
 #include "tuner/reporting/terminal/print.h"
 
@@ -7,6 +10,13 @@ namespace autotune {
 
 void LiveDisplay::OnPlan(const Space& space, std::optional<double> budget_seconds, size_t trials) {
   progress_.emplace(space, clock_, budget_seconds, trials);
+}
+
+void LiveDisplay::OnLargerBudget(double budget_seconds, double added_seconds,
+                                 const std::string& reason) {
+  if (progress_) progress_->SetBudget(budget_seconds);
+  OnNote(fmt::format("    {}, so the budget grows by {} to {}", reason,
+                     FormatSeconds(added_seconds), FormatSeconds(budget_seconds)));
 }
 
 void LiveDisplay::OnTrial(const Trial& trial) {

@@ -23,6 +23,8 @@ class LiveDisplay : public TuningObserver {
       : clock_(clock), keeps_trace_(keeps_trace) {}
 
   void OnPlan(const Space& space, std::optional<double> budget_seconds, size_t trials) override;
+  void OnLargerBudget(double budget_seconds, double added_seconds,
+                      const std::string& reason) override;
   void OnTrial(const Trial& trial) override;
   void OnSideTrial(const Trial& trial, const std::string& subject) override;
   void OnTick() override;

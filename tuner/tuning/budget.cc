@@ -37,11 +37,26 @@ double Budget::SecondsToCompile(double probe_seconds, double spare_seconds_used)
   return left >= kUsualCompileSeconds + probe_seconds ? left : 0;
 }
 
+void Budget::AddToSearch(double seconds, const std::string& reason, TuningObserver& observer) {
+  if (is_fixed || !search_seconds || seconds <= 0) return;
+  *search_seconds += seconds;
+  observer.OnLargerBudget(*search_seconds + spare_seconds, seconds, reason);
+}
+
+// It adds whole minutes, so that it need seldom say so.
+void Budget::AddToSpare(double seconds, const std::string& reason, TuningObserver& observer) {
+  if (is_fixed || !search_seconds || seconds <= 0) return;
+  const double added = 60 * std::ceil(seconds / 60);
+  spare_seconds += added;
+  observer.OnLargerBudget(*search_seconds + spare_seconds, added, reason);
+}
+
 void Budget::MakeRoomToConfirm(const Measurement& probe, const Measurement& baseline,
-                               double elapsed_seconds) {
-  if (is_fixed || !search_seconds || WorkRate(probe) <= WorkRate(baseline)) return;
+                               double elapsed_seconds, TuningObserver& observer) {
+  if (WorkRate(probe) <= WorkRate(baseline)) return;
   const double round = SecondsToConfirm(probe) + SecondsToConfirm(baseline);
-  search_seconds = std::max(*search_seconds, elapsed_seconds + (kLeastRounds + 1) * round);
+  AddToSearch(elapsed_seconds + (kLeastRounds + 1) * round - search_seconds.value_or(0),
+              "the latest config may be the fastest", observer);
 }
 
 Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "probes/workloads/job.h"
 #include "search/domain/measurement.h"
@@ -24,9 +25,12 @@ struct Budget {
   // How long a probe that compiles may take, or 0 if there is no time for one.
   double SecondsToCompile(double probe_seconds, double spare_seconds_used) const;
 
-  // For a probe that came after the search had planned its time. It leaves a fixed budget as it is.
+  // These leave a fixed budget as it is, and tell the observer why any other grows.
+  void AddToSearch(double seconds, const std::string& reason, TuningObserver& observer);
+  void AddToSpare(double seconds, const std::string& reason, TuningObserver& observer);
+  // For a probe that came after the search had planned its time.
   void MakeRoomToConfirm(const Measurement& probe, const Measurement& baseline,
-                         double elapsed_seconds);
+                         double elapsed_seconds, TuningObserver& observer);
 };
 
 // A budget that is not fixed grows to what the job's first run shows to be needed, and says so.

@@ -18,6 +18,8 @@ class TuningObserver {
 
   // Trials of this space are about to begin. Without a budget, there will be `trials` of them.
   virtual void OnPlan(const Space& space, std::optional<double> budget_seconds, size_t trials) = 0;
+  virtual void OnLargerBudget(double budget_seconds, double added_seconds,
+                              const std::string& reason) = 0;
 
   virtual void OnTrial(const Trial& trial) = 0;
   // A trial begins that is only for comparison. It gets no OnResult.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/stopwatch.h"
 #include "search/domain/knobs.h"
 #include "search/domain/objective.h"
 #include "search/policy/confirmation.h"
@@ -14,6 +13,8 @@ namespace {
 
 // A smaller gain is not worth another training.
 constexpr double kWorthOffering = 1.1;
+// In usual probes. That of a larger batch takes longer, even if it pays.
+constexpr double kRoomForOne = 3;
 
 Offer OfferOf(const Measurement& result, const Measurement& best, const Measurement& baseline) {
   std::set<Changes> kinds;
@@ -32,7 +33,12 @@ bool DoesMoreWork(const Measurement& run, const Measurement& best) {
 
 // As many of the offers as there is time for, from the first on, get an interval.
 void Confirm(std::vector<Offer>& offers, const Measurement& baseline, TrialRunner& runner,
-             double seconds_left) {
+             const MakeRoom& make_room) {
+  if (offers.empty()) return;
+  double all_seconds = SecondsToConfirm(*runner.job().first_run);
+  for (const Offer& offer : offers) all_seconds += SecondsToConfirm(offer.result);
+  const double seconds_left = make_room(kLeastRounds * all_seconds);
+
   std::vector<Config> configs{baseline.config};
   double round_seconds = SecondsToConfirm(*runner.job().first_run);
   for (const Offer& offer : offers) {
@@ -62,16 +68,16 @@ void Confirm(std::vector<Offer>& offers, const Measurement& baseline, TrialRunne
 
 std::vector<Offer> MeasureOffers(const Evidence& evidence, const std::vector<Config>& candidates,
                                  const TryChanges& try_changes, TrialRunner& runner,
-                                 double seconds_left) {
-  const Stopwatch clock;
+                                 const MakeRoom& make_room) {
   const Job& job = evidence.job;
   if (evidence.best() == nullptr || evidence.baseline() == nullptr || !job.first_run) return {};
   const Measurement& best = *evidence.best();
   const Measurement& baseline = *evidence.baseline();
+  const double usual_seconds = SecondsToConfirm(*job.first_run);
   std::vector<Offer> offers;
   const auto pays = [&](const Config& changes, double rate_to_beat) {
     if (Difference(changes, best.config).empty() ||
-        seconds_left - clock.Seconds() < SecondsToConfirm(*job.first_run)) {
+        make_room(kRoomForOne * usual_seconds) < usual_seconds) {
       return false;
     }
     const std::optional<Measurement> run = try_changes(best.config, changes);
@@ -90,7 +96,7 @@ std::vector<Offer> MeasureOffers(const Evidence& evidence, const std::vector<Con
   }
   if (offers.size() > 1) pays(together, WorkRate(std::ranges::max(offers, {}, ratio).result));
   std::ranges::sort(offers, std::greater(), ratio);
-  Confirm(offers, baseline, runner, seconds_left - clock.Seconds());
+  Confirm(offers, baseline, runner, make_room);
   std::erase_if(offers, [&](const Offer& offer) {
     return ratio(offer) < kWorthOffering * WorkRate(best) / WorkRate(baseline);
   });

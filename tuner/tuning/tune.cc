@@ -48,7 +48,7 @@ SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
           .rounds = options.confirm_rounds,
           .watch_seconds = job.traits().is_users_program ? watch : 0,
           .seed = job.options.seed,
-          .may_double_rounds =
+          .may_extend_budget =
               job.traits().is_users_program && !options.budget_seconds && !options.confirm_rounds};
 }
 
@@ -157,26 +157,24 @@ class Tuning {
     }
   }
 
-  std::optional<Trial> Ask() {
-    const double added_before = search().added_seconds();
-    std::optional<Trial> trial =
-        Plan([&] { return search().Ask(ElapsedSeconds() - vetted_.SecondsBeside()); });
-    if (const double added = search().added_seconds() - added_before; added > 0) {
-      observer_.OnNote(fmt::format(
-          "    the gain is still in doubt, so the rounds are doubled; the budget grows by {}",
-          FormatSeconds(added)));
-    }
-    return trial;
+  void ShowLeadInDoubt() {
+    const size_t rounds = search().rounds_done();
+    if (std::exchange(rounds_shown_, rounds) == rounds) return;
+    const std::optional<Speedup> lead = search().LeadInDoubt();
+    if (!lead || !lead->interval) return;
+    observer_.OnNote(fmt::format("    after {} rounds: {:.2f}x (95%: {:.2f} to {:.2f})", rounds,
+                                 lead->ratio, lead->interval->low, lead->interval->high));
   }
 
   void RunTrials() {
     for (;;) {
       if (job_.site.cluster) search().LimitNodes(HostsLeft());
-      const std::optional<Trial> trial = Ask();
+      const std::optional<Trial> trial = Plan([&] { return vetted_.Ask(ElapsedSeconds()); });
       const bool explores = trial && trial->purpose != Purpose::kConfirm;
       if (!explores && vetted_.ReviseFinalists()) continue;
       if (!trial) return;
       if (!explores) StoreEndOfSearch();
+      ShowLeadInDoubt();
       const std::optional<Measurement> result = runner_.Run(*trial);
       if (!result) return;
       recorded_seconds_ += result->wall_seconds.value_or(0);
@@ -225,6 +223,7 @@ class Tuning {
   VettedSearch vetted_;
   std::string identity_;
   double recorded_seconds_ = 0;  // What the trials so far say that they cost.
+  size_t rounds_shown_ = 0;
   TuneResult result_{{job_}};
 };
 

@@ -28,6 +28,20 @@ double VettedSearch::SecondsBeside() const {
   return budget_.is_fixed ? std::min(seconds_beside_, budget_.spare_seconds) : seconds_beside_;
 }
 
+void VettedSearch::BookBeside(double seconds) {
+  seconds_beside_ += seconds;
+  budget_.AddToSpare(seconds_beside_ - budget_.spare_seconds,
+                     "trying out the flags and switches took longer than planned", observer_);
+}
+
+std::optional<Trial> VettedSearch::Ask(double elapsed_seconds) {
+  const double added_before = search_->added_seconds();
+  std::optional<Trial> trial = search_->Ask(elapsed_seconds - SecondsBeside());
+  budget_.AddToSearch(search_->added_seconds() - added_before, "the gain is still in doubt",
+                      observer_);
+  return trial;
+}
+
 void VettedSearch::TellProbe(const Measurement& probe) {
   if (!job_.first_run) {
     search_->Tell(probe);
@@ -35,7 +49,7 @@ void VettedSearch::TellProbe(const Measurement& probe) {
   }
   const Stopwatch beside;
   const std::optional<Objection> objection = vetting_.Examine(probe);
-  seconds_beside_ += beside.Seconds();
+  BookBeside(beside.Seconds());
   if (!objection) {
     search_->Tell(probe);
   } else if (!Interrupted()) {
@@ -48,18 +62,21 @@ bool VettedSearch::ReviseFinalists() {
   if (!job_.first_run || search_->probes().empty()) return false;
   const Stopwatch beside;
   const bool has_revised = Revise();
-  seconds_beside_ += beside.Seconds();
+  BookBeside(beside.Seconds());
   return has_revised;
 }
 
 std::vector<Offer> VettedSearch::Offers(const Evidence& evidence) {
-  const auto seconds_left = [&] {
-    return budget_.is_fixed ? budget_.Total().value_or(0) - clock_.Seconds() : INFINITY;
+  const auto seconds_left = [&] { return budget_.Total().value_or(INFINITY) - clock_.Seconds(); };
+  const auto make_room = [&](double seconds) {
+    if (!Interrupted())
+      budget_.AddToSpare(seconds - seconds_left(), "the offers need more time", observer_);
+    return seconds_left();
   };
   const auto try_changes = [&](const Config& config, const Config& changes) {
     return TryChanges({config, Purpose::kExplore, seconds_left()}, changes);
   };
-  return MeasureOffers(evidence, OffersToTry(), try_changes, runner_, seconds_left());
+  return MeasureOffers(evidence, OffersToTry(), try_changes, runner_, make_room);
 }
 
 const Config& VettedSearch::Today() const { return job_.problem.baseline->candidates.back(); }
@@ -115,7 +132,8 @@ void VettedSearch::SearchAnew(const std::vector<Measurement>& added) {
   outdated_.clear();
   for (const Measurement& probe : added) {
     added_.push_back(probe.config);
-    budget_.MakeRoomToConfirm(probe, *job_.first_run, clock_.Seconds() - SecondsBeside());
+    budget_.MakeRoomToConfirm(probe, *job_.first_run, clock_.Seconds() - SecondsBeside(),
+                              observer_);
   }
   const std::optional<Stopped> stopped = search_->stopped();
   search_ = NewSearch();

@@ -30,8 +30,9 @@ class VettedSearch {
 
   Search& search() { return *search_; }
   const Budget& budget() const { return budget_; }
-  // The time that its own trials took, as far as the search is not to pay for it.
-  double SecondsBeside() const;
+
+  // The search's next trial, that many seconds into the tune.
+  std::optional<Trial> Ask(double elapsed_seconds);
 
   // Tells the search of a probe, or drops what the probe shows not to work.
   void TellProbe(const Measurement& probe);
@@ -45,6 +46,9 @@ class VettedSearch {
   const std::vector<Finding>& findings() const { return findings_; }
 
  private:
+  // The time that its own trials took, as far as the search is not to pay for it.
+  double SecondsBeside() const;
+  void BookBeside(double seconds);
   const Config& Today() const;
   std::unique_ptr<Search> NewSearch() const;
   void SearchAnew(const std::vector<Measurement>& added);

@@ -70,7 +70,7 @@ void Progress::Tick() {
         fmt::format("    [{:<{}}] {}{}", std::string(filled, '='), kWidth,
                     budget_seconds_ ? fmt::format("{:.0f} of {:.0f} s", now, *budget_seconds_)
                                     : fmt::format("{} of {}", done_, probes_),
-                    best_rate_ > 0 ? ", best " + FormatNumber(best_rate_) + " samples/s" : ""));
+                    best_));
 }
 
 void Progress::End(const Measurement& result) {
@@ -87,7 +87,13 @@ void Progress::End(const Measurement& result) {
   line += fmt::format(" {:>9}", FormatNumber(result.samples_per_second));
   if (result.memory_bytes) line += fmt::format(" {:>9}", FormatBytes(*result.memory_bytes));
   const bool record = !confirming_ && result.samples_per_second > best_rate_;
-  if (record) best_rate_ = result.samples_per_second;
+  if (record) {
+    best_rate_ = result.samples_per_second;
+    best_ = fmt::format(", best {} samples/s", FormatNumber(best_rate_));
+    if (const std::optional<Interval>& interval = result.interval)
+      best_ +=
+          fmt::format(" ({} to {})", FormatNumber(interval->low), FormatNumber(interval->high));
+  }
   (record ? PrintBold : Print)(stderr, line + '\n');
 }
 

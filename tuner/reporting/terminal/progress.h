@@ -21,6 +21,7 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
+  void SetBudget(double seconds) { budget_seconds_ = seconds; }
   void Begin(const Trial& trial);
   void Tick();
   void End(const Measurement& result);
@@ -37,6 +38,7 @@ class Progress {
   bool has_heading_ = false;
   bool confirming_ = false;
   double best_rate_ = 0;
+  std::string best_;  // As the bar shows it.
   double next_drawing_ = 0;
 };
 

@@ -33,8 +33,8 @@ std::string Gain(const Recommendation& result, const Measurement& best) {
   const Config& baseline = result.baseline->config;
   if (baseline == best.config) return ", the baseline itself";
   if (!result.speedup) return "";
-  const auto& [ratio, interval] = *result.speedup;
-  std::string text = fmt::format(", {:.2f}x the baseline", ratio);
+  const std::optional<Interval>& interval = result.speedup->interval;
+  std::string text = fmt::format(", {:.2f}x the baseline", result.speedup->ratio);
   if (IsTie(*result.speedup)) text = ", a tie with the baseline";
   if (interval) text += fmt::format(" (95%: {:.2f}x to {:.2f}x)", interval->low, interval->high);
   if (GlobalBatch(*result.baseline) != GlobalBatch(best)) {
