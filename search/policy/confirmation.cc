@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "search/domain/objective.h"
 
 namespace autotune {
@@ -14,6 +16,11 @@ constexpr double kRisk = 0.05;
 constexpr size_t kMostRounds = 40;
 
 }  // namespace
+
+std::string ToString(const Speedup& speedup) {
+  const Interval interval = speedup.interval.value_or(Interval{speedup.ratio, speedup.ratio});
+  return fmt::format("{:.2f}x (95%: {:.2f} to {:.2f})", speedup.ratio, interval.low, interval.high);
+}
 
 Confirmation::Confirmation(std::vector<Config> finalists, std::optional<size_t> rounds)
     : finalists_(std::move(finalists)),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "search/domain/config.h"
@@ -17,6 +18,8 @@ struct Speedup {
 
   bool proven() const { return interval && interval->low > 1; }
 };
+
+std::string ToString(const Speedup& speedup);
 
 // Times a few configs again, in turns. The probes that chose them play no part: the best of many
 // noisy probes is too good to be true.

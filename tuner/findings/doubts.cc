@@ -43,11 +43,6 @@ std::string HowToSettle(const Speedup& speedup, const Evidence& evidence) {
       AsBudget(evidence.wall_seconds + rounds * result.round_seconds), rounds);
 }
 
-std::string Ratio(const Speedup& speedup) {
-  const Interval interval = speedup.interval.value_or(Interval{speedup.ratio, speedup.ratio});
-  return fmt::format("{:.2f}x (95%: {:.2f} to {:.2f})", speedup.ratio, interval.low, interval.high);
-}
-
 void FindNoGain(const Evidence& evidence, Findings& findings) {
   const Recommendation& result = *evidence.recommendation;
   const Measurement* baseline = evidence.baseline();
@@ -57,18 +52,19 @@ void FindNoGain(const Evidence& evidence, Findings& findings) {
     findings.push_back(
         {"no_gain",
          fmt::format("Keep what you have. The best rival, {}, ran at {} of the baseline's speed.{}",
-                     ToString(Difference(rival.config, baseline->config)), Ratio(speedup),
+                     ToString(Difference(rival.config, baseline->config)), ToString(speedup),
                      speedup.ratio > 1 ? " " + HowToSettle(speedup, evidence) : "")});
   } else if (!result.speedup) {
     findings.push_back({"no_gain", "Keep what you have: no other config that ran was faster."});
   } else if (result.speedup->interval && result.speedup->interval->high < 1) {
     findings.push_back({"no_gain", fmt::format("The best config within your limits runs at {} of "
                                                "the speed of the baseline, which is outside them.",
-                                               Ratio(*result.speedup))});
+                                               ToString(*result.speedup))});
   } else if (!result.speedup->proven()) {
     findings.push_back(
-        {"no_gain", fmt::format("No gain is claimed: {} cannot be told from noise. {}",
-                                Ratio(*result.speedup), HowToSettle(*result.speedup, evidence))});
+        {"no_gain",
+         fmt::format("No gain is claimed: {} cannot be told from noise. {}",
+                     ToString(*result.speedup), HowToSettle(*result.speedup, evidence))});
   }
 }
 

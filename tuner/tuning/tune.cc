@@ -160,10 +160,8 @@ class Tuning {
   void ShowLeadInDoubt() {
     const size_t rounds = search().rounds_done();
     if (std::exchange(rounds_shown_, rounds) == rounds) return;
-    const std::optional<Speedup> lead = search().LeadInDoubt();
-    if (!lead || !lead->interval) return;
-    observer_.OnNote(fmt::format("    after {} rounds: {:.2f}x (95%: {:.2f} to {:.2f})", rounds,
-                                 lead->ratio, lead->interval->low, lead->interval->high));
+    if (const std::optional<Speedup> lead = search().LeadInDoubt())
+      observer_.OnNote(fmt::format("    after {} rounds: {}", rounds, ToString(*lead)));
   }
 
   void RunTrials() {
