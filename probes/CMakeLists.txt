@@ -23,6 +23,7 @@ add_library(autotune_probes STATIC
   workloads/command/command_runs.cc workloads/command/command_workload.cc
   workloads/command/flag_guesses.cc workloads/command/found_knobs.cc workloads/command/routing.cc
   workloads/command/worth_trying.cc workloads/command/launch_hints.cc workloads/command/placeholders.cc
+  workloads/command/held_commands.cc
   workloads/command/readiness.cc workloads/command/today.cc workloads/command/user_command.cc
   workloads/common/hardware_record.cc workloads/common/host_problems.cc workloads/common/site.cc
   workloads/model/model_choice.cc workloads/model/model_file.cc workloads/model/model_options.cc

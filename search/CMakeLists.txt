@@ -3,9 +3,10 @@ add_library(autotune_search STATIC
   analysis/sameness.cc analysis/scaling.cc
   domain/choices.cc domain/config.cc domain/knob_table.cc domain/knobs.cc domain/measurement.cc
   domain/objective.cc domain/observed.cc domain/parallelism.cc domain/searched_values.cc
-  domain/statistics.cc domain/value.cc
+  domain/retiming.cc domain/statistics.cc domain/value.cc
   policy/confirmation.cc policy/cost_model.cc policy/exploration.cc policy/looks.cc
   policy/planner.cc policy/probe_log.cc policy/recommendation.cc policy/search.cc
+  policy/turns.cc
   space/baseline.cc space/knob_options.cc space/open_knobs.cc space/problem.cc space/rules.cc
   space/space.cc space/space_builder.cc
   surrogate/features.cc surrogate/formulas.cc surrogate/kernel.cc surrogate/memory_model.cc

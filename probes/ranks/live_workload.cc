@@ -40,10 +40,12 @@ std::optional<Measurement> LiveWorkload::RunOnce(const Trial& trial, const Bound
   if (switches) {
     ranks_->SwitchTo(trial.config);
   } else {
-    ranks_.emplace(bound, trial.config);
+    ranks_.reset();  // The new ones may need their memory.
+    ranks_ = std::make_unique<StartedRanks>(bound, trial.config);
   }
   std::optional<Measurement> result = WatchTrial(trial, bound, supervision_, *ranks_);
-  if (!result || !result->ok() || !bound.is_paced) ranks_.reset();
+  const bool may_go_on = bound.is_paced || trial.process != Process::kOwn;
+  if (!result || !result->ok() || !may_go_on) ranks_.reset();
   if (!result) return result;
   result->wall_seconds = clock.Seconds();
   if (result->ok() && bound.interpret) bound.interpret(*result);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -24,12 +25,15 @@ class LiveWorkload : public RunningWorkload {
   // cases the trial is run once more, in new processes on the hosts that still answer.
   std::optional<Measurement> Run(const Trial& trial) override;
 
+  // The processes of the latest trial, if it went well and its Process asks for them to be held.
+  std::unique_ptr<StartedRanks> TakeRanks() { return std::move(ranks_); }
+
  private:
   std::optional<Measurement> RunOnce(const Trial& trial, const BoundTrial& bound, bool switches);
 
   Bind bind_;
   Supervision supervision_;
-  std::optional<StartedRanks> ranks_;  // Between trials, only ranks that are waiting for another.
+  std::unique_ptr<StartedRanks> ranks_;  // Between trials, only ranks that are meant for another.
 };
 
 }  // namespace autotune

@@ -19,9 +19,16 @@ struct ProbeLimits {
   std::optional<double> device_memory_bytes;  // Per GPU; set only for GPUs of a known size.
 };
 
+// What the held processes of other trials take.
+struct Neighbours {
+  double host_bytes = 0;
+  double context_bytes = 0;  // A GPU's context, which cannot be told from their memory any more.
+};
+
 // What trials run under, and who is told of their course. Each callback may be empty.
 struct Supervision {
   ProbeLimits limits;
+  std::optional<Neighbours> neighbours;
   std::filesystem::path log_folder;     // The logs of failed probes are kept here.
   std::optional<LeastWork> least_work;  // A run that ends by itself before this has failed.
   std::function<void()> on_tick;        // It is called many times a second while a trial runs.
@@ -40,6 +47,10 @@ class RunningWorkload {
 
   // A failure is a result too. It gives nothing only if the user interrupted the trial.
   virtual std::optional<Measurement> Run(const Trial& trial) = 0;
+
+  // The workload has been started anew, since its first run showed more of it. This goes on with
+  // the processes that `earlier` holds from that run, whose config is now known as `config`.
+  virtual void TakeOver(RunningWorkload& /*earlier*/, const Config& /*config*/) {}
 };
 
 }  // namespace autotune

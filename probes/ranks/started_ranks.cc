@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <ranges>
+#include <thread>
 
 #include "probes/ranks/cluster/remote_ranks.h"
 #include "probes/ranks/local/local_ranks.h"
 #include "probes/ranks/local/worker_info.h"
+#include "probes/system/process/interrupt.h"
 #include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
 
@@ -57,6 +59,29 @@ void StartedRanks::SwitchTo(const Config& config) {
       protocol::Message(protocol::Apply{trial(), pacer_.until_step(), KnobsAsJson(config)})));
   pacer_.BeginTrial();
   ranks_->Send(protocol::AsLine(protocol::Message(protocol::Allow{pacer_.until_step()})));
+}
+
+bool StartedRanks::Hold(double seconds) {
+  ranks_->Send(protocol::AsLine(protocol::Message(protocol::Hold())));
+  size_t held = 0;
+  for (const Stopwatch waiting; waiting.Seconds() < seconds && !Interrupted();) {
+    std::this_thread::sleep_for(kTick);
+    const RankStatus status = Poll();
+    for (const nlohmann::json& event : status.events) {
+      if (!event.contains("event") || event["event"] != protocol::Held::kName) continue;
+      held_at_step_ = ReadFields<protocol::Held>(event).next_step;
+      ++held;
+    }
+    if (status.connected == 0 || !status.exits.empty()) return false;
+    if (held >= status.connected) return true;
+  }
+  return false;
+}
+
+void StartedRanks::GoOnWith(const Config& config, const nlohmann::json& values) {
+  configs_.push_back(config);
+  ranks_->Send(
+      protocol::AsLine(protocol::Message(protocol::Apply{trial(), held_at_step_, values})));
 }
 
 void StartedRanks::AllowMoreSteps() {

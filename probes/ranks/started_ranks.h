@@ -28,6 +28,11 @@ class StartedRanks {
   // Tells all ranks to go on with this config, at the step where they are waiting or will wait.
   void SwitchTo(const Config& config);
 
+  // For a user's command, which is not paced. It returns true if all ranks wait within that time.
+  bool Hold(double seconds);
+  // Lets held ranks go on with this config. They get `values`.
+  void GoOnWith(const Config& config, const nlohmann::json& values);
+
   // The number that the present trial's steps carry.
   int64_t trial() const { return std::ssize(configs_) - 1; }
 
@@ -50,6 +55,7 @@ class StartedRanks {
   std::unique_ptr<Ranks> ranks_;
   bool is_paced_;
   Pacer pacer_;
+  int64_t held_at_step_ = 0;
   std::optional<double> startup_seconds_;  // It is set once the ranks are known to be switchable.
   std::vector<Config> configs_;            // Of the trials so far.
 };

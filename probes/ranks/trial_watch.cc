@@ -44,7 +44,7 @@ class TrialWatch {
         ranks_(ranks),
         log_(ranks.log()),
         feed_(ranks.trial(), bound.ranks, supervision.on_report),
-        books_(trial, /*patiently=*/bound.is_users),
+        books_(trial, /*patiently=*/bound.is_users && ranks.trial() == 0),
         rehearsal_(bound.rehearsal_seconds, /*twice=*/trial.purpose == Purpose::kSoak) {
     feed_.SetRanksPerReplica(DevicesUsed(trial.config) / Count(trial.config, knob::kReplicas));
     if (bound.metric) {
@@ -186,8 +186,10 @@ class TrialWatch {
                    ? feed_.observed().doing
                    : step.pauses.front().kind);
       allocated_bytes_ = std::max(allocated_bytes_, *step.device_memory_bytes);
-      device_bytes_ = allocated_bytes_ +
-                      static_cast<int64_t>(ContextBytes(bound_.gpus, feed_.observed().gpu_reports));
+      const double context = supervision_.neighbours
+                                 ? supervision_.neighbours->context_bytes
+                                 : ContextBytes(bound_.gpus, feed_.observed().gpu_reports);
+      device_bytes_ = allocated_bytes_ + static_cast<int64_t>(context);
     }
     step.device_memory_bytes = device_bytes_;
     if (supervision_.on_step)
@@ -229,7 +231,8 @@ class TrialWatch {
                                   FormatBytes(used), kind, FormatBytes(limit))};
     };
     const ProbeLimits& limits = supervision_.limits;
-    if (limits.host_memory_bytes && peak_bytes_ > *limits.host_memory_bytes) {
+    const double others = supervision_.neighbours.value_or(Neighbours()).host_bytes;
+    if (limits.host_memory_bytes && peak_bytes_ + others > *limits.host_memory_bytes) {
       return over("host", peak_bytes_, *limits.host_memory_bytes);
     }
     const auto device_bytes = static_cast<double>(device_bytes_.value_or(0));

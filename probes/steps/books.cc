@@ -121,7 +121,8 @@ void Books::Add(const Step& step, double seconds_covered) {
   seconds_since_rehearsal_ = ends_rehearsal ? 0 : seconds_since_rehearsal_ + seconds;
   has_rehearsed_epoch_ |= step.rehearsed && StartsEpoch(index);
   if (IsOrdinary(index)) {
-    (step.epoch == 0 ? first_epoch_ : later_epochs_).Add(WithoutCompiling(step), seconds_covered);
+    (step.epoch == 0 || !patient_ ? first_epoch_ : later_epochs_)
+        .Add(WithoutCompiling(step), seconds_covered);
   }
 }
 
@@ -132,8 +133,8 @@ bool Books::HasSeenEnough(const Observed& seen) const {
     const double soaked = seconds_covered_ / trial_.soak_seconds;
     return steps_.size() > 2 && soaked >= (steps_.size() < kSoakSteps ? kLongestSoak : 1);
   }
-  if (!patient_) return first_epoch_.Done();
   if (seconds_ < trial_.seconds_to_see) return false;
+  if (!patient_) return first_epoch_.Done();
   const Sampler& sampler = steps_.back().epoch == 0 ? first_epoch_ : later_epochs_;
   const double patience = std::max(kDoubtSeconds, 2 * trial_.seconds_to_see);
   if (seconds_ < patience)
@@ -182,6 +183,18 @@ std::optional<Measurement> Books::LaterEpochs() const {
                     first_epoch_.Summary(), calm);
 }
 
+// Stalls come too seldom for a few steps, and what a data set caches depends on the steps before.
+bool Books::HasUnevenSteps() const {
+  constexpr double kClearlyLessWaiting = 0.2;
+  const auto stalls = [](const Sampler& of) { return of.HasSample() && of.StallCount() > 0; };
+  if (stalls(first_epoch_) || stalls(later_epochs_)) return true;
+  if (!first_epoch_.HasSample() || !later_epochs_.HasSample()) return false;
+  const auto waiting = [](const Measurement& of) {
+    return of.input_seconds.value_or(0) / of.step_seconds;
+  };
+  return waiting(first_epoch_.Summary()) - waiting(later_epochs_.Summary()) > kClearlyLessWaiting;
+}
+
 Measurement Books::Summary(const Observed& seen) const {
   const std::optional<Measurement> later = LaterEpochs();
   Measurement result = later ? *later : first_epoch_.Summary();
@@ -196,6 +209,7 @@ Measurement Books::Summary(const Observed& seen) const {
   if (compiling > 0) result.compile_seconds = compiling;
   if (!patient_) return result;
 
+  result.has_uneven_steps = HasUnevenSteps();
   std::vector<bool> is_ordinary(steps_.size());
   for (size_t i = 0; i < steps_.size(); ++i) is_ordinary[i] = IsOrdinary(i);
   const Occasions occasions = BookOccasions(steps_, is_ordinary, result, seen);

@@ -38,6 +38,7 @@ class Books {
   // The ordinary steps of the whole epochs after the first, if those are most of what was seen.
   std::vector<protocol::Step> WholeEpochs() const;
   std::optional<Measurement> LaterEpochs() const;
+  bool HasUnevenSteps() const;
 
   Trial trial_;
   bool patient_;

@@ -212,6 +212,17 @@ void Fields(Visitor& v, Applied& applied) {
   v.Required("trial", applied.trial);
 }
 
+// The rank has obeyed Hold.
+struct Held {
+  static constexpr const char* kName = "held";
+  int64_t next_step = 0;
+};
+
+template <typename Visitor>
+void Fields(Visitor& v, Held& held) {
+  v.Required("next_step", held.next_step);
+}
+
 template <typename Body>
 nlohmann::json Event(int64_t rank, const Body& body) {
   auto event = WriteFields<nlohmann::json>(body);
@@ -231,6 +242,14 @@ template <typename Visitor>
 void Fields(Visitor& v, Allow& allow) {
   v.Required("until_step", allow.until_step);
 }
+
+// The ranks are to stop at the first step on which they can agree, and wait for Apply.
+struct Hold {
+  static constexpr const char* kName = "hold";
+};
+
+template <typename Visitor>
+void Fields(Visitor& /*v*/, Hold& /*hold*/) {}
 
 // The step of this index and those after it belong to another trial, with this config.
 struct Apply {

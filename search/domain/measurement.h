@@ -66,6 +66,10 @@ struct Measurement {
   std::optional<double> work_per_second;
   std::vector<SlowLine> slow_lines;
 
+  // No file holds these two.
+  bool has_uneven_steps = false;  // A few steps would not stand for the rest.
+  bool is_held = false;           // Its processes wait for another trial.
+
   Observed observed;
 
   bool ok() const { return status == Status::kOk; }

@@ -41,6 +41,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("global_batch", observed.global_batch);
   visit("gpus", observed.gpus);
   visit("input_cpu_share", observed.input_cpu_share);
+  visit("live_knobs", observed.live_knobs);
   visit("loss_mean", observed.loss_mean);
   visit("metric_rounding", observed.metric_rounding);
   visit("non_finite_steps", observed.non_finite_steps);

@@ -93,8 +93,9 @@ struct Observed {
   std::string slowest_host;
   std::optional<double> slowest_rank_ratio;
 
-  // The flags and switches. Files hold only the first of these.
+  // The flags and switches. Files hold only the first two of these.
   std::string switch_error;
+  std::string live_knobs;
   ScriptSurvey script;
   Audit audit;
 

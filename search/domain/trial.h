@@ -23,6 +23,15 @@ enum class Auditing : uint8_t {
   kNudged,  // From weights that were moved by a rounding error.
 };
 
+// Which processes serve a trial of a user's command. All but the first are held afterwards.
+enum class Process : uint8_t {
+  kOwn,     // New ones, which end with it.
+  kAny,     // Held ones that can switch to its config, or else new ones.
+  kNew,     // New ones, in place of those that are held.
+  kBeside,  // New ones, beside those that are held if there is room.
+  kTurn,    // Held ones, for a few steps. It fails if there are none.
+};
+
 // A soak goes on for up to twice its time to see this many: a loss can take some 30 to overflow.
 inline constexpr size_t kSoakSteps = 40;
 
@@ -43,6 +52,7 @@ struct Trial {
   // Debugging modes or autocast, with commas between, that are switched off to learn their cost.
   std::string without;
   Auditing auditing = Auditing::kNot;
+  Process process = Process::kOwn;
 };
 
 }  // namespace autotune

@@ -21,6 +21,12 @@ struct Speedup {
 
 std::string ToString(const Speedup& speedup);
 
+// After so many rounds, a lead within a tie is taken for one.
+inline constexpr size_t kAmpleRounds = 8;
+
+// True if further rounds would not change who wins.
+bool IsKnown(const Speedup& lead, size_t rounds);
+
 // Times a few configs again, in turns. The probes that chose them play no part: the best of many
 // noisy probes is too good to be true.
 class Confirmation {
@@ -36,6 +42,14 @@ class Confirmation {
   // Nothing when all rounds are done. A finalist that has failed takes no more turns.
   std::optional<Config> Next() const;
   void Tell(const Measurement& result);
+  // Each takes a whole round. `doubt` is the half-width of the logarithm of a ratio, for an error
+  // that the first has in common with all passes in that process, and the second has by itself.
+  void TellPassInOneProcess(const std::vector<Measurement>& round, double doubt);
+  void TellTurnsOfProcesses(const std::vector<Measurement>& round, double doubt);
+
+  // True once there are the least rounds. Processes that took turns can be judged sooner.
+  bool CanJudge() const;
+  bool HasFailed(size_t finalist) const;
 
   // Those that every finalist has finished.
   size_t rounds_done() const;
@@ -45,7 +59,7 @@ class Confirmation {
   std::vector<Config> RunsNeeded() const;
   const std::vector<Config>& finalists() const { return finalists_; }
 
-  // Its failure, or the pool of its runs in those rounds, of which there must be two.
+  // Its failure, or the pool of its runs in those rounds. It needs CanJudge().
   Measurement Result(size_t finalist) const;
 
   // From the paired ratios of two finalists that have not failed, with an interval that holds
@@ -53,13 +67,15 @@ class Confirmation {
   Speedup Compare(size_t finalist, size_t reference) const;
 
  private:
-  bool HasFailed(size_t finalist) const;
+  double HalfWidth(const std::vector<double>& log_ratios) const;
 
   std::vector<Config> finalists_;
   size_t rounds_;
   double risk_;                 // That one comparison's interval does not hold.
   std::optional<Looks> looks_;  // Only where the rounds were not fixed.
   std::vector<std::vector<Measurement>> runs_;
+  double common_doubt_ = 0;
+  std::vector<double> doubts_of_turns_;  // For each round in which processes took turns.
 };
 
 }  // namespace autotune

@@ -24,6 +24,12 @@ double CostModel::SecondsToConfirm(double step_seconds) const {
   return steps_ > 0 ? Seconds(step_seconds) + step_seconds : 0;
 }
 
+// One step is left out, at least two count, and one more passes before the ranks wait.
+double SecondsOfTurn(double step_seconds) {
+  constexpr double kUsualLookSeconds = 1;
+  return 2 * step_seconds + std::max(kUsualLookSeconds, 2 * step_seconds);
+}
+
 double SecondsToConfirm(const Measurement& result) {
   return result.wall_seconds ? SecondsToRepeat(result) + result.step_seconds : 0;
 }

@@ -22,7 +22,10 @@ class CostModel {
   double steps_ = 0;
 };
 
-// The same for a config that has been probed, from what that cost.
+// What a probe costs in a command that is running already.
+double SecondsOfTurn(double step_seconds);
+
+// What a run of the confirmation costs for a config that has been probed.
 double SecondsToConfirm(const Measurement& result);
 // What its probe would have cost in new processes. A run of the confirmation that is short of time
 // can make do with that.

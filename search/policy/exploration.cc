@@ -39,11 +39,11 @@ double Exploration::ReservedSeconds() const {
   if (options_.has_exact_figures || !options_.budget_seconds || ranking.empty()) return 0;
   const double budget = *options_.budget_seconds;
   const Config& leader = ranking.front().measured.config;
-  if (kLeastRounds * log_.RoundSeconds({leader}, SecondsToRepeat) > kMostConfirmingShare * budget)
+  const double rounds = log_.RoundsToPayFor(ranking.front().measured);
+  if (std::min<double>(rounds, kLeastRounds) * log_.RoundSeconds({leader}, SecondsToRepeat) >
+      kMostConfirmingShare * budget)
     return 0;
-  const double least =
-      static_cast<double>(options_.rounds.value_or(kLeastRounds)) * log_.RoundSeconds({leader});
-  return std::max(least, kLeastConfirmingShare * budget);
+  return std::max(rounds * log_.RoundSeconds({leader}), kLeastConfirmingShare * budget);
 }
 
 std::optional<Config> Exploration::NextBaselineCandidate() const {
@@ -104,10 +104,13 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   const double reserved = ReservedSeconds();
   const double baseline_seconds = log_.RoundSeconds({});
   const double hurried_baseline_seconds = log_.RoundSeconds({}, SecondsToRepeat);
-  PlanRequest request{.seed = options_.seed * 1'000'003 + log_.probes().size(),
-                      .is_open = [&](const Config& config) { return log_.IsOpen(config); }};
+  PlanRequest request{
+      .seed = options_.seed * 1'000'003 + log_.probes().size(),
+      .is_open = [&](const Config& config) { return log_.IsOpen(config); },
+      .needs_no_start = [&](const Config& config) { return log_.NeedsNoStart(config); }};
   request.is_affordable = [&](const Expectation& expected) {
     if (reserved == 0) return expected.cost_seconds < left;
+    if (!expected.needs_start) return expected.most_seconds + reserved < left;
     // A config must leave time to be confirmed if it wins, which puts a limit on its step.
     const double winning_step =
         expected.step_seconds * std::exp(expected.log_rate - *request.log_rate_to_beat);
@@ -264,6 +267,9 @@ bool Exploration::MayBaselineBeCold() const {
 
 Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const {
   Trial trial{.config = config, .purpose = Purpose::kExplore};
+  // A config is timed again in order to see what another start gives.
+  if (options_.liveness.takes_turns)
+    trial.process = log_.Find(config) == nullptr ? Process::kAny : Process::kNew;
   const std::vector<Rated>& ranking = log_.Ranking();
   if (!ranking.empty() && !log_.IsBaselineCandidate(config))
     trial.rate_to_beat = ranking.front().rate;
@@ -273,10 +279,12 @@ Trial Exploration::MakeTrial(const Config& config, double elapsed_seconds) const
   // One that hangs or crawls may take neither the confirmation's time nor most of the search's.
   trial.seconds_to_see = SecondsToSee(config, elapsed_seconds);
   const double expected = log_.surrogates().Of(config).cost_seconds + trial.seconds_to_see;
+  const Measurement& leader = ranking.front().measured;
   const double spare =
-      trial.seconds_allowed -
-      (ReservedSeconds() > 0 ? kLeastRounds * log_.RoundSeconds({ranking.front().measured.config})
-                             : 0);
+      trial.seconds_allowed - (ReservedSeconds() > 0
+                                   ? std::min<double>(log_.RoundsToPayFor(leader), kLeastRounds) *
+                                         log_.RoundSeconds({leader.config})
+                                   : 0);
   trial.seconds_to_spare = spare;
   trial.seconds_allowed = std::min(
       {trial.seconds_allowed, std::max(spare, 1.5 * expected), options_.Patience(expected)});

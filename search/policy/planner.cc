@@ -87,6 +87,14 @@ class Planning {
         const double margin = expectations[i].log_rate - std::log(request_.least_rate(configs[i]));
         expectations[i].chance_ok *= NormalCdf(margin / expectations[i].upside);
       }
+      if (request_.needs_no_start && request_.needs_no_start(configs[i])) {
+        Expectation& expected = expectations[i];
+        expected.needs_start = false;
+        expected.cost_seconds =
+            std::min(expected.cost_seconds, SecondsOfTurn(expected.step_seconds));
+        expected.most_seconds =
+            std::min(expected.most_seconds, SecondsOfTurn(expected.most_step_seconds));
+      }
       candidates_.push_back({indices[i], expectations[i], Score(expectations[i])});
     }
   }

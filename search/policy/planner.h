@@ -26,6 +26,7 @@ struct Expectation {
   double cost_seconds = 0;
   double most_seconds = 0;       // A cost that it is 90% likely to stay under.
   double most_step_seconds = 0;  // The step that goes with that cost.
+  bool needs_start = true;
 };
 
 // The surrogates, fitted to the probes so far.
@@ -58,6 +59,7 @@ struct PlanRequest {
   uint64_t seed = 0;
   std::function<bool(const Config&)> is_open;  // Not yet probed, and not ruled out.
   std::function<bool(const Expectation&)> is_affordable;
+  std::function<bool(const Config&)> needs_no_start;  // It may be empty.
   // Where it is set: the rate below which a config cannot win, however fast that is.
   std::function<double(const Config&)> least_rate;
 };

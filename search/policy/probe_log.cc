@@ -33,6 +33,7 @@ void ProbeLog::Tell(const Measurement& result) {
   } else if (result.ok()) {
     probes_[place->second] = result;
   }
+  held_ = result.is_held ? std::optional(result.config) : std::nullopt;
   surrogates_.reset();
   ranking_.reset();
 }
@@ -138,6 +139,22 @@ double ProbeLog::RoundSeconds(const std::vector<Config>& finalists,
     if (Find(finalist) != baseline) seconds += cost(*Find(finalist));
   }
   return seconds;
+}
+
+// Turns in one process, and those of a clear winner, need one start of each finalist at most.
+double ProbeLog::RoundsToPayFor(const Measurement& probe) const {
+  constexpr double kStartsWithTurns = 1.5;
+  constexpr double kClearLead = 1.7;
+  const Measurement* baseline = BaselineResult();
+  if (options_.rounds || baseline == nullptr || !baseline->is_held || !probe.is_held)
+    return static_cast<double>(options_.rounds.value_or(kLeastRounds));
+  const bool is_quick = options_.liveness.CanSwitch(baseline->config, probe.config) ||
+                        WorkRate(probe) > kClearLead * WorkRate(*baseline);
+  return is_quick ? kStartsWithTurns : kLeastRounds;
+}
+
+bool ProbeLog::NeedsNoStart(const Config& config) const {
+  return held_ && options_.liveness.CanSwitch(*held_, config);
 }
 
 bool ProbeLog::CoversSpace() const {

@@ -58,6 +58,12 @@ class ProbeLog {
   double RoundSeconds(const std::vector<Config>& finalists,
                       double (*cost)(const Measurement&) = SecondsToConfirm) const;
 
+  // What it takes at least to confirm this probe against the baseline, in such rounds.
+  double RoundsToPayFor(const Measurement& probe) const;
+
+  // True if the latest probe's process waits, and can switch to it.
+  bool NeedsNoStart(const Config& config) const;
+
   // It has not been probed, and no probe rules it out.
   bool IsOpen(const Config& config) const;
   bool IsBaselineCandidate(const Config& config) const;
@@ -72,6 +78,7 @@ class ProbeLog {
   std::vector<Measurement> probes_;
   std::map<Config, size_t> position_;
   std::vector<bool> in_space_;
+  std::optional<Config> held_;
   mutable std::optional<Surrogates> surrogates_;
   mutable std::optional<std::vector<Rated>> ranking_;
   int64_t most_nodes_ = std::numeric_limits<int64_t>::max();

@@ -9,21 +9,11 @@
 namespace autotune {
 namespace {
 
-constexpr size_t kAmpleRounds = 8;
 constexpr size_t kMostFinalists = 3;
 // A probe this far behind the leader may still be the faster: one process differs so from the next.
 constexpr double kWithinNoise = 1.1;
 // A round that has begun may run this far past the budget rather than be lost.
 constexpr double kGrace = 1.07;
-
-bool IsKnown(const Speedup& lead, size_t rounds) {
-  constexpr size_t kRoundsToShowSize = 5;
-  const Interval interval = lead.interval.value_or(Interval());
-  if (interval.high <= 1 + kTie || (rounds >= kAmpleRounds && lead.ratio <= 1 + kTie)) return true;
-  // The first intervals are so wide that they may prove a gain and say next to nothing of its size.
-  const bool shows_size = rounds >= kRoundsToShowSize || interval.low > std::sqrt(lead.ratio);
-  return interval.low > 1 + kTie && shows_size;
-}
 
 std::optional<Measurement> BestUnchanged(std::vector<Rated> results, const Config& baseline) {
   std::erase_if(results, [&](const Rated& result) {
@@ -66,7 +56,7 @@ std::optional<Trial> Search::Ask(double elapsed_seconds) {
 }
 
 std::optional<Speedup> Search::LeadInDoubt() const {
-  if (!confirmation_ || options_.rounds || rounds_done() < kLeastRounds) return std::nullopt;
+  if (!confirmation_ || options_.rounds || !confirmation_->CanJudge()) return std::nullopt;
   Recommendation so_far;
   if (const Measurement* baseline = log_.BaselineResult()) so_far.baseline = *baseline;
   for (const Speedup& lead : Judge(*confirmation_, so_far)) {
@@ -77,8 +67,11 @@ std::optional<Speedup> Search::LeadInDoubt() const {
 
 std::optional<Trial> Search::NextRun(Confirmation& confirmation, double elapsed_seconds) {
   constexpr double kWorthSettling = 1.05;
+  const std::optional<Trial> next = turns_->Next();
+  if (next && next->process == Process::kTurn && elapsed_seconds >= options_.budget())
+    Keep(turns_->EndTurns());
   const std::optional<Speedup> lead = LeadInDoubt();
-  const bool is_known = !options_.rounds && rounds_done() >= kLeastRounds && !lead;
+  const bool is_known = !options_.rounds && confirmation.CanJudge() && !lead;
   if (is_known || !confirmation.Next()) return std::nullopt;
   if (!std::exchange(was_cut_short_, false)) {
     if (auto trial = ConfirmingTrial(confirmation, elapsed_seconds)) return trial;
@@ -96,16 +89,21 @@ std::optional<Trial> Search::NextRun(Confirmation& confirmation, double elapsed_
 
 std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
                                              double elapsed_seconds) {
-  const std::optional<Config> config = confirmation.Next();
-  const std::optional<double> round_seconds = confirmation.SecondsOfLatestRound();
-  const bool is_extra = !options_.rounds && confirmation.rounds_done() >= kLeastRounds;
-  if (!config || (is_extra && round_seconds > options_.budget() - elapsed_seconds))
+  const std::optional<Trial> next = turns_->Next();
+  const bool is_extra = !options_.rounds && confirmation.CanJudge() && !turns_->IsWithinRound();
+  if (!next ||
+      (is_extra && confirmation.SecondsOfLatestRound() > options_.budget() - elapsed_seconds))
     return std::nullopt;
-  Trial trial{.config = *config, .purpose = Purpose::kConfirm};
-  trial.seconds_to_see = SecondsToSee(*config);
+  Trial trial = *next;
+  if (trial.process == Process::kTurn) {
+    seconds_left_.reset();
+    trial.seconds_allowed = kGrace * options_.budget() - elapsed_seconds;
+    return trial;
+  }
+  trial.seconds_to_see = SecondsToSee(trial.config);
   if (!options_.budget_seconds) return trial;
   const double left = seconds_left_.emplace(kGrace * *options_.budget_seconds - elapsed_seconds);
-  const Measurement& probe = *log_.Find(*config);
+  const Measurement& probe = *log_.Find(trial.config);
   const double expected = SecondsToConfirm(probe);
 
   // The runs without which nothing is confirmed share what is left, by what their probes cost. So a
@@ -120,9 +118,10 @@ std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
   return trial;
 }
 
-// The first round looks long. The others look as long as it takes to meet what that one met.
+// The first round looks long. The others look as long as it takes to meet what that one met. Where
+// turns will follow, a long look at the first start does for all.
 double Search::SecondsToSee(const Config& config) const {
-  std::optional<double> seconds;
+  std::optional<double> seconds = settling_seconds_;
   for (const Measurement& run : confirmation_runs_) {
     if (run.config == config)
       seconds = std::max(seconds.value_or(0), run.settling_seconds.value_or(0));
@@ -139,8 +138,13 @@ void Search::Tell(const Measurement& result) {
     was_cut_short_ = true;  // That is no fault of the config.
     return;
   }
-  confirmation_runs_.push_back(result);
-  confirmation_->Tell(result);
+  if (result.is_held && result.settling_seconds)
+    settling_seconds_ = std::max(settling_seconds_, result.settling_seconds);
+  Keep(turns_->Tell(result));
+}
+
+void Search::Keep(const std::vector<Measurement>& runs) {
+  confirmation_runs_.insert(confirmation_runs_.end(), runs.begin(), runs.end());
 }
 
 void Search::LimitNodes(int64_t most) {
@@ -151,6 +155,7 @@ void Search::LimitNodes(int64_t most) {
   const auto before = can_run();
   log_.LimitNodes(most);
   if (can_run() == before) return;
+  turns_.reset();
   confirmation_.reset();
   exploring_ = true;
 }
@@ -165,6 +170,14 @@ std::vector<Rated> Search::Candidates() const {
     const auto best = ranking.begin() + (&BestOf(ranking) - ranking.data());
     std::rotate(ranking.begin(), best, best + 1);
   }
+  // A change that needs a process of its own takes much longer to confirm, and must be worth that.
+  const Measurement* baseline = log_.BaselineResult();
+  const auto live = std::ranges::find_if(ranking, [&](const Rated& each) {
+    return baseline != nullptr && each.measured.config != baseline->config &&
+           options_.liveness.CanSwitch(baseline->config, each.measured.config);
+  });
+  if (live != ranking.end() && live->rate * (1 + 2 * kTie) > ranking.front().rate)
+    std::rotate(ranking.begin(), live, live + 1);
   return ranking;
 }
 
@@ -208,7 +221,8 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   // A leader that is too slow to time again gives way to one that may be as fast.
   const auto leader = std::ranges::find_if(candidates, [&](const Rated& candidate) {
     return is_close(candidate) &&
-           kLeastRounds * log_.RoundSeconds({candidate.measured.config}, SecondsToRepeat) <=
+           log_.RoundsToPayFor(candidate.measured) *
+                   log_.RoundSeconds({candidate.measured.config}, SecondsToRepeat) <=
                kGrace * budget - elapsed_seconds;
   });
   if (leader == candidates.end()) return;
@@ -232,7 +246,12 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   // A further finalist gains little, since it is close. It also widens the interval and takes
   // rounds from the others, so it comes only where there is time for all rounds.
   for (const Rated& candidate : candidates) {
-    if (is_close(candidate)) invite(candidate.measured.config, kAmpleRounds);
+    if (!is_close(candidate)) continue;
+    if (!options_.liveness.takes_turns) {
+      invite(candidate.measured.config, kAmpleRounds);
+    } else if (finalists.size() < 2) {
+      invite(candidate.measured.config, 2);
+    }
   }
 
   // The long look takes at most half of the time that the least rounds leave.
@@ -241,7 +260,10 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   const double spare = budget - elapsed_seconds -
                        static_cast<double>(options_.rounds.value_or(kLeastRounds)) * round_seconds;
   long_look_seconds_ = std::clamp(spare / 2 / count, 0.0, options_.watch_seconds);
-  confirmation_.emplace(finalists, options_.rounds);
+  std::vector<Measurement> probes;
+  probes.reserve(finalists.size());
+  for (const Config& finalist : finalists) probes.push_back(*log_.Find(finalist));
+  turns_.emplace(confirmation_.emplace(finalists, options_.rounds), probes, options_.liveness);
 }
 
 std::vector<Speedup> Search::Judge(const Confirmation& confirmation, Recommendation& result) const {
@@ -342,7 +364,7 @@ Recommendation Search::Recommend() const {
           return Speedup{WorkRate(one) / WorkRate(other)};
         },
         result);
-  } else if (confirmation_ && confirmation_->rounds_done() >= kLeastRounds) {
+  } else if (confirmation_ && confirmation_->CanJudge()) {
     Judge(*confirmation_, result);
   }
   if (!options_.has_exact_figures && !result.confirmed) KeepBaseline(candidates, result);

@@ -13,6 +13,7 @@
 #include "search/policy/probe_log.h"
 #include "search/policy/recommendation.h"
 #include "search/policy/search_options.h"
+#include "search/policy/turns.h"
 #include "search/space/space.h"
 
 namespace autotune {
@@ -58,7 +59,7 @@ class Search {
   // The lead on which the choice of the winner turns, if those rounds have left it in doubt.
   std::optional<Speedup> LeadInDoubt() const;
 
-  // At any time. A rival wins only once the least rounds have confirmed it.
+  // At any time. A rival wins only once the confirmation has shown it to.
   Recommendation Recommend() const;
 
  private:
@@ -66,6 +67,7 @@ class Search {
   std::optional<Trial> NextRun(Confirmation& confirmation, double elapsed_seconds);
   // Nothing if too little of the budget is left for it.
   std::optional<Trial> ConfirmingTrial(const Confirmation& confirmation, double elapsed_seconds);
+  void Keep(const std::vector<Measurement>& runs);
   double SecondsToSee(const Config& config) const;
   std::vector<Rated> Candidates() const;
   void KeepBaseline(const std::vector<Rated>& candidates, Recommendation& result) const;
@@ -85,10 +87,12 @@ class Search {
   bool over_ = false;
   bool was_cut_short_ = false;  // The budget ended the latest run.
   std::optional<Confirmation> confirmation_;
+  std::optional<Turns> turns_;  // It is set whenever the confirmation is.
   std::vector<Measurement> confirmation_runs_;
   double added_seconds_ = 0;
-  double long_look_seconds_ = 0;        // Of each run in the first round.
-  std::optional<double> seconds_left_;  // When the last run of the confirmation began.
+  double long_look_seconds_ = 0;            // Of each run in the first round.
+  std::optional<double> settling_seconds_;  // The most that a start which was held has needed.
+  std::optional<double> seconds_left_;      // When the last run of the confirmation began.
 };
 
 }  // namespace autotune

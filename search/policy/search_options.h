@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "search/domain/liveness.h"
 #include "search/domain/objective.h"
 #include "search/policy/confirmation.h"
 #include "search/space/baseline.h"
@@ -26,6 +27,7 @@ struct SearchOptions {
   uint64_t seed = 0;
   // The user set no budget, so a gain that the rounds leave in doubt may get as long again.
   bool may_extend_budget = false;
+  Liveness liveness;
 
   double budget() const { return budget_seconds.value_or(std::numeric_limits<double>::infinity()); }
 

@@ -10,6 +10,7 @@
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
 #include "search/domain/knob_names.h"
+#include "search/domain/liveness.h"
 #include "search/domain/machine.h"
 #include "search/domain/workload_traits.h"
 #include "search/space/baseline.h"
@@ -47,6 +48,8 @@ struct Survey {
   std::vector<std::string> set_aside;
   Config tried_last;           // It is slow to try, so only the search's leader gets this change.
   std::vector<Config> offers;  // Changes of the training that are not allowed, and may well pay.
+
+  Liveness liveness;
 
   std::optional<Today> today;
   BaselineDefaults defaults;     // How a knob is filled that is not listed.

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "base/stopwatch.h"
-#include "tests/support/simulation.h"
+#include "tests/support/live_simulation.h"
 
 namespace autotune::testing {
 namespace {
@@ -72,6 +72,44 @@ void TrueGains() {
   }
 }
 
+void FalseGainsInTurns() {
+  for (const bool has_live_knobs : {true, false}) {
+    for (const auto& [process, drift] : {std::pair{0.05, 0.0}, {0.05, 0.3}, {0.15, 0.3}}) {
+      HeldScript script{.evaluation_seconds = 0.003, .process_noise = process, .drift = drift};
+      if (!has_live_knobs) script.liveness.knobs.clear();
+      int claims = 0;
+      for (int tune = 0; tune < 1000; ++tune) claims += HasProvenGain(SimulateLive(script, tune));
+      fmt::print(
+          "{} of 1000 with turns and {} live knobs (processes differ by {:.0f}%, and the host "
+          "slows by {:.0f}%)\n",
+          claims, script.liveness.knobs.size(), 100 * process, 100 * drift);
+    }
+  }
+}
+
+void TrueGainsInTurns() {
+  constexpr int kTunes = 200;
+  for (const double gain : {1.0, 1.1, 1.25, 2.0}) {
+    for (const auto& [knob, value] :
+         {std::pair{knob::kFused, "on"}, {knob::kAllocator, "retain"}}) {
+      for (const bool takes_turns : {true, false}) {
+        HeldScript script{.step_seconds = GainFrom(knob, value, gain)};
+        script.liveness.takes_turns = takes_turns;
+        std::vector<double> seconds;
+        int claims = 0;
+        for (int seed = 0; seed < kTunes; ++seed) {
+          const SimulatedLive tune = SimulateLive(script, seed, 330);
+          seconds.push_back(tune.seconds);
+          claims += HasProvenGain(tune);
+        }
+        fmt::print(
+            "{:.2f}x from {}, {} live trials: {:.0f} s on average; {} of {} confirm a gain\n", gain,
+            knob.str(), takes_turns ? "with" : "without", Mean(seconds), claims, kTunes);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace autotune::testing
 
@@ -84,8 +122,10 @@ int main(int argc, char** argv) try {
       fmt::print("{} of 1000 tunes of equal configs claim a gain (the host slows by {:.0f}%)\n",
                  autotune::testing::FalseGains(1000, 0.08, 0.05, drift), 100 * drift);
     }
+    autotune::testing::FalseGainsInTurns();
   } else if (which == "true-gains") {
     autotune::testing::TrueGains();
+    autotune::testing::TrueGainsInTurns();
   } else {
     std::fputs("usage: search_benchmark planning | false-gains | true-gains\n", stderr);
     return 2;

@@ -39,7 +39,13 @@ class Run:
         return {key: value for event in events for key, value in event["observed"].items()}
 
 
-def _receive_until_exit(listener, process):
+def _send_to_all(connections, message):
+    for connection in connections if message else ():
+        with suppress(OSError):  # A rank may have ended.
+            connection.sendall(json.dumps(message).encode() + b"\n")
+
+
+def _receive_until_exit(listener, process, answer):
     """Returns the bytes of each connection, once the process has exited and all are closed."""
     received = {}
     deadline = time.monotonic() + TIMEOUT_SECONDS
@@ -56,7 +62,10 @@ def _receive_until_exit(listener, process):
                     received[connection] = b""
                     selector.register(connection, selectors.EVENT_READ)
                 elif data := source.recv(1 << 16):
+                    unread = received[source].rpartition(b"\n")[2] + data
                     received[source] += data
+                    for line in unread.split(b"\n")[:-1]:
+                        _send_to_all(received, answer(json.loads(line)))
                 else:
                     selector.unregister(source)
                     source.close()
@@ -72,6 +81,9 @@ class HookTest(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
+
+    def answer(self, event):
+        """Returns a message for all ranks, or None."""
 
     def write(self, name, text):
         path = self.folder / name
@@ -109,7 +121,7 @@ class HookTest(unittest.TestCase):
                 stderr=stderr,
                 start_new_session=True,
             )
-            streams = _receive_until_exit(listener, process)
+            streams = _receive_until_exit(listener, process, self.answer)
             return Run(
                 process.returncode,
                 Path(stdout.name).read_text(),

@@ -157,13 +157,15 @@ ModelOptions ReadModelOptions(const Options& options, std::optional<Setting> nam
 }
 
 CommandOptions ReadCommandOptions(const Options& options) {
-  CommandOptions command{.command = ReadUserCommand(options),
-                         .mapped = MappedChoices(options),
-                         .probing = ReadProbeSettings(options, {}),
-                         .sandbox = ReadSandboxOptions(options),
-                         .rehearses = ReadRehearsing(options),
-                         .finds_knobs = !options.Has("switches") || options.Flag("switches"),
-                         .synthetic_arguments = options.Text("synthetic_args")};
+  CommandOptions command{
+      .command = ReadUserCommand(options),
+      .mapped = MappedChoices(options),
+      .probing = ReadProbeSettings(options, {}),
+      .sandbox = ReadSandboxOptions(options),
+      .rehearses = ReadRehearsing(options),
+      .finds_knobs = !options.Has("switches") || options.Flag("switches"),
+      .runs_live_trials = !options.Has("live_trials") || options.Flag("live_trials"),
+      .synthetic_arguments = options.Text("synthetic_args")};
   if (options.Has("compare_model"))
     command.compared_model = ReadModelOptions(options, options.Typed("compare_model"));
   return command;

@@ -38,16 +38,20 @@ std::string DescribeRoutes(const Routes& routes) {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-std::optional<Measurement> RunAndLearn(Job& job, double seconds_allowed, TuningObserver& observer) {
+FirstRun RunAndLearn(Job& job, double seconds_allowed, TuningObserver& observer) {
   const auto today = [&] { return job.problem.baseline->candidates.back(); };
   const auto todays_arguments = [&] {
     return job.workload->CommandFor(today()).value_or(Command()).arguments;
   };
-  const Trial trial{today(), Purpose::kExplore, seconds_allowed};
+  const Trial trial{.config = today(),
+                    .purpose = Purpose::kExplore,
+                    .seconds_allowed = seconds_allowed,
+                    .process = Process::kNew};
   observer.OnNote("running the command as it is today, until enough steps have been seen");
   observer.OnTrial(trial);
-  std::optional<Measurement> result = job.workload->Start(ObservedBy(observer, job))->Run(trial);
-  if (!result || (!result->ok() && result->status != Status::kOutOfMemory)) return result;
+  std::unique_ptr<RunningWorkload> running = job.workload->Start(ObservedBy(observer, job));
+  std::optional<Measurement> result = running->Run(trial);
+  if (!result || (!result->ok() && result->status != Status::kOutOfMemory)) return {result};
 
   const std::vector<std::string> arguments = todays_arguments();
   const std::vector<Finding> known = job.warnings;
@@ -58,17 +62,17 @@ std::optional<Measurement> RunAndLearn(Job& job, double seconds_allowed, TuningO
   result->config = today();
   if (const std::string found = DescribeRoutes(job.description.routes); !found.empty())
     observer.OnNote(found);
-  return todays_arguments() == arguments ? result : std::nullopt;
+  return todays_arguments() == arguments ? FirstRun{result, std::move(running)} : FirstRun();
 }
 
 }  // namespace
 
-std::optional<Measurement> MakeFirstRun(Job& job, double seconds_allowed,
-                                        TuningObserver& observer) {
+FirstRun MakeFirstRun(Job& job, double seconds_allowed, TuningObserver& observer) {
   const Stopwatch clock;
   const std::vector<std::string> shown = IdsShownTo(job);
-  std::optional<Measurement> result = RunAndLearn(job, seconds_allowed, observer);
+  FirstRun result = RunAndLearn(job, seconds_allowed, observer);
   if (job.site.shown.empty() || IdsShownTo(job) == shown) return result;
+  result.running.reset();
   observer.OnNote(fmt::format("other work holds GPU {}, so the command gets GPU {} first",
                               shown.front(), job.site.shown.front().id));
   return RunAndLearn(job, seconds_allowed - clock.Seconds(), observer);

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "base/stopwatch.h"
 #include "search/domain/knobs.h"
 #include "search/domain/objective.h"
 #include "search/policy/confirmation.h"
 #include "search/policy/cost_model.h"
+#include "search/policy/turns.h"
 
 namespace autotune {
 namespace {
@@ -31,6 +33,15 @@ bool DoesMoreWork(const Measurement& run, const Measurement& best) {
          run.observed.run_steps == best.observed.run_steps;
 }
 
+// An offer is not applied unasked, so it is enough that its gain is proven.
+bool AreAllProven(const Confirmation& confirmation) {
+  if (!confirmation.CanJudge() || confirmation.HasFailed(0)) return false;
+  for (size_t i = 1; i < confirmation.finalists().size(); ++i) {
+    if (!confirmation.HasFailed(i) && !confirmation.Compare(i, 0).proven()) return false;
+  }
+  return true;
+}
+
 // As many of the offers as there is time for, from the first on, get an interval.
 void Confirm(std::vector<Offer>& offers, const Measurement& baseline, TrialRunner& runner,
              const MakeRoom& make_room) {
@@ -38,25 +49,31 @@ void Confirm(std::vector<Offer>& offers, const Measurement& baseline, TrialRunne
   double all_seconds = SecondsToConfirm(*runner.job().first_run);
   for (const Offer& offer : offers) all_seconds += SecondsToConfirm(offer.result);
   const double seconds_left = make_room(kLeastRounds * all_seconds);
+  const Stopwatch clock;
 
   std::vector<Config> configs{baseline.config};
+  std::vector<Measurement> probes{baseline};
   double round_seconds = SecondsToConfirm(*runner.job().first_run);
   for (const Offer& offer : offers) {
     round_seconds += SecondsToConfirm(offer.result);
     if (kLeastRounds * round_seconds > seconds_left) break;
     configs.push_back(offer.result.config);
+    probes.push_back(offer.result);
   }
   if (configs.size() == 1) return;
   Confirmation confirmation(configs, kLeastRounds);
-  while (const std::optional<Config> config = confirmation.Next()) {
-    const Config changes = Difference(*config, baseline.config);
-    const auto run =
-        runner.RunAside({*config, Purpose::kConfirm},
-                        changes.empty() ? "today's config again" : ToString(changes) + " again");
-    if (!run) return;
-    confirmation.Tell(*run);
+  Turns turns(confirmation, probes, runner.job().survey.liveness);
+  while (std::optional<Trial> trial = turns.Next()) {
+    if (AreAllProven(confirmation)) break;
+    trial->seconds_allowed = seconds_left - clock.Seconds();
+    const Config changes = Difference(trial->config, baseline.config);
+    const std::string subject = changes.empty() ? "today's config" : ToString(changes);
+    const auto run = trial->process == Process::kTurn ? runner.Run(*trial)
+                                                      : runner.RunAside(*trial, subject + " again");
+    if (!run || (run->status == Status::kTimeout && clock.Seconds() >= seconds_left)) break;
+    turns.Tell(*run);
   }
-  if (!confirmation.Result(0).ok()) return;
+  if (!confirmation.CanJudge() || confirmation.HasFailed(0)) return;
   for (size_t i = 1; i < configs.size(); ++i) {
     Offer& offer = offers[i - 1];
     offer.result = confirmation.Result(i);

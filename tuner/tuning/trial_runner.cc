@@ -32,7 +32,7 @@ std::optional<Measurement> TrialRunner::Run(const Trial& trial) {
   if (Interrupted()) return std::nullopt;
   observer_.OnTrial(trial);
   std::optional<Measurement> result = Running().Run(trial);
-  if (result) Record(trial, *result);
+  if (result && trial.process != Process::kTurn) Record(trial, *result);
   return result;
 }
 

@@ -18,14 +18,17 @@ namespace autotune {
 // The job's supervision, with the ticks and steps going to the observer.
 Supervision ObservedBy(TuningObserver& observer, const Job& job);
 
-// Runs a job's trials on its running workload, and shows and stores each as soon as it ends. The
-// functions that run one give nothing if the user interrupted it.
+// Runs a job's trials on its running workload, and shows and stores each as soon as it ends, unless
+// it is a short turn. The functions that run one give nothing if the user interrupted it.
 class TrialRunner {
  public:
   // Both must outlive it. Throws InputError if the store cannot be written.
   TrialRunner(const Job& job, TuningObserver& observer);
 
   std::optional<Measurement> Run(const Trial& trial);
+  void TakeOver(RunningWorkload& earlier, const Config& config) {
+    Running().TakeOver(earlier, config);
+  }
   // Shows and stores a result that was measured before the runner was made.
   void Record(const Trial& trial, const Measurement& result);
 

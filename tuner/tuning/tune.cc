@@ -49,7 +49,8 @@ SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
           .watch_seconds = job.traits().is_users_program ? watch : 0,
           .seed = job.options.seed,
           .may_extend_budget =
-              job.traits().is_users_program && !options.budget_seconds && !options.confirm_rounds};
+              job.traits().is_users_program && !options.budget_seconds && !options.confirm_rounds,
+          .liveness = job.survey.liveness};
 }
 
 // A text that is the same for a repeated call, and differs for a search that could find something
@@ -83,10 +84,12 @@ class Tuning {
                 clock, runner_, observer),
         identity_(SearchIdentity(job, options)) {}
 
-  TuneResult Run(const std::optional<Measurement>& first_run) && {
+  TuneResult Run(FirstRun first_run) && {
     observer_.OnPlan(job_.problem.space, vetted_.budget().Total(), job_.problem.space.size());
     if (options_.is_fresh) runner_.ChangeStore([](Store& store) { store.StartAfresh(); });
-    if (first_run) TakeFirstRun(*first_run);
+    if (first_run.probe) TakeFirstRun(*first_run.probe);
+    if (first_run.probe && first_run.running)
+      runner_.TakeOver(*first_run.running, first_run.probe->config);
     if (!search().stopped()) Resume();
     RunTrials();
     Conclude();
@@ -159,9 +162,12 @@ class Tuning {
 
   void ShowLeadInDoubt() {
     const size_t rounds = search().rounds_done();
-    if (std::exchange(rounds_shown_, rounds) == rounds) return;
+    constexpr double kSecondsBetweenLines = 10;
+    if (rounds == rounds_shown_ || clock_.Seconds() < shown_at_ + kSecondsBetweenLines) return;
+    rounds_shown_ = rounds;
+    shown_at_ = clock_.Seconds();
     if (const std::optional<Speedup> lead = search().LeadInDoubt())
-      observer_.OnNote(fmt::format("    after {} rounds: {}", rounds, ToString(*lead)));
+      observer_.OnNote(fmt::format("    after {}: {}", Plural(rounds, "round"), ToString(*lead)));
   }
 
   void RunTrials() {
@@ -209,6 +215,7 @@ class Tuning {
                     has_probes_left ? vetted_.budget().Total().value_or(0) - ElapsedSeconds() : 0,
                     evidence);
     }
+    runner_.Restart();
     evidence.dropped = vetted_.findings();
     evidence.wall_seconds = ElapsedSeconds();
   }
@@ -222,6 +229,7 @@ class Tuning {
   std::string identity_;
   double recorded_seconds_ = 0;  // What the trials so far say that they cost.
   size_t rounds_shown_ = 0;
+  double shown_at_ = -INFINITY;
   TuneResult result_{{job_}};
 };
 
@@ -235,14 +243,14 @@ std::optional<double> PlannedBudget(const Job& job, const TuneOptions& options) 
 
 TuneResult Tune(Job& job, const TuneOptions& options, const Stopwatch& clock,
                 TuningObserver& observer) {
-  std::optional<Measurement> first_run;
+  FirstRun first_run;
   if (job.survey.needs_first_run) {
     first_run =
         MakeFirstRun(job, options.budget_seconds.value_or(INFINITY) - clock.Seconds(), observer);
   }
   const Budget budget =
       PlanBudget(job, PlannedBudget(job, options), options.budget_seconds.has_value(), observer);
-  return Tuning(job, options, budget, clock, observer).Run(first_run);
+  return Tuning(job, options, budget, clock, observer).Run(std::move(first_run));
 }
 
 }  // namespace autotune

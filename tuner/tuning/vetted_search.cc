@@ -74,7 +74,11 @@ std::vector<Offer> VettedSearch::Offers(const Evidence& evidence) {
     return seconds_left();
   };
   const auto try_changes = [&](const Config& config, const Config& changes) {
-    return TryChanges({config, Purpose::kExplore, seconds_left()}, changes);
+    return TryChanges({.config = config,
+                       .purpose = Purpose::kExplore,
+                       .seconds_allowed = seconds_left(),
+                       .process = Process::kAny},
+                      changes);
   };
   return MeasureOffers(evidence, OffersToTry(), try_changes, runner_, make_room);
 }
@@ -104,6 +108,7 @@ bool VettedSearch::IsStillPossible(const Config& config) const {
 }
 
 void VettedSearch::Drop(const Objection& objection) {
+  runner_.Restart();
   for (const auto& [knob, value] : objection.changes) {
     const Route route = job_.description.routes.at(knob);
     if (IsOfSplit(objection)) {
@@ -120,7 +125,6 @@ void VettedSearch::Drop(const Objection& objection) {
     observer_.OnNote("    " + finding.message);
     findings_.push_back(finding);
   }
-  runner_.Restart();
 }
 
 // The search starts again from the probes that still hold, and from these new ones.

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 import socket
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-VERSION = 1
+VERSION = 2
 
 
 class Channel:
@@ -18,7 +19,8 @@ class Channel:
         self.rank = 0
         self._socket: socket.socket | None = None
         self._has_sent_error = False
-        self._received = b""
+        self._received = b""  # The start of a line.
+        self._messages: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         os.register_at_fork(after_in_child=self._close_inherited_socket)
 
     def _close_inherited_socket(self) -> None:
@@ -45,11 +47,23 @@ class Channel:
 
     def count(self, message: str) -> int:
         """Returns how many messages of this name autotune has sent so far. It does not wait."""
-        if self._socket is not None:
-            with suppress(BlockingIOError):
-                self._received += self._socket.recv(4096, socket.MSG_DONTWAIT)
-        lines = self._received.split(b"\n")[:-1]
-        return sum(json.loads(line).get("message") == message for line in lines)
+        with suppress(BlockingIOError):
+            self._receive(socket.MSG_DONTWAIT)
+        return len(self._messages[message])
+
+    def wait_for(self, message: str, number: int) -> dict[str, Any]:
+        """Returns the message of this name that has this number, counted from 1."""
+        while len(self._messages[message]) < number:
+            if not self._receive(0):
+                raise ConnectionError("autotune has hung up")
+        return self._messages[message][number - 1]
+
+    def _receive(self, flags: int) -> bool:
+        data = b"" if self._socket is None else self._socket.recv(4096, flags)
+        *lines, self._received = (self._received + data).split(b"\n")
+        for message in map(json.loads, lines):
+            self._messages[message.get("message")].append(message)
+        return bool(data)
 
 
 channel = Channel()

@@ -19,6 +19,8 @@ evaluation_seconds: float = _request.get("evaluation_seconds", 0)
 scan_seconds: float = _request.get("scan_seconds", 0)
 # The value of each switch is read back.
 reads_switches: bool = _request.get("reads_switches", False)
+# The script may be held between two steps, and go on with another trial.
+takes_turns: bool = _request.get("takes_turns", False)
 # With "exact" or "nudged", the run is made comparable with others, and is not meant to be timed.
 audit: str = _request.get("audit", "")
 # These debugging modes, or "autocast", are switched off.

@@ -41,6 +41,7 @@ nlohmann::json RequestToHook(const CommandJob& job, const Trial& trial, Rehearsi
   return {{"traces_lines", !is_audited},
           {"scatters", !is_audited},
           {"reads_switches", job.reads_switches},
+          {"takes_turns", trial.process != Process::kOwn},
           {"audit", is_audited ? audit : ""},
           {"rehearses", rehearsing != Rehearsing::kNot},
           {"evaluation_seconds", rehearsing == Rehearsing::kFully ? evaluation_seconds : 0},

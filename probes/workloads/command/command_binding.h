@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct CommandJob {
   std::string only_in_probes;     // Those of probe_arguments that the real run does not get.
   bool surveys_script = false;    // The hook is to report the script's flags and switches.
   bool reads_switches = false;
+  bool may_take_turns = false;
+  std::set<std::string> listed;  // The knobs whose values the user has given.
 };
 
 enum class Rehearsing : uint8_t { kNot, kWithWholeEvaluations, kFully };

@@ -29,6 +29,7 @@ struct CommandOptions {
   SandboxOptions sandbox;
   std::optional<bool> rehearses;  // By default it does if there is a sandbox.
   bool finds_knobs = true;        // Flags and switches are looked for.
+  bool runs_live_trials = true;
   std::optional<std::string> synthetic_arguments;
   std::optional<ModelOptions> compared_model;
 };

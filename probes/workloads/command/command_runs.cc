@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <regex>
 
+#include "base/stopwatch.h"
 #include "base/strings.h"
 #include "probes/ranks/live_workload.h"
+#include "probes/system/process/interrupt.h"
+#include "probes/workloads/command/held_commands.h"
+#include "search/domain/retiming.h"
 
 namespace autotune {
 namespace {
@@ -28,35 +32,79 @@ bool IsWorthRehearsing(const Trial& trial, const std::optional<Measurement>& tod
   constexpr double kLongEpochSeconds = 300;
   constexpr double kSmallShare = 0.01;
   if (trial.purpose != Purpose::kExplore || !today) return true;
-  const double beside_steps = 1 - today->step_seconds / SecondsAllTold(*today);
-  return beside_steps > kSmallShare || today->epoch_seconds.value_or(INFINITY) < kLongEpochSeconds;
+  return ShareBesideSteps(*today) > kSmallShare ||
+         today->epoch_seconds.value_or(INFINITY) < kLongEpochSeconds;
 }
 
 class CommandRuns : public RunningWorkload {
  public:
   CommandRuns(CommandJob job, std::shared_ptr<CommandLessons> lessons, Supervision supervision)
-      : job_(std::move(job)),
-        lessons_(std::move(lessons)),
-        live_(
-            [this](const Trial& trial) { return BindToCommand(job_, trial, RehearsingIn(trial)); },
-            std::move(supervision)) {}
+      : job_(std::move(job)), lessons_(std::move(lessons)), supervision_(std::move(supervision)) {}
 
-  std::optional<Measurement> Run(const Trial& trial) override {
-    std::optional<Measurement> result = live_.Run(trial);
-    while (result && RehearsesLessAfter(*result, trial)) result = live_.Run(trial);
+  std::optional<Measurement> Run(const Trial& asked) override {
+    const Stopwatch clock;
+    Trial trial = asked;
+    if (!job_.may_take_turns) trial.process = Process::kOwn;
+    std::optional<Measurement> result;
+    if (trial.process == Process::kAny || trial.process == Process::kTurn)
+      result = held_.Serve(trial, job_, supervision_);
+    if (Interrupted()) return std::nullopt;
+    if (trial.process == Process::kTurn) {
+      return result.value_or(Measurement{
+          .config = trial.config, .status = Status::kFailed, .message = "no process is held"});
+    }
+    if (!result) {
+      trial.seconds_allowed -= clock.Seconds();
+      result = StartAfresh(trial);
+    }
+    if (result && result->ok() && lessons_->today) {
+      const double rate = RateForTodaysWork(*result, *lessons_->today);
+      result->work_per_second =
+          rate != result->samples_per_second ? std::optional(rate) : std::nullopt;
+    }
+    return result;
+  }
+
+  void TakeOver(RunningWorkload& earlier, const Config& config) override {
+    held_ = std::move(dynamic_cast<CommandRuns&>(earlier).held_);
+    held_.RenameLatest(config);
+  }
+
+ private:
+  // A start may fail only for its neighbours, which hold a port, a lock or memory that it needs.
+  std::optional<Measurement> StartAfresh(Trial trial) {
+    const Stopwatch clock;
+    if (trial.process != Process::kBeside || lessons_->needs_host_alone) held_.Clear();
+    Supervision supervision = supervision_;
+    supervision.neighbours = held_.MakeRoom(job_, supervision.limits);
+    std::optional<Measurement> result = Start(trial, supervision);
+    if (!result || result->ok() || !supervision.neighbours) return result;
+    held_.Clear();
+    trial.seconds_allowed -= clock.Seconds();
+    if (trial.seconds_allowed <= 0) return result;
+    result = Start(trial, supervision_);
+    lessons_->needs_host_alone = result && result->ok();
+    return result;
+  }
+
+  std::optional<Measurement> Start(const Trial& trial, const Supervision& supervision) {
+    LiveWorkload live(
+        [this](const Trial& each) { return BindToCommand(job_, each, RehearsingIn(each)); },
+        supervision);
+    std::optional<Measurement> result = live.Run(trial);
+    while (result && !supervision.neighbours && RehearsesLessAfter(*result, trial))
+      result = live.Run(trial);
     if (!result || !result->ok()) return result;
     Observed& seen = result->observed;
     lessons_->has_rehearsed |= seen.rehearsal == "done";
     lessons_->has_cut_evaluation |= seen.rehearsal == "done" && !seen.evaluation_cut.empty();
     if (seen.rehearsal != "done") seen.rehearsal_error = lessons_->rehearsal_error;
-    if (lessons_->today) {
-      const double rate = RateForTodaysWork(*result, *lessons_->today);
-      if (rate != result->samples_per_second) result->work_per_second = rate;
-    }
+    const Stopwatch holding;
+    result->is_held = held_.Keep(live.TakeRanks(), *result);
+    result->wall_seconds = result->wall_seconds.value_or(0) + holding.Seconds();
     return result;
   }
 
- private:
   Rehearsing RehearsingIn(const Trial& trial) const {
     // Without a sandbox, the checkpoint of a rehearsal would replace a real one.
     const bool rehearses = job_.rehearses.value_or(job_.sandbox.has_value());
@@ -96,7 +144,8 @@ class CommandRuns : public RunningWorkload {
 
   CommandJob job_;
   std::shared_ptr<CommandLessons> lessons_;
-  LiveWorkload live_;
+  Supervision supervision_;
+  HeldCommands held_;
 };
 
 }  // namespace

@@ -15,11 +15,12 @@ struct CommandLessons {
   bool has_rehearsed = false;  // A rehearsal has gone well, so a later crash is the config's fault.
   bool has_cut_evaluation = false;  // The script has borne that too.
   std::string rehearsal_error;      // Why it rehearses less than fully.
+  bool needs_host_alone = false;    // It has failed beside another start of itself.
   std::optional<Measurement> today;
 };
 
-// Serves each trial with a run of the command. If the script cannot bear a rehearsal, the trial is
-// run again with less of one.
+// Serves each trial with a run of the command, or with a turn of one that is held. If the script
+// cannot bear a rehearsal, the trial is run again with less of one.
 std::unique_ptr<RunningWorkload> StartCommand(CommandJob job,
                                               std::shared_ptr<CommandLessons> lessons,
                                               const Supervision& supervision);

@@ -39,16 +39,18 @@ std::vector<GpuReport> ReportsOfPlaces(const std::vector<int64_t>& places, const
 
 // `replicas` decides how many GPUs the command can see.
 Site SiteWithGpusGiven(const UserCommand& command, const CommonOptions& common,
-                       const std::shared_ptr<Cluster>& cluster, GpuUse use, const Observed& seen) {
+                       const std::shared_ptr<Cluster>& cluster, GpuUse use,
+                       const CommandHistory& history) {
   use.least = GpusNamedIn(common.knobs);
   for (const Placeholder& placeholder : command.Placeholders()) {
     if (!placeholder.today || placeholder.knobs != UserCommand::Words{knob::kReplicas}) continue;
     use.least =
         std::max(*use.least, static_cast<int64_t>(ParseNumber(*placeholder.today).value_or(1)));
   }
-  const Site site = ChooseSite(common.host, cluster, HardwareOf(cluster), use);
+  const Site site = ChooseSite(common.host, cluster, history.hardware, use);
   const bool is_known = !site.gpus.empty() && site.gpus.front().memory_bytes > 0;
-  return is_known || site.gpus.size() > 1 ? site : NarrowedTo(seen.gpu_reports, site, common.host);
+  return is_known || site.gpus.size() > 1 ? site
+                                          : NarrowedTo(history.seen.gpu_reports, site, common.host);
 }
 
 }  // namespace
@@ -60,14 +62,14 @@ Site SettleSite(UserCommand& command, const CommonOptions& common,
   const GpuUse use{.problem = seen.device == "cpu" ? "the command trains on the CPU" : ""};
   if (!is_tuned &&
       (command.Mentions(knob::kReplicas) || common.knobs.listed.contains(knob::kReplicas))) {
-    Site site = SiteWithGpusGiven(command, common, cluster, use, seen);
+    Site site = SiteWithGpusGiven(command, common, cluster, use, history);
     command.replicas_choose_gpus = !site.shown.empty();
     return site;
   }
 
   HostOptions host = common.host;
   if (is_tuned && !command.gpus_used.empty()) host.gpus.reset();
-  Site site = ChooseSite(host, cluster, HardwareOf(cluster), use);
+  Site site = ChooseSite(host, cluster, history.hardware, use);
   if (!is_tuned && !cluster) {
     const int64_t gpus = std::ssize(site.shown);
     command.gpus_used = PlacesOfGpusUsed(history);

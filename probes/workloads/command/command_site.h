@@ -12,6 +12,7 @@ namespace autotune {
 
 // What the runs of a command have shown so far.
 struct CommandHistory {
+  Hardware hardware;
   Observed seen;           // In the last good run.
   std::vector<Gpu> shown;  // To that run.
   bool ran_out_of_memory = false;

@@ -23,6 +23,7 @@
 #include "probes/system/hardware/hardware.h"
 #include "probes/workloads/command/command_companions.h"
 #include "probes/workloads/command/command_record.h"
+#include "probes/workloads/command/held_commands.h"
 #include "probes/workloads/command/placeholders.h"
 #include "probes/workloads/command/readiness.h"
 #include "probes/workloads/command/today.h"
@@ -103,6 +104,8 @@ CommandWorkload::CommandWorkload(CommandOptions options, CommonOptions common,
   job_.cluster = cluster;
   job_.only_in_probes = probing.arguments;
   job_.rehearses = options_.rehearses;
+  job_.may_take_turns = options_.runs_live_trials && !cluster && probing.metric.empty();
+  for (const auto& [knob, choices] : common_.knobs.listed) job_.listed.insert(knob);
   job_.probe_arguments = SplitWords(probing.arguments);
   std::ranges::copy(options_.more_arguments, std::back_inserter(job_.probe_arguments));
   if (!probing.metric.empty()) {
@@ -122,6 +125,8 @@ void CommandWorkload::Settle() {
   const KnobOptions& knobs = common_.knobs;
   UserCommand& command = job_.command;
   command = options_.command;
+  // A process that is held would count as other work, and its memory as taken.
+  if (!lessons_->today || !lessons_->today->is_held) history_.hardware = HardwareOf(job_.cluster);
   site_ = SettleSite(command, common_, job_.cluster, history_);
   site_.limits.startup_seconds = common_.host.startup_seconds.value_or(kStartupSeconds);
   site_.record.versions.torch = history_.seen.torch;
@@ -181,6 +186,7 @@ Survey CommandWorkload::TakeSurvey() const {
   Survey survey{.machine = site_.machine,
                 .traits = {.dataset_size = history_.seen.dataset_size, .is_users_program = true},
                 .known = command.KnownKnobs(),
+                .liveness = LivenessOf(job_, history_.seen),
                 .today = today_,
                 .defaults = {.batch_size = Count(today, knob::kBatchSize),
                              .replicas = PerNode(Count(today, knob::kReplicas), today),

@@ -52,7 +52,7 @@ void Progress::Begin(const Trial& trial) {
   }
   if (trial.purpose == Purpose::kConfirm && !confirming_) {
     confirming_ = true;
-    Print(stderr, "    confirming in fresh processes, taking turns\n");
+    Print(stderr, "    confirming from fresh starts, taking turns\n");
   }
   next_drawing_ = 0;
 }

@@ -180,7 +180,7 @@ std::string DescribeTune(const Job& job, const Recommendation& result, double wa
       "{} of {} probed{}; stopped: {}; {}.", result.probes.size(),
       Plural(job.problem.space.size(), "config"),
       wall_seconds > 0 ? " in " + FormatSeconds(wall_seconds) : "", ToString(result.stopped),
-      result.confirmed ? fmt::format("confirmed in {} rounds", result.rounds) : "unconfirmed");
+      result.confirmed ? "confirmed in " + Plural(result.rounds, "round") : "unconfirmed");
   if (result.leave_one_out_error) {
     course += fmt::format(" The surrogate's leave-one-out error is {:.0f}%.",
                           100 * *result.leave_one_out_error);

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
+from weakref import ref
 
 import torch
 
@@ -16,6 +17,7 @@ from ..faults import optional
 from .clock import Timestamp
 
 _MOST_TENSORS = 16
+_MOST_IN_FLIGHT = 1024
 
 
 def _collect(item: Any, depth: int, found: list[Any]) -> None:
@@ -58,8 +60,9 @@ class Batch(NamedTuple):
 class Epoch:
     """One iteration over a DataLoader, whether for training or for anything else."""
 
-    def __init__(self, loader: Any) -> None:
+    def __init__(self, loader: Any, iterator: Any) -> None:
         self.loader = loader
+        self.iterator = ref(iterator)
         self.began_at = time.perf_counter()
         self.is_training = False  # It becomes true when a batch is seen to be trained on.
         self.is_evaluation = False
@@ -83,6 +86,7 @@ class Epoch:
         # A probe may choose the epoch's batches, and end it early.
         self.order: Iterator[Any] | None = None
         self.drawn: list[Any] = []
+        self.latest_drawn: deque[Any] = deque(maxlen=_MOST_IN_FLIGHT)
         self.unscattered = 0  # So many batches were drawn before the rest were reordered.
         self.is_cut = False
         self.has_been_ended = False

@@ -74,6 +74,7 @@ class CompileTimer:
         self._channel = channel
         self._depth = 0
         self._began = 0.0
+        self.has_run = False
         self.seconds = 0.0  # The reporter takes these with each step.
 
     @property
@@ -82,6 +83,7 @@ class CompileTimer:
 
     def begin(self) -> None:
         self._depth += 1
+        self.has_run = True
         if self._depth == 1:
             self._began = time.perf_counter()
             self._channel.send("compiling", active=True)

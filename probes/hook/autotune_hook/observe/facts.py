@@ -83,6 +83,11 @@ class Facts:
     def get(self, name: str) -> Any:
         return self._values.get(name)
 
+    def start_afresh(self) -> None:
+        """For another trial, all is sent again, and the precision is read anew."""
+        self._values.pop("precision", None)
+        self._sent = {}
+
     def send_changes(self) -> None:
         if self._values != self._sent:
             changed = {key: now for key, now in self._values.items() if self._sent.get(key) != now}

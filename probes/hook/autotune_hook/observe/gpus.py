@@ -126,6 +126,10 @@ class Gpus:
         peaks = [gpu.peak_bytes for gpu in warm if gpu.peak_bytes is not None]
         return max(peaks, default=None), [event for event in events if event is not None]
 
+    def start_afresh(self) -> None:
+        """For another trial, all is read and sent again, and the peak is forgotten."""
+        self._gpus, self._readings = [_Gpu(index) for index in self.indices], 0
+
     def before_peak_reset(self) -> None:
         for gpu in self._gpus:
             if gpu.is_warm:

@@ -31,6 +31,8 @@ def note_indices(iterator: Any, indices: Any) -> None:
     epoch = iterator._autotune_epoch
     if epoch.has_indices and hasattr(indices, "__len__"):
         epoch.sampled_sizes.append(len(indices))
+        if probe.takes_turns:
+            epoch.latest_drawn.append(list(indices))
         if probe.rehearses and len(epoch.drawn) < _MOST_DRAWN:
             epoch.drawn.append(list(indices))
 

@@ -12,6 +12,7 @@ import torch
 from .. import probe
 from ..channel import channel
 from ..imports import after_import
+from ..live.iterators import continued_epoch
 from ..rehearse.rehearsal import END_OF_EPOCH
 from ..stack import calling_file
 from .batches import Epoch
@@ -159,7 +160,7 @@ def _timed_fetch(original: Function, subject: Any, is_iterator: bool) -> Any:
 
 
 def _begin_epoch(iterator: Any, loader: Any) -> None:
-    iterator._autotune_epoch = Epoch(loader)
+    iterator._autotune_epoch = continued_epoch() or Epoch(loader, iterator)
     if not tracker.rehearsal.is_scanning:
         tracker.rehearsal.on_new_epoch(iterator._autotune_epoch)
 

@@ -105,6 +105,7 @@ class Reporter:
         self._facts = facts
         self._gpus = gpus
         self._unsent: deque[Step] = deque()
+        self._trial = 0
         self._flushed_at = 0.0
         self._non_finite_streak = 0
         self._closing_seconds: Callable[[], float] = float
@@ -115,9 +116,24 @@ class Reporter:
         self._gpus.add(device)
         self._clock.times_gpus = True
         self._facts.note_process("cuda" if self._gpus.indices else device.type)
+        self._send_ready()
+        exit_watcher.call_at_exit(self._send_end)
+
+    def end_trial(self) -> None:
+        self._flush(wait=True)
+
+    def begin_trial(self, number: int) -> None:
+        self._trial = number
+        self._facts.start_afresh()
+        self._gpus.start_afresh()
+        with optional, open("/proc/self/clear_refs", "w") as file:
+            file.write("5")  # This resets the peak of the resident memory.
+        self._channel.send("applied", trial=number)
+        self._send_ready()
+
+    def _send_ready(self) -> None:
         promise = {} if is_ended_by_parent() else {"reports_end": True}
         self._channel.send("ready", ranks=self.world_size, **promise)
-        exit_watcher.call_at_exit(self._send_end)
 
     def add(self, step: Step) -> None:
         if self.compile_timer.seconds:
@@ -128,6 +144,8 @@ class Reporter:
         if self._gpus.indices and self._gpus.is_reading_due():
             self._read_gpus(step)
         step.fields["index"] = self.steps_done
+        if self._trial:
+            step.fields["trial"] = self._trial
         self.steps_done += 1
         self._unsent.append(step)
         # Very short steps cost less if several are sent together.

@@ -13,6 +13,9 @@ import torch
 from .. import probe
 from ..channel import Channel
 from ..faults import guarded
+from ..live import iterators
+from ..live.orders import Orders
+from ..live.turning import Turning
 from ..plan.planner import Planner
 from ..rehearse.rehearsal import Rehearsal
 from ..script.survey import Survey
@@ -69,6 +72,8 @@ class Tracker:
         self._inspection = Inspection(channel, self.facts, self._planner, self._slow_lines)
         self._is_inspecting = True
         self._survey = Survey() if probe.reads_switches else None
+        self._orders = Orders(channel)
+        self._turning: Turning | None = None
         self._reporter = Reporter(channel, self.clock, self.facts, self.gpus)
         self.compile_timer = self._reporter.compile_timer
         self._step = Step(self.clock.now())
@@ -351,10 +356,38 @@ class Tracker:
             self._is_inspecting = index + 1 < INSPECTED_STEPS
             if self._survey and not self._is_inspecting:
                 self._send_survey(self._survey)
+            if probe.takes_turns and index + 1 == INSPECTED_STEPS:
+                self._note_live_knobs()
             self._reporter.add(step)
             if probe.rehearses and self._planner.is_read:
                 self.rehearsal.after_step()
+        is_free = probe.takes_turns and not (self._is_inspecting or self.rehearsal.is_running)
+        if steps and is_free and self._orders.is_told_to_hold(self._classifier.has_peers):
+            self._go_on_with_next_trial()
 
     def _send_survey(self, survey: Survey) -> None:
         self._survey, epoch = None, self._classifier.epoch
-        survey.send(self._channel, self.facts, epoch and epoch.loader, self.optimizers.stepped())
+        loader, optimizers = epoch and epoch.loader, self.optimizers.stepped()
+        self._turning = Turning(survey.send(self._channel, self.facts, loader, optimizers))
+
+    def _note_live_knobs(self) -> None:
+        is_fixed = self.compile_timer.has_run or bool(self._graphs)
+        knobs = self._turning.knobs(self._classifier.epoch, is_fixed) if self._turning else []
+        self.facts.note(live_knobs=",".join(knobs) or "none")
+
+    def _go_on_with_next_trial(self) -> None:
+        self._slow_lines.stop()
+        self._note_live_knobs()
+        self._reporter.end_trial()
+        order, epoch = self._orders.hold(self._reporter.steps_done), self._classifier.epoch
+        was_replayed = self.rehearsal.end_replay(epoch)
+        has_new_loader = self._turning is not None and self._turning.turn(order["config"], epoch)
+        if epoch and (was_replayed or has_new_loader) and iterators.can_renew(epoch):
+            self.in_observed_call = True  # The workers inherit it, and so observe nothing.
+            iterators.renew(epoch)
+            self.in_observed_call = False
+        self._reporter.begin_trial(order["trial"])
+        # The first step is not timed, so it can be looked at to read the switches back.
+        self._is_inspecting = probe.reads_switches
+        self._survey = Survey(is_first=False) if probe.reads_switches else None
+        self._step = Step(self.clock.now())

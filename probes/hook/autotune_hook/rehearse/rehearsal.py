@@ -7,6 +7,7 @@ import math
 import os
 import re
 import time
+from itertools import islice
 from opcode import opname
 from types import FrameType
 from typing import Any, Callable
@@ -115,6 +116,15 @@ class Rehearsal:
         if self._replay is not None and epoch.loader.dataset is self._replay[0]:
             epoch.order = iter(self._replay[1])
             epoch.is_cut = True
+
+    def end_replay(self, epoch: Epoch | None) -> bool:
+        """Epochs have their own length again. Returns true if this one was being replayed."""
+        replay, self._replay = self._replay, None
+        if replay is None or epoch is None or epoch.has_been_ended or not epoch.is_cut:
+            return False
+        if (iterator := epoch.iterator()) is not None:
+            epoch.order = islice(iterator._sampler_iter, len(epoch.drawn), None)
+        return True
 
     def before_fetch(self, epoch: Epoch, caller: FrameType) -> Any:
         """Returns a batch to give in place of the loader's, END_OF_EPOCH, or None."""

@@ -53,7 +53,8 @@ def attach() -> None:
 class Survey:
     """It holds the script's objects only until it is sent."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_first: bool = True) -> None:
+        self._lists_all = _is_first_run and is_first
         self._training = Training()
 
     def add_model(self, model: Any) -> None:
@@ -65,7 +66,7 @@ class Survey:
             frame.f_code.co_filename.endswith("torch/utils/checkpoint.py") for frame in frames()
         )
 
-    def send(self, channel: Channel, facts: Facts, loader: Any, optimizers: list[Any]) -> None:
+    def send(self, channel: Channel, facts: Facts, loader: Any, optimizers: list[Any]) -> Training:
         training, self._training = self._training, Training()
         training.device, training.loader, training.optimizers = (
             facts.get("device"),
@@ -77,13 +78,14 @@ class Survey:
             with optional:
                 if (value := kind.read(training)) is not None:
                     facts.note(**{kind.knob: value})
-                if _is_first_run and kind.suits(training):
+                if self._lists_all and kind.suits(training):
                     suitable.append({"knob": kind.knob, "places": _places(kind.subject, training)})
         for switch in switches.turned:
             if switch.error:
                 facts.note(switch_error=f"{switch.knob}: {switch.error}")
-        if _is_first_run:
+        if self._lists_all:
             channel.send("script", flags=parsers.found(), switches=suitable)
+        return training
 
 
 def _places(subject: str, training: Training) -> list[Any]:

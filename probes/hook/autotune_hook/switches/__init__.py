@@ -38,15 +38,20 @@ def all_kinds() -> list[type[Switch]]:
     return [*loader, *step]
 
 
+def turn_on(switch: Switch) -> None:
+    turned.append(switch)
+    with switch.attempt():
+        switch.apply()
+    switch.running = None
+
+
 def _turn_all() -> None:
     import json
 
     wanted = json.loads(os.environ["AUTOTUNE_SWITCHES"])
     for kind in all_kinds():
         if kind.knob in wanted:
-            turned.append(switch := kind(wanted[kind.knob], wanted.get("dataset", "")))
-            with switch.attempt():
-                switch.apply()
+            turn_on(kind(wanted[kind.knob], wanted.get("dataset", "")))
 
 
 def install() -> None:

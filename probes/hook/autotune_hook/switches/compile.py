@@ -23,6 +23,10 @@ class Compile(Switch):
         is_off = Compile.read(training) == "off"
         return first_calls.is_possible and bool(training.models) and is_off and not is_copied
 
+    @classmethod
+    def can_turn(cls, training: Training) -> bool:
+        return False  # What it costs must be seen from the start.
+
     @staticmethod
     def read(training: Training) -> Any:
         dynamo = sys.modules.get("torch._dynamo.utils")

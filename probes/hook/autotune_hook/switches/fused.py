@@ -25,6 +25,16 @@ def _as_the_script_made_it(optimizer: Any) -> dict[str, Any]:
     return {key: optimizer.defaults[key] for key in _KEYS}
 
 
+def _set(optimizer: Any, index: int, settings: dict[str, Any]) -> None:
+    group = optimizer.param_groups[index]
+    group.update(settings)
+    # A fused update needs the count of steps on the device, and any other would wait for it there.
+    for weight in group["params"]:
+        if "step" in (state := optimizer.state.get(weight, {})):
+            is_on_device = group["fused"] or group.get("capturable")
+            state["step"] = state["step"].to(weight.device if is_on_device else "cpu")
+
+
 def _save(original: Function, optimizer: Any) -> Any:
     """A checkpoint would otherwise make the optimizer fused wherever it is loaded."""
     saved = original(optimizer)
@@ -59,6 +69,9 @@ class Fused(Switch):
         self.wrap(torch.optim.Optimizer, "add_param_group", self._add_group)
         self.wrap(torch.optim.Optimizer, "state_dict", _save)
         self.wrap(torch.optim.Optimizer, "load_state_dict", self._load)
+        for optimizer in self.running.optimizers if self.running else ():
+            for index in range(len(optimizer.param_groups)):
+                self._change_group(optimizer, index)
 
     def _settings(self) -> dict[str, Any]:
         return {"fused": True, "foreach": False} if self.value == "on" else {"fused": False}
@@ -66,13 +79,12 @@ class Fused(Switch):
     def _add_group(self, original: Function, optimizer: Any, param_group: Any) -> None:
         original(optimizer, param_group)
         with self.attempt():
-            if _has_kernel(optimizer) and _can_fuse(group := optimizer.param_groups[-1]):
-                self.on_undo(self._restore, optimizer, len(optimizer.param_groups) - 1)
-                group.update(self._settings())
+            self._change_group(optimizer, len(optimizer.param_groups) - 1)
 
-    @staticmethod
-    def _restore(optimizer: Any, index: int) -> None:
-        optimizer.param_groups[index].update(_as_the_script_made_it(optimizer))
+    def _change_group(self, optimizer: Any, index: int) -> None:
+        if _has_kernel(optimizer) and _can_fuse(optimizer.param_groups[index]):
+            self.on_undo(_set, optimizer, index, _as_the_script_made_it(optimizer))
+            _set(optimizer, index, self._settings())
 
     def _load(self, original: Function, optimizer: Any, state_dict: Any) -> None:
         with self.attempt():

@@ -19,6 +19,10 @@ class GpuAllocator(Switch):
         # Settings of the user's own may not go with this one.
         return training.device == "cuda" and not any(name in os.environ for name in _VARIABLES)
 
+    @classmethod
+    def can_turn(cls, training: Training) -> bool:
+        return False  # The memory that the allocator has already would stay as it is.
+
     @staticmethod
     def read(training: Training) -> Any:
         if training.device != "cuda":

@@ -64,6 +64,12 @@ class Layout(Switch):
             for w in weights
         )
 
+    @classmethod
+    def can_turn(cls, training: Training) -> bool:
+        # The buckets of DistributedDataParallel keep the order that the weights had at the start.
+        kind = torch.nn.parallel.DistributedDataParallel
+        return cls.suits(training) and not any(isinstance(m, kind) for m in training.layers())
+
     @staticmethod
     def read(training: Training) -> Any:
         kinds = (torch.nn.Conv2d, torch.nn.ConvTranspose2d)
@@ -73,7 +79,7 @@ class Layout(Switch):
         return "contiguous" if all(map(_has_usual_strides, weights)) else "channels_last"
 
     def apply(self) -> None:
-        self._optimizers: WeakSet[Any] = WeakSet()
+        self._optimizers: WeakSet[Any] = WeakSet(self.running.optimizers if self.running else ())
         self.for_each_model(self._change)
         self.wrap(torch.nn.parallel.DistributedDataParallel, "__init__", self._distribute)
         self.wrap(torch.optim.Optimizer, "__setstate__", self._restore_optimizer)

@@ -10,6 +10,15 @@ import torch
 
 from .switch import Function, Switch, Training
 
+_DEFAULTS = {
+    "num_workers": 0,
+    "prefetch_factor": None,
+    "persistent_workers": False,
+    "pin_memory": False,
+    "timeout": 0,
+}
+_USUAL_PREFETCH = 2
+
 
 def is_indexed(loader: Any) -> bool:
     """False for a stream, whose samples and their order depend on the workers that read it."""
@@ -47,3 +56,13 @@ class LoaderSwitch(Switch):
             return None
 
         self.wrap(torch.utils.data.DataLoader, "__init__", construct)
+        if self.running:
+            self._change_made(self.running.loader)
+
+    def _change_made(self, loader: Any) -> None:
+        arguments = {name: getattr(loader, name) for name in _DEFAULTS}
+        self.change(arguments)
+        settings = {**_DEFAULTS, **arguments}
+        if settings["num_workers"]:
+            settings["prefetch_factor"] = settings["prefetch_factor"] or _USUAL_PREFETCH
+        vars(loader).update(settings)  # A loader refuses some of these once it is made.

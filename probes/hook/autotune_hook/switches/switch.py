@@ -40,8 +40,9 @@ class Switch:
     knob = ""
     subject = ""  # An export changes the "loader", the "model" or the "optimizer".
 
-    def __init__(self, value: Any, dataset: str) -> None:
+    def __init__(self, value: Any, dataset: str, running: Training | None = None) -> None:
         self.value = value
+        self.running = running  # It is set while a switch is applied between two steps.
         self.dataset = dataset  # The name of the class of the data set that is trained on.
         self.error = ""
         self._is_applied = True
@@ -52,13 +53,18 @@ class Switch:
         """True if another value can be applied to this training."""
         raise NotImplementedError
 
+    @classmethod
+    def can_turn(cls, training: Training) -> bool:
+        """True if a value that is applied between two steps acts as it would from the start."""
+        return cls.suits(training)
+
     @staticmethod
     def read(training: Training) -> Any:
         """Returns the value in effect, whoever set it, or None if the knob has no meaning here."""
         raise NotImplementedError
 
     def apply(self) -> None:
-        """It is called right after the import of torch, before the script has made anything."""
+        """It is called right after the import of torch, or else with `running` set."""
         raise NotImplementedError
 
     def undo(self) -> None:
@@ -100,7 +106,12 @@ class Switch:
                 return wrapper(original, *args, **kwargs)
             return original(*args, **kwargs)
 
+        def unwrap() -> None:
+            if getattr(owner, name) is call:  # Otherwise another wrapper has come on top.
+                setattr(owner, name, original)
+
         setattr(owner, name, call)
+        self.on_undo(unwrap)
 
     def for_each_model(self, change: Callable[[Any], None]) -> None:
         def attempt_change(model: Any) -> None:
@@ -108,4 +119,7 @@ class Switch:
                 with self.attempt():
                     change(model)
 
-        first_calls.subscribe(attempt_change)
+        if self.running is None:
+            first_calls.subscribe(attempt_change)
+        for model in self.running.models if self.running else ():
+            attempt_change(model)

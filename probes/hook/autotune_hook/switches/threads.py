@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import torch
@@ -31,3 +32,5 @@ class Threads(Switch):
             original(count)
 
         self.wrap(torch, "set_num_threads", set_threads)
+        if self.running:
+            inspect.unwrap(torch.set_num_threads)(self.value)  # It is no call of the script's.

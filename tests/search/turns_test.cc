@@ -1,0 +1,118 @@
+#include <gmock/gmock.h>
+
+#include "search/domain/retiming.h"
+#include "tests/support/live_simulation.h"
+
+namespace autotune::testing {
+namespace {
+
+size_t ConfirmingStarts(const SimulatedLive& tune) {
+  return std::ranges::count(tune.starts, Purpose::kConfirm, &Trial::purpose);
+}
+
+HeldScript Quiet(KnobName knob, const std::string& value, double gain) {
+  return {.step_seconds = GainFrom(knob, value, gain), .process_noise = 0.005, .look_noise = 0.005};
+}
+
+TEST(Turns, AGainFromASwitchIsConfirmedInTheWinnersOwnStart) {
+  const SimulatedLive tune = SimulateLive(Quiet(knob::kFused, "on", 1.1), 0);
+  ASSERT_TRUE(HasProvenGain(tune));
+  EXPECT_NEAR(tune.speedup->ratio, 1.1, 0.02);
+  EXPECT_EQ(ConfirmingStarts(tune), 1);
+  EXPECT_EQ(tune.starts.back().config, tune.best->config);
+  EXPECT_LT(tune.starts.size(), tune.probes.size());
+}
+
+TEST(Turns, WhatRecursGetsAStartOfEachAndWidensTheInterval) {
+  HeldScript script = Quiet(knob::kFused, "on", 2);
+  script.evaluation_seconds = 0.05;
+  const SimulatedLive tune = SimulateLive(script, 0);
+  ASSERT_TRUE(HasProvenGain(tune));
+  EXPECT_NEAR(tune.speedup->ratio, 0.15 / 0.1, 0.03);
+  EXPECT_LT(tune.speedup->interval->low, 1.35);
+  EXPECT_EQ(ConfirmingStarts(tune), 2);
+}
+
+TEST(Turns, AClearWinnerInAnotherProcessNeedsOneRoundAndAllowsForLuck) {
+  const SimulatedLive tune = SimulateLive(Quiet(knob::kAllocator, "retain", 2), 0);
+  ASSERT_TRUE(HasProvenGain(tune));
+  EXPECT_EQ(tune.rounds, 1);
+  EXPECT_EQ(ConfirmingStarts(tune), 2);
+  EXPECT_EQ(tune.starts.back().process, Process::kBeside);
+  EXPECT_NEAR(tune.speedup->interval->low, 2 / 1.25, 0.05);
+}
+
+TEST(Turns, ASmallGainInAnotherProcessNeedsNewProcessesInEachRound) {
+  const SimulatedLive tune = SimulateLive(Quiet(knob::kAllocator, "retain", 1.1), 0);
+  ASSERT_TRUE(HasProvenGain(tune));
+  EXPECT_GE(tune.rounds, kLeastRounds);
+  EXPECT_EQ(ConfirmingStarts(tune), 2 * tune.rounds);
+}
+
+TEST(Turns, AGainThatOnlyASwitchedProcessShowsIsNotClaimed) {
+  HeldScript script = Quiet(knob::kFused, "on", 1);
+  script.live_factor = [](const Config& of) { return Text(of, knob::kFused) == "on" ? 0.5 : 1; };
+  script.evaluation_seconds = 0.01;
+  EXPECT_FALSE(HasProvenGain(SimulateLive(script, 0)));
+}
+
+TEST(Turns, AFailedTurnIsChargedToNobody) {
+  HeldScript script = Quiet(knob::kFused, "on", 1.5);
+  script.fails = [](const Trial& trial) { return trial.process == Process::kTurn; };
+  const SimulatedLive tune = SimulateLive(script, 0);
+  ASSERT_TRUE(HasProvenGain(tune));
+  EXPECT_EQ(ConfirmingStarts(tune), 2 * tune.rounds);
+  EXPECT_TRUE(std::ranges::all_of(tune.confirmation_runs, &Measurement::ok));
+}
+
+TEST(Turns, AWinnerThatFailsFromItsStartIsNotRecommended) {
+  HeldScript script = Quiet(knob::kFused, "on", 1.5);
+  script.fails = [](const Trial& trial) {
+    return trial.purpose == Purpose::kConfirm && Text(trial.config, knob::kFused) == "on";
+  };
+  const SimulatedLive tune = SimulateLive(script, 0);
+  EXPECT_EQ(tune.best->config, tune.baseline->config);
+  EXPECT_FALSE(HasProvenGain(tune));
+}
+
+TEST(Turns, AnyScriptEndsWithinItsBudgetAndIsSeldomMisjudged) {
+  int misses = 0;
+  for (int seed = 0; seed < 60; ++seed) {
+    std::mt19937 random(seed);
+    const double gain = 1 + 0.3 * static_cast<double>(random() % 4);
+    const bool is_live = random() % 2 == 0;
+    HeldScript script{.step_seconds = is_live ? GainFrom(knob::kFused, "on", gain)
+                                              : GainFrom(knob::kAllocator, "retain", gain),
+                      .start_seconds = 3 + static_cast<double>(random() % 15),
+                      .drift = 0.3,
+                      .turns_to_live = static_cast<int>(random() % 20)};
+    const double budget = 60 + static_cast<double>(random() % 200);
+    const SimulatedLive tune = SimulateLive(script, seed, budget);
+    EXPECT_LE(tune.seconds, 1.1 * budget) << seed;
+    misses += HasProvenGain(tune) && tune.speedup->interval->low > gain;
+  }
+  EXPECT_LE(misses, 3);
+}
+
+TEST(Retiming, ATurnReplacesOnlyTheSteps) {
+  const Config config{{knob::kBatchSize, int64_t{10}}};
+  Measurement run = Timed(config, 1);
+  AddOverhead(run, &Measurement::evaluation_seconds, 1);
+  const Measurement turn = Timed(config, 0.5);
+  EXPECT_DOUBLE_EQ(WithStepsOf(turn, run).samples_per_second, 10 / 1.5);
+  EXPECT_DOUBLE_EQ(AtPaceOf(turn, run).samples_per_second, 10);
+
+  SlowDown(run, 2);
+  run.observed.copies_by_ranks = 2;
+  EXPECT_DOUBLE_EQ(StepRatio(turn, run), 0.5);
+}
+
+TEST(Retiming, TextIsComparedByItsTokens) {
+  Measurement run = Timed({{knob::kBatchSize, int64_t{10}}}, 1);
+  Measurement turn = Timed(run.config, 2);
+  run.tokens_per_second = turn.tokens_per_second = 500;
+  EXPECT_DOUBLE_EQ(StepRatio(turn, run), 1);
+}
+
+}  // namespace
+}  // namespace autotune::testing
