@@ -20,7 +20,7 @@ def train(steps=3):
 
 
 def end_event(rank=0, **fields):
-    return {"version": 1, "event": "end", "rank": rank, **fields}
+    return {"version": 2, "event": "end", "rank": rank, **fields}
 
 
 class EndTest(HookTest):
@@ -211,7 +211,7 @@ class SeveralProcesses(EndTest):
                 pool.apply(train)
         """)
         (events,) = run.connections
-        self.assertEqual(events[0], {"version": 1, "event": "ready", "rank": 0, "ranks": 1})
+        self.assertEqual(events[0], {"version": 2, "event": "ready", "rank": 0, "ranks": 1})
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ class Memory(GpuTest):
         """)
         names = column(run.connections[0], "event")
         self.assertLess(names.index("device"), names.index("step"))
-        first = {"version": 1, "event": "device", "rank": 0, "uuid": "GPU-12-34", "index": 0}
+        first = {"version": 2, "event": "device", "rank": 0, "uuid": "GPU-12-34", "index": 0}
         first.update(name="A card", capability=9, total_bytes=1000, is_rocm=True)
         self.assertEqual(
             run.events("device"),

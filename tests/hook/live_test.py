@@ -22,7 +22,8 @@ class Pictures(torch.utils.data.Dataset):
         return torch.full((3, 6, 6), index / 60), index, worker.num_workers if worker else 0
 
 torch.manual_seed(0)
-model = convolution = nn.Conv2d(3, 2, 3)
+convolution = nn.Conv2d(3, 2, 3)
+model = nn.Sequential(convolution)
 if "RANK" in os.environ:
     torch.distributed.init_process_group("gloo")
     model = nn.parallel.DistributedDataParallel(model)

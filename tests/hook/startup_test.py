@@ -31,6 +31,32 @@ class Sitecustomize(HookTest):
         self.assertEqual(self.run_script(script), plain)
 
 
+class Bytecode(HookTest):
+    def compiled(self):
+        """Returns the modules that a run had to compile."""
+        script = """
+            import sys
+            sys.addaudithook(lambda event, args: event == "compile" and print(args[1]))
+            import library, own
+            print(library.VALUE)
+        """
+        python_path = [HOOK, self.folder / "site-packages"]
+        run = self.run_script(
+            script, python_path=python_path, AUTOTUNE_BYTECODE=f"{self.folder}/kept"
+        )
+        return [line.rpartition("/")[2] for line in run.stdout.splitlines()]
+
+    def test_a_library_is_compiled_once_and_again_when_it_changes(self):
+        self.write("site-packages/library.py", "VALUE = 1")
+        self.write("own.py", "")
+        self.assertEqual(self.compiled(), ["library.py", "own.py", "1"])
+        self.assertEqual(self.compiled(), ["own.py", "1"])
+        self.write("site-packages/library.py", "VALUE = 22")
+        self.assertEqual(self.compiled(), ["library.py", "own.py", "22"])
+        written = [path.relative_to(self.folder).parts[0] for path in self.folder.rglob("*.pyc")]
+        self.assertEqual(set(written), {"kept"})
+
+
 class AfterImport(HookTest):
     def printed(self, script):
         self.write("library.py", "print('loaded')")

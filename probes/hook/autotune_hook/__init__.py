@@ -11,6 +11,10 @@ from . import faults, observe, script, switches
 
 def install() -> None:
     """Installs the hook, which costs a process next to nothing until it imports torch."""
+    if "AUTOTUNE_BYTECODE" in os.environ:
+        from . import bytecode
+
+        faults.guarded(bytecode.keep_in, os.environ["AUTOTUNE_BYTECODE"])
     has_switches = "AUTOTUNE_SWITCHES" in os.environ
     if has_switches:
         faults.guarded(switches.install)

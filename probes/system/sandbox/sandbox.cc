@@ -105,6 +105,10 @@ std::string Sandbox::Try(Means means) {
       tried.succeeded ? "a test file changed" : Split(tried.output, '\n').front());
 }
 
+void Sandbox::AddCache(const fs::path& folder) {
+  std::ranges::copy(MadeFolders({folder}, {}), std::back_inserter(real_));
+}
+
 std::string Sandbox::problem() const {
   return means_ ? "" : fmt::format("{}", fmt::join(obstacles_, "; "));
 }

@@ -30,6 +30,8 @@ class Sandbox {
   // Why no means can be used here; "" if one can.
   std::string problem() const;
   const Paths& kept() const { return kept_; }
+  // Writes last in this folder too, on this host. It is made if it is missing.
+  void AddCache(const std::filesystem::path& folder);
   // One line: the means in force, why no better one is, and what it does not cover.
   std::string Describe() const;
 

@@ -76,6 +76,7 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config,
   if (job.hides_gpus) command.environment["CUDA_VISIBLE_DEVICES"] = "";
   command.environment.try_emplace("PYTHONUNBUFFERED", "1");  // Its last lines must reach the log.
   if (!job.metric) AddHook(config, request, place.scratch / kHookName, command.environment);
+  if (!job.bytecode.empty()) command.environment["AUTOTUNE_BYTECODE"] = job.bytecode;
   if (job.surveys_script) command.environment["AUTOTUNE_FLAGS"] = PatternOfFlagNames();
 
   LaunchSpec spec{.is_users = true, .reads_output = job.metric.has_value()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <set>
@@ -23,6 +24,7 @@ struct CommandJob {
   std::optional<Metric> metric;
   std::optional<Placeholder> samples_per_step;  // Of all replicas together.
   std::optional<Sandbox> sandbox;               // None: writes are real.
+  std::filesystem::path bytecode;               // If set, the hook keeps that of libraries here.
   std::vector<Gpu> gpus;
   bool hides_gpus = false;  // The user chose the CPU on a machine that has some.
   std::shared_ptr<Cluster> cluster;

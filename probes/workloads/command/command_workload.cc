@@ -236,6 +236,10 @@ void CommandWorkload::Prepare(const Config& example) {
     job_.sandbox =
         ChooseSandbox(options_.sandbox, command,
                       job_.cluster ? ProblemOf(*job_.cluster, &Host::sandbox_problem) : "");
+    if (job_.sandbox && !job_.cluster && !job_.metric) {
+      job_.bytecode = fs::absolute(common_.store_folder) / "bytecode";
+      job_.sandbox->AddCache(job_.bytecode);
+    }
   }
   companions_.clear();
   if (options_.synthetic_arguments)

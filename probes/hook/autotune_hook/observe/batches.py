@@ -8,8 +8,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Any, NamedTuple
-from weakref import ref
+from typing import Any, Callable, NamedTuple
 
 import torch
 
@@ -60,9 +59,9 @@ class Batch(NamedTuple):
 class Epoch:
     """One iteration over a DataLoader, whether for training or for anything else."""
 
-    def __init__(self, loader: Any, iterator: Any) -> None:
+    def __init__(self, loader: Any, iterator: Callable[[], Any] = lambda: None) -> None:
         self.loader = loader
-        self.iterator = ref(iterator)
+        self.iterator = iterator  # It is a weak reference.
         self.began_at = time.perf_counter()
         self.is_training = False  # It becomes true when a batch is seen to be trained on.
         self.is_evaluation = False

@@ -6,6 +6,7 @@ import functools
 import sys
 from threading import get_ident
 from typing import Any
+from weakref import ref
 
 import torch
 
@@ -160,7 +161,7 @@ def _timed_fetch(original: Function, subject: Any, is_iterator: bool) -> Any:
 
 
 def _begin_epoch(iterator: Any, loader: Any) -> None:
-    iterator._autotune_epoch = continued_epoch() or Epoch(loader, iterator)
+    iterator._autotune_epoch = continued_epoch() or Epoch(loader, ref(iterator))
     if not tracker.rehearsal.is_scanning:
         tracker.rehearsal.on_new_epoch(iterator._autotune_epoch)
 
