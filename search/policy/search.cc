@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kMostFinalists = 3;
 // A probe this far behind the leader may still be the faster: one process differs so from the next.
 constexpr double kWithinNoise = 1.1;
+// A shared host may slow down this much between two probes.
+constexpr double kWithinDrift = 1.25;
 // A round that has begun may run this far past the budget rather than be lost.
 constexpr double kGrace = 1.07;
 
@@ -246,10 +248,13 @@ void Search::PlanConfirmation(double elapsed_seconds) {
   // A further finalist gains little, since it is close. It also widens the interval and takes
   // rounds from the others, so it comes only where there is time for all rounds.
   for (const Rated& candidate : candidates) {
-    if (!is_close(candidate)) continue;
-    if (!options_.liveness.takes_turns) {
+    if (!options_.liveness.takes_turns && is_close(candidate))
       invite(candidate.measured.config, kAmpleRounds);
-    } else if (finalists.size() < 2) {
+  }
+  // Turns are cheap, so a baseline that leads meets its best rival even if that seems well behind.
+  for (const Rated& candidate : candidates) {
+    if (options_.liveness.takes_turns && finalists.size() < 2 &&
+        candidate.rate * kWithinDrift > candidates.front().rate) {
       invite(candidate.measured.config, 2);
     }
   }

@@ -56,7 +56,7 @@ def slow_start(_: int) -> None:
 
 
 def count_claims(gain: float, tunes: int) -> None:
-    line = [*ONLY_LAYOUT, "--budget", "2m", "--", *SCRIPT, "--gain", gain]
+    line = [*ONLY_LAYOUT, "--batch-size", 8, "--budget", "2m", "--", *SCRIPT, "--gain", gain]
     print(f"  {sum(claims_gain(tune(*line)) for _ in range(tunes))} of {tunes} claim a gain")
 
 
@@ -68,14 +68,14 @@ def no_gain(tunes: int) -> None:
     count_claims(1, 2 * tunes)
 
 
-def beside(other: str, lines: list[str]) -> None:
+def beside(other: str, own_flags: str, lines: list[str]) -> None:
     ours, shares = os.environ["AUTOTUNE"], []
     for line in lines:
         print(line, flush=True)
         seconds = []
-        for program in (ours, other):
+        for program, flags in ((ours, own_flags), (other, "")):
             os.environ["AUTOTUNE"] = program
-            seconds.append(tune(*shlex.split(line))["seconds"])
+            seconds.append(tune(*shlex.split(f"{flags} {line}"))["seconds"])
         shares.append(seconds[0] / seconds[1])
     print(f"this build took {statistics.geometric_mean(shares):.2f} of the other's time")
 
@@ -85,13 +85,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lines", nargs="*", metavar="'[FLAGS] -- COMMAND'")
     parser.add_argument("--other", help="the program of the other build")
+    parser.add_argument("--own-flags", default="", help="those that only this build gets")
     parser.add_argument("--only", nargs="+", choices=cases, default=list(cases))
     parser.add_argument("--tunes", type=int, default=10, help="with a gain; twice as many without")
     options = parser.parse_args()
     if bool(options.lines) != bool(options.other):
         parser.error("commands and --other go together")
     if options.lines:
-        beside(options.other, options.lines)
+        beside(options.other, options.own_flags, options.lines)
         return
     os.environ["OMP_NUM_THREADS"] = "1"
     for name in options.only:

@@ -1,4 +1,4 @@
-"""Trains with real computation, of which it does less by a known factor in the config to be found."""
+"""Trains with real computation, and does less of it by a known factor in the best config."""
 
 import argparse
 import time

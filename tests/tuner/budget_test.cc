@@ -32,6 +32,15 @@ TEST(Budget, ADefaultOneSaysWhyItGrowsAndByHowMuch) {
   EXPECT_EQ(budget.Total(), 600);
 }
 
+TEST(Budget, TheConfirmationGetsAllOfAFixedOneButALookAtEachOffer) {
+  const Budget budget{
+      .search_seconds = 100, .spare_seconds = 80, .is_fixed = true, .seconds_for_offers = 20};
+  EXPECT_EQ(budget.SecondsBeside(10, /*has_explored=*/false), 10);
+  EXPECT_EQ(budget.SecondsBeside(10, /*has_explored=*/true), 60);
+  EXPECT_EQ(budget.SecondsBeside(70, /*has_explored=*/true), 70);
+  EXPECT_EQ(budget.SecondsBeside(95, /*has_explored=*/true), 80);
+}
+
 TEST(Budget, OneThatTheUserHasSetNeverGrows) {
   Budget budget{.search_seconds = 300, .spare_seconds = 120, .is_fixed = true};
   EXPECT_EQ(ShownWhileGrowing(budget), "");

@@ -12,6 +12,7 @@
 namespace autotune {
 namespace {
 
+constexpr double kSearchRuns = 20;  // Enough for a search and a confirmation.
 constexpr double kAuditRuns = 2;
 constexpr double kUsualCompileSeconds = 60;
 
@@ -28,7 +29,29 @@ double SecondsForExtras(const Survey& survey, double probe_seconds) {
          (survey.tried_last.empty() ? 0 : kUsualCompileSeconds + probe_seconds);
 }
 
+void SayLength(const Job& job, double probe_seconds, double budget_seconds,
+               TuningObserver& observer) {
+  constexpr double kUsualLiveRuns = 12;  // With what the live probes and the turns take.
+  const Survey& survey = job.survey;
+  const double runs = survey.liveness.takes_turns ? kUsualLiveRuns : kSearchRuns;
+  const double expected = runs * probe_seconds + SecondsForExtras(survey, probe_seconds);
+  observer.OnNote(
+      expected < budget_seconds
+          ? fmt::format(
+                "a probe takes {}, so expect about {}; a close result may take the --budget of {}",
+                FormatSeconds(probe_seconds), FormatSeconds(expected),
+                FormatSeconds(budget_seconds))
+          : fmt::format("a probe takes {}, so expect the whole --budget of {}",
+                        FormatSeconds(probe_seconds), FormatSeconds(budget_seconds)));
+}
+
 }  // namespace
+
+double Budget::SecondsBeside(double spare_seconds_used, bool has_explored) const {
+  if (!is_fixed) return spare_seconds_used;
+  const double free = has_explored ? spare_seconds - seconds_for_offers : 0;
+  return std::clamp(free, std::min(spare_seconds_used, spare_seconds), spare_seconds);
+}
 
 double Budget::SecondsToCompile(double probe_seconds, double spare_seconds_used) const {
   constexpr double kLongestCompileSeconds = 600;
@@ -61,7 +84,6 @@ void Budget::MakeRoomToConfirm(const Measurement& probe, const Measurement& base
 
 Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,
                   TuningObserver& observer) {
-  constexpr double kSearchRuns = 20;  // Enough for a search and a confirmation.
   constexpr double kLeastSearchRuns = 14;
   constexpr double kRunsForAnAnswer = 3;  // Today's config and another, with time to spare.
   if (!job.first_run || !seconds) return {seconds, 0, is_fixed};
@@ -73,14 +95,13 @@ Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,
     const double most = std::clamp(*seconds - kRunsForAnAnswer * probe_seconds, 0.0, *seconds / 2);
     const double spare =
         std::min(std::clamp(*seconds - kLeastSearchRuns * probe_seconds, audits, wanted), most);
-    return {*seconds - spare, spare, true};
+    SayLength(job, probe_seconds, *seconds, observer);
+    return {*seconds - spare, spare, true,
+            static_cast<double>(job.survey.offers.size()) * probe_seconds};
   }
   const double search = std::max(*seconds, kSearchRuns * probe_seconds);
   const double minutes = std::ceil((search + wanted) / 60);
-  if (60 * minutes > *seconds) {
-    observer.OnNote(fmt::format("a probe takes {}, so the budget is {:.0f}m; --budget sets another",
-                                FormatSeconds(probe_seconds), minutes));
-  }
+  SayLength(job, probe_seconds, 60 * minutes, observer);
   return {60 * minutes - wanted, wanted, false};
 }
 

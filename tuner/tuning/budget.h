@@ -17,10 +17,15 @@ struct Budget {
   std::optional<double> search_seconds;  // It is absent if there is no limit on time.
   double spare_seconds = 0;
   bool is_fixed = false;  // The user has set it. Otherwise the spare seconds are only an estimate.
+  double seconds_for_offers = 0;  // The part of the spare seconds that one look at each takes.
 
   std::optional<double> Total() const {
     return search_seconds ? std::optional(*search_seconds + spare_seconds) : std::nullopt;
   }
+
+  // The time that the search is not to pay for, where so much has gone to other trials. Once it has
+  // explored, a fixed budget leaves the confirmation all but a look at each offer.
+  double SecondsBeside(double spare_seconds_used, bool has_explored) const;
 
   // How long a probe that compiles may take, or 0 if there is no time for one.
   double SecondsToCompile(double probe_seconds, double spare_seconds_used) const;
@@ -33,7 +38,8 @@ struct Budget {
                          double elapsed_seconds, TuningObserver& observer);
 };
 
-// A budget that is not fixed grows to what the job's first run shows to be needed, and says so.
+// A budget that is not fixed grows to what the job's first run shows to be needed. The
+// observer is told how long the tune should take.
 Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,
                   TuningObserver& observer);
 

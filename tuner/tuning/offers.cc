@@ -33,18 +33,21 @@ bool DoesMoreWork(const Measurement& run, const Measurement& best) {
          run.observed.run_steps == best.observed.run_steps;
 }
 
-// An offer is not applied unasked, so it is enough that its gain is proven.
-bool AreAllProven(const Confirmation& confirmation) {
+// An offer is not applied unasked, so it is enough that its gain is proven, or too small to be
+// made.
+bool AreAllSettled(const Confirmation& confirmation, double least_ratio) {
   if (!confirmation.CanJudge() || confirmation.HasFailed(0)) return false;
   for (size_t i = 1; i < confirmation.finalists().size(); ++i) {
-    if (!confirmation.HasFailed(i) && !confirmation.Compare(i, 0).proven()) return false;
+    if (confirmation.HasFailed(i)) continue;
+    const Speedup speedup = confirmation.Compare(i, 0);
+    if (!speedup.proven() && speedup.ratio >= least_ratio) return false;
   }
   return true;
 }
 
 // As many of the offers as there is time for, from the first on, get an interval.
-void Confirm(std::vector<Offer>& offers, const Measurement& baseline, TrialRunner& runner,
-             const MakeRoom& make_room) {
+void Confirm(std::vector<Offer>& offers, const Measurement& baseline, double least_ratio,
+             TrialRunner& runner, const MakeRoom& make_room) {
   if (offers.empty()) return;
   double all_seconds = SecondsToConfirm(*runner.job().first_run);
   for (const Offer& offer : offers) all_seconds += SecondsToConfirm(offer.result);
@@ -64,7 +67,7 @@ void Confirm(std::vector<Offer>& offers, const Measurement& baseline, TrialRunne
   Confirmation confirmation(configs, kLeastRounds);
   Turns turns(confirmation, probes, runner.job().survey.liveness);
   while (std::optional<Trial> trial = turns.Next()) {
-    if (AreAllProven(confirmation)) break;
+    if (AreAllSettled(confirmation, least_ratio)) break;
     trial->seconds_allowed = seconds_left - clock.Seconds();
     const Config changes = Difference(trial->config, baseline.config);
     const std::string subject = changes.empty() ? "today's config" : ToString(changes);
@@ -113,10 +116,9 @@ std::vector<Offer> MeasureOffers(const Evidence& evidence, const std::vector<Con
   }
   if (offers.size() > 1) pays(together, WorkRate(std::ranges::max(offers, {}, ratio).result));
   std::ranges::sort(offers, std::greater(), ratio);
-  Confirm(offers, baseline, runner, make_room);
-  std::erase_if(offers, [&](const Offer& offer) {
-    return ratio(offer) < kWorthOffering * WorkRate(best) / WorkRate(baseline);
-  });
+  const double least_ratio = kWorthOffering * WorkRate(best) / WorkRate(baseline);
+  Confirm(offers, baseline, least_ratio, runner, make_room);
+  std::erase_if(offers, [&](const Offer& offer) { return ratio(offer) < least_ratio; });
   std::ranges::sort(offers, std::greater(), ratio);
   return offers;
 }

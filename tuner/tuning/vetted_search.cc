@@ -25,7 +25,7 @@ VettedSearch::VettedSearch(Job& job, const Budget& budget, OptionsFor options_fo
       search_(NewSearch()) {}
 
 double VettedSearch::SecondsBeside() const {
-  return budget_.is_fixed ? std::min(seconds_beside_, budget_.spare_seconds) : seconds_beside_;
+  return budget_.SecondsBeside(seconds_beside_, search_->stopped().has_value());
 }
 
 void VettedSearch::BookBeside(double seconds) {

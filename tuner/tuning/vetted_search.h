@@ -46,7 +46,6 @@ class VettedSearch {
   const std::vector<Finding>& findings() const { return findings_; }
 
  private:
-  // The time that its own trials took, as far as the search is not to pay for it.
   double SecondsBeside() const;
   void BookBeside(double seconds);
   const Config& Today() const;
