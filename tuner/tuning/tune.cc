@@ -163,9 +163,9 @@ class Tuning {
   void ShowLeadInDoubt() {
     const size_t rounds = search().rounds_done();
     constexpr double kSecondsBetweenLines = 10;
-    if (rounds == rounds_shown_ || clock_.Seconds() < shown_at_ + kSecondsBetweenLines) return;
+    if (rounds == rounds_shown_ || clock_.Seconds() < next_showing_) return;
     rounds_shown_ = rounds;
-    shown_at_ = clock_.Seconds();
+    next_showing_ = clock_.Seconds() + kSecondsBetweenLines;
     if (const std::optional<Speedup> lead = search().LeadInDoubt())
       observer_.OnNote(fmt::format("    after {}: {}", Plural(rounds, "round"), ToString(*lead)));
   }
@@ -229,7 +229,7 @@ class Tuning {
   std::string identity_;
   double recorded_seconds_ = 0;  // What the trials so far say that they cost.
   size_t rounds_shown_ = 0;
-  double shown_at_ = -INFINITY;
+  double next_showing_ = 0;
   TuneResult result_{{job_}};
 };
 
