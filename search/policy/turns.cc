@@ -48,8 +48,8 @@ void Turns::StartAnew() {
     probes.push_back(probes_[finalist]);
   }
   starts_.assign(playing_.size(), std::nullopt);
-  takes_turns_ = playing_.size() > 1;
-  shares_process_ = takes_turns_ && MayShareProcess(probes, liveness_);
+  shares_process_ = playing_.size() > 1 && MayShareProcess(probes, liveness_);
+  takes_turns_ = playing_.size() > 1 && (shares_process_ || may_start_beside_);
   has_paid_for_starts_ = false;
   passes_.clear();
   pass_.clear();
@@ -62,8 +62,9 @@ std::optional<size_t> Turns::NextToStart() const {
   const bool is_backwards = shares_process_ || confirmation_.rounds_done() % 2 == 0;
   for (size_t i = 0; i < starts_.size(); ++i) {
     const size_t place = is_backwards ? starts_.size() - 1 - i : i;
-    const bool is_spared =
-        place == 0 && shares_process_ && takes_turns_ && DoubtBesideSteps(Starts()) < kTie / 2;
+    const bool is_spared = place == 0 && shares_process_ && takes_turns_ &&
+                           !probes_[playing_[0]].spared_seconds &&
+                           DoubtBesideSteps(Starts()) < kTie / 2;
     if (!starts_[place] && !is_spared) return place;
   }
   return std::nullopt;
@@ -92,10 +93,12 @@ std::optional<Trial> Turns::Next() const {
   if (!start) {
     trial.process = Process::kTurn;
   } else if (takes_turns_) {
-    trial.process = IsWithinRound() && !shares_process_ ? Process::kBeside : Process::kNew;
+    trial.process = StartsBeside() ? Process::kBeside : Process::kNew;
   }
   return trial;
 }
+
+bool Turns::StartsBeside() const { return takes_turns_ && !shares_process_ && IsWithinRound(); }
 
 bool Turns::IsWithinRound() const {
   const bool has_started = std::ranges::any_of(starts_, [](auto& run) { return run.has_value(); });
@@ -117,6 +120,11 @@ std::vector<Measurement> Turns::TellStart(size_t place, const Measurement& resul
     starts_[place] = probes_[playing_[place]] = result;
     takes_turns_ &= result.is_held;
     return takes_turns_ || NextToStart() ? std::vector<Measurement>() : RoundOfStarts();
+  }
+  // It may have waited for a lock that one of the others holds.
+  if (result.status == Status::kTimeout && StartsBeside()) {
+    takes_turns_ = may_start_beside_ = false;
+    return {};
   }
   confirmation_.Tell(result);
   playing_.erase(playing_.begin() + static_cast<ptrdiff_t>(place));

@@ -38,6 +38,7 @@ class Turns {
 
   void StartAnew();
   std::optional<size_t> NextToStart() const;
+  bool StartsBeside() const;
   std::vector<Measurement> Starts() const;
   size_t WhoseTurn() const;
   std::vector<Measurement> TellStart(size_t place, const Measurement& result);
@@ -53,6 +54,7 @@ class Turns {
   Confirmation& confirmation_;
   std::vector<Measurement> probes_;
   Liveness liveness_;
+  bool may_start_beside_ = true;
 
   // The rest describes the present processes.
   std::vector<size_t> playing_;                     // The finalists that have not failed.

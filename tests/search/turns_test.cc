@@ -65,6 +65,29 @@ TEST(Turns, AFailedTurnIsChargedToNobody) {
   EXPECT_TRUE(std::ranges::all_of(tune.confirmation_runs, &Measurement::ok));
 }
 
+TEST(Turns, AStartThatHangsBesideAnotherIsMadeAgainAlone) {
+  HeldScript script = Quiet(knob::kAllocator, "retain", 1.5);
+  script.fails = [](const Trial& trial) { return trial.process == Process::kBeside; };
+  script.failure = Status::kTimeout;
+  const SimulatedLive tune = SimulateLive(script, 0);
+  ASSERT_TRUE(HasProvenGain(tune));
+  EXPECT_TRUE(std::ranges::all_of(tune.confirmation_runs, &Measurement::ok));
+}
+
+TEST(Turns, AFinalistThatWasOnlyTriedLiveIsNeverSparedItsStart) {
+  Measurement first = Timed({{knob::kThreads, int64_t{1}}}, 0.1);
+  const Measurement second = Timed({{knob::kThreads, int64_t{2}}}, 0.1);
+  first.spared_seconds = 10;
+  Confirmation confirmation({first.config, second.config}, std::nullopt);
+  Turns turns(confirmation, {first, second}, {true, {knob::kThreads}});
+  Measurement started = second;
+  started.is_held = true;
+  turns.Tell(started);
+  const Trial next = turns.Next().value_or(Trial());
+  EXPECT_EQ(next.config, first.config);
+  EXPECT_EQ(next.process, Process::kNew);
+}
+
 TEST(Turns, AWinnerThatFailsFromItsStartIsNotRecommended) {
   HeldScript script = Quiet(knob::kFused, "on", 1.5);
   script.fails = [](const Trial& trial) {

@@ -14,6 +14,7 @@ struct HeldScript {
   // Of a step in a process that was started with another config, beside what it should be.
   std::function<double(const Config&)> live_factor = [](const Config&) { return 1.0; };
   std::function<bool(const Trial&)> fails = [](const Trial&) { return false; };
+  Status failure = Status::kFailed;
   Liveness liveness{true, {knob::kThreads, knob::kLayout, knob::kFused}};
   double start_seconds = 15;
   double evaluation_seconds = 0;  // For each step.
@@ -46,7 +47,7 @@ class HeldScriptRuns {
     if (!switches && trial.process != Process::kBeside) held_.clear();
     if (script_.fails(trial) || (!switches && trial.process == Process::kTurn)) {
       held_.clear();
-      return Failed(trial.config, Status::kFailed);
+      return Failed(trial.config, script_.failure);
     }
     if (!switches) {
       tune.starts.push_back(trial);

@@ -133,6 +133,8 @@ std::optional<Measurement> HeldCommands::TakeTurn(Held& held, Trial trial, const
   trial.purpose = Purpose::kConfirm;  // It then waits for a second step after the warm-up.
   trial.seconds_to_see = kLeastSeconds;
   trial.rate_to_beat.reset();
+  // One that hangs must leave the time for a start.
+  trial.seconds_allowed = std::min(trial.seconds_allowed, 2 * SecondsToRepeat(held.start));
   const Liveness liveness = LivenessOf(job, held.start.observed);
   held.ranks->GoOnWith(trial.config, ValuesForHook(trial.config, liveness, job.command.routes));
   const Config changes = Difference(trial.config, std::exchange(held.config, trial.config));
