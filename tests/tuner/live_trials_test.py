@@ -32,6 +32,10 @@ def train():
         optimizer.step()
         optimizer.zero_grad()
 """
+FLAGS = """
+parser.add_argument("--workers", type=int, default=1)
+parser.add_argument("--epochs", type=int, default=100)
+"""
 TUNE = "tune -o tuned.yaml --threads 1 --allocator default --keep kept --watch 1s --budget 150s"
 WAYS = f"{TUNE} --set way=0,1"
 
@@ -109,6 +113,31 @@ class LiveTrials(TorchCli):
         tuned = self.on_script(f"{TUNE} --precision fp32")
         self.assert_gain(tuned, layout="channels_last")
         self.assertNotIn("switch_dropped", [each["kind"] for each in tuned["findings"]])
+
+    def test_a_flag_that_works_live_and_fails_at_a_start_takes_the_blame_itself(self):
+        script = """
+            import multiprocessing
+            seconds = lambda: 0.09 if multiprocessing.active_children() else 0.03
+            images = torch.randn(4000, 3, 6, 6)
+            loader = torch.utils.data.DataLoader(
+                images, 4, num_workers=args.workers, persistent_workers=True
+            )
+            for epoch in range(args.epochs):
+                for batch in loader:
+                    model(batch).square().mean().backward()
+                    optimizer.step()
+                    optimizer.zero_grad()
+        """
+        self.write(script, PRELUDE.replace("args = ", FLAGS + "args = "))
+        self.environment["TORCH_COMPILE_DISABLE"] = "1"
+        line = TUNE.replace("150s", "10m")
+        tuned = self.on_script(f"{line} --precision fp32 --layout contiguous")
+        self.assert_gain(tuned, workers=0)
+        (blamed,) = (
+            each["message"] for each in tuned["findings"] if "ValueError" in each["message"]
+        )
+        self.assertIn("workers=0 through --workers was dropped", blamed)
+        self.assertEqual({probe["status"] for probe in tuned["probes"]}, {"ok"})
 
 
 if __name__ == "__main__":

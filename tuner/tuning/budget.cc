@@ -57,7 +57,8 @@ double Budget::SecondsToCompile(double probe_seconds, double spare_seconds_used)
   constexpr double kLongestCompileSeconds = 600;
   if (!is_fixed) return kLongestCompileSeconds + probe_seconds;
   const double left = spare_seconds - spare_seconds_used - kAuditRuns * probe_seconds;
-  return left >= kUsualCompileSeconds + probe_seconds ? left : 0;
+  // The plan has a probe more than this, so a little time used elsewhere does not cost the trial.
+  return left >= kUsualCompileSeconds ? left : 0;
 }
 
 void Budget::AddToSearch(double seconds, const std::string& reason, TuningObserver& observer) {

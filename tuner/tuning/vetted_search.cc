@@ -167,23 +167,30 @@ bool VettedSearch::Revise() {
   const std::optional<Objection> objection = vetting_.Audit(finalists);
   if (!objection || Interrupted()) return false;
 
-  // The finalist's other changes may still pay, or the same ones by another route.
   const auto objected = std::ranges::find_if(finalists, [&](const Config& config) {
     return Difference(objection->changes, config).size() < objection->changes.size();
   });
   Config leader = objected != finalists.end() ? *objected : Today();
   Drop(*objection);
+  if (IsOfSplit(*objection)) {
+    for (const auto& [knob, value] : objection->changes) leader[knob] = Today().at(knob);
+  }
+  SearchAnew(WhatIsLeftOf(leader));
+  return true;
+}
+
+// Once a route is dropped, a leader's other changes may still pay, or the same ones by another
+// route. It gives no probe if the search has one that still holds.
+std::vector<Measurement> VettedSearch::WhatIsLeftOf(Config leader) {
   const Config today = Today();
-  for (const auto& [knob, value] : objection->changes) {
-    if (IsOfSplit(*objection) || !job_.description.routes.contains(knob))
-      leader[knob] = today.at(knob);
+  for (const std::string& knob : dropped_) {
+    if (!job_.description.routes.contains(knob)) leader[knob] = today.at(knob);
   }
   const bool is_known = Difference(outdated_, leader).empty() &&
                         std::ranges::count(search_->probes(), leader, &Measurement::config) > 0;
   const auto again =
       is_known ? std::nullopt : TryChanges({today, Purpose::kExplore}, Difference(leader, today));
-  SearchAnew(again ? std::vector{*again} : std::vector<Measurement>());
-  return true;
+  return again ? std::vector{*again} : std::vector<Measurement>();
 }
 
 bool VettedSearch::TryLast() {
@@ -201,7 +208,9 @@ bool VettedSearch::TryLast() {
     const std::optional<Measurement> warm = TryChanges(trial, changes);
     if (warm && warm->ok()) result = warm;
   }
-  SearchAnew(result ? std::vector{*result} : std::vector<Measurement>());
+  std::vector<Measurement> added = WhatIsLeftOf(*leader);
+  if (result) added.push_back(*result);
+  SearchAnew(added);
   return true;
 }
 

@@ -55,6 +55,7 @@ class VettedSearch {
   void Drop(const Objection& objection);
   std::optional<Measurement> TryChanges(Trial trial, const Config& changes);
   bool Revise();
+  std::vector<Measurement> WhatIsLeftOf(Config leader);
   bool TryLast();
   std::vector<Config> OffersToTry() const;
 

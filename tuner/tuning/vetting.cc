@@ -122,15 +122,24 @@ Objection Vetting::Blame(const Config& changes, std::string reason, const Test& 
   return {steps[bad - 1], reason};
 }
 
+// A start with one value vouches for the knob's others. A live probe vouches for nothing, since the
+// script may refuse at its start what the hook can set later.
+bool Vetting::IsTrusted(const std::string& knob, const Value& value) const {
+  if (const auto run = have_run_.find({knob, value}); run != have_run_.end()) return run->second;
+  return std::ranges::any_of(
+      have_run_, [&](const auto& run) { return run.first.first == knob && run.second; });
+}
+
 std::optional<Objection> Vetting::Examine(const Measurement& probe) {
   const Config changes = ChangesWithEffect(job_, probe.config);
   if (probe.ok()) {
-    const std::optional<Objection> objection = ReadBack(job_, probe);
-    if (!objection) have_run_ = With(have_run_, changes);
-    return objection;
+    if (auto objection = ReadBack(job_, probe)) return objection;
+    for (const auto& change : changes) have_run_[change] |= !probe.spared_seconds;
+    return std::nullopt;
   }
   Config suspects = changes;
-  std::erase_if(suspects, [&](const auto& change) { return have_run_.contains(change.first); });
+  std::erase_if(suspects,
+                [&](const auto& change) { return IsTrusted(change.first, change.second); });
   if (probe.status == Status::kTimeout && Text(suspects, knob::kCompile) == "on")
     return Objection{{{knob::kCompile, "on"}}, "compiling took too long for the budget"};
   if (suspects.empty() || probe.status == Status::kTimeout || probe.status == Status::kOutOfMemory)
@@ -251,7 +260,7 @@ std::vector<std::string> Vetting::Audited(const Config& config) const {
 }
 
 void Vetting::Forget(const std::string& knob) {
-  have_run_.erase(knob);
+  std::erase_if(have_run_, [&](const auto& run) { return run.first.first == knob; });
   std::erase_if(audited_, [&](const auto& change) { return change.first == knob; });
 }
 

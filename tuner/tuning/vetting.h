@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -56,6 +57,7 @@ class Vetting {
   static Objection Blame(const Config& changes, std::string reason, const Test& test);
 
   const Config& Today() const { return job_.problem.baseline->candidates.back(); }
+  bool IsTrusted(const std::string& knob, const Value& value) const;
   Config ChangesToAudit(const Config& config) const;
   Objection SparingAskedWorkers(Objection objection, const Config& audited) const;
   std::optional<Measurement> RunAudited(const Config& changes, Auditing auditing);
@@ -63,7 +65,8 @@ class Vetting {
 
   const Job& job_;
   TrialRunner& runner_;
-  Config have_run_;  // Some other value of each of these knobs has run well.
+  // The changes that have run well, and whether a process has also been started with each.
+  std::map<std::pair<std::string, Value>, bool> have_run_;
   std::set<std::pair<std::string, Value>> audited_;
   std::optional<Measurement> today_;
   std::optional<Measurement> nudged_;
