@@ -10,7 +10,8 @@ add_library(autotune_tuner STATIC
   findings/beside_steps.cc findings/bottlenecks.cc findings/cluster.cc findings/command.cc
   findings/comparisons.cc findings/doubts.cc findings/evidence.cc findings/failures.cc findings/findings.cc
   findings/learning.cc findings/phases.cc findings/scaling.cc findings/script.cc
-  formats/own_files.cc formats/store.cc formats/store_key.cc formats/tuned_command.cc
+  formats/own_files.cc formats/related_tunes.cc formats/store.cc formats/store_key.cc
+  formats/tuned_command.cc
   formats/tuned_file.cc formats/tuned_keys.cc formats/values.cc formats/yaml.cc formats/yaml_limits.cc
   preflight/checks.cc preflight/collectives.cc preflight/config.cc preflight/disk.cc
   preflight/duration.cc preflight/exercise.cc preflight/gpu_health.cc preflight/hardware.cc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "search/domain/knobs.h"
@@ -194,6 +195,22 @@ std::optional<Config> Exploration::BestUntried(const Subset& subset, double elap
   return plan.config && log_.Find(*plan.config) == nullptr ? plan.config : std::nullopt;
 }
 
+// One probe goes to the config that is most like the other hardware's winner. Its figure there says
+// nothing here, and neither do the knobs that share out a machine.
+std::optional<Config> Exploration::NextLikeBestElsewhere(double elapsed_seconds) {
+  if (!options_.best_elsewhere || std::exchange(has_looked_elsewhere_, true)) return std::nullopt;
+  Config winner = *options_.best_elsewhere;
+  for (const KnobName knob : {knob::kNodes, knob::kReplicas, knob::kThreads, knob::kAccumulation})
+    winner.erase(knob);
+  const auto distance = [&](const Config& config) { return Difference(winner, config).size(); };
+  size_t least = winner.size();
+  for (size_t index = 0; index < space_.size() && least > 0; ++index)
+    least = std::min(least, distance(space_.At(index)));
+  const Subset is_nearest = [&](const Config& config) { return distance(config) <= least; };
+  if (std::ranges::any_of(log_.probes(), is_nearest, &Measurement::config)) return std::nullopt;
+  return BestUntried(is_nearest, elapsed_seconds);
+}
+
 std::set<Value> Exploration::NodeCounts() const {
   const Dimension* counts = space_.FindDimension(knob::kNodes);
   if (counts == nullptr) return {};
@@ -318,6 +335,7 @@ std::optional<Trial> Exploration::Next(double elapsed_seconds) {
   std::optional<Config> config;
   if (!stopped_) {
     config = NextBaselineCandidate();
+    if (!config) config = NextLikeBestElsewhere(elapsed_seconds);
     if (!config) config = NextScalingReference(elapsed_seconds);
     if (!config) config = NextPromising(elapsed_seconds);
     if (!config) PlanComparisons();

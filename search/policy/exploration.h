@@ -33,6 +33,7 @@ class Exploration {
   using Subset = std::function<bool(const Config&)>;
 
   std::optional<Config> NextBaselineCandidate() const;
+  std::optional<Config> NextLikeBestElsewhere(double elapsed_seconds);
   std::set<Value> NodeCounts() const;
   std::optional<Config> NextScalingReference(double elapsed_seconds) const;
   std::optional<Config> NextPromising(double elapsed_seconds);
@@ -49,6 +50,7 @@ class Exploration {
   const ProbeLog& log_;
   std::optional<Stopped> stopped_;
   bool has_retimed_baseline_ = false;
+  bool has_looked_elsewhere_ = false;
   std::deque<Subset> comparisons_;
   int64_t least_charged_ = std::numeric_limits<int64_t>::max();  // In the space.
 };

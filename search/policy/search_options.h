@@ -28,6 +28,8 @@ struct SearchOptions {
   // The user set no budget, so a gain that the rounds leave in doubt may get as long again.
   bool may_extend_budget = false;
   Liveness liveness;
+  // What won for this workload on other hardware. It need not be of this space.
+  std::optional<Config> best_elsewhere;
 
   double budget() const { return budget_seconds.value_or(std::numeric_limits<double>::infinity()); }
 

@@ -56,6 +56,29 @@ TEST(Search, LearnsKnobsThatItHasNoFormulaFor) {
   EXPECT_GT(result.best->samples_per_second, 0.94);
 }
 
+TEST(Search, TheWinnerOfOtherHardwareGetsTheFirstProbeAndNoMoreTrust) {
+  const Space space = BuildSpace(RequestOf({{"tile", "1,2,4,8,16,32,64,128"},
+                                            {"kernel", "a,b,c"},
+                                            {knob::kReplicas, "1,2,4"}}))
+                          .space;
+  const std::string tile = "tile";
+  const std::string kernel = "kernel";
+  const Simulator machine = [&](const Config& config) {
+    return Timed(config, (1 + std::abs(std::log2(Amount(config, tile)) - 4)) *
+                             (Text(config, kernel) == "b" ? 1 : 2));
+  };
+  const auto best_after = [&](size_t probes, const Config& elsewhere) {
+    const SearchOptions options{
+        .max_probes = probes, .has_exact_figures = true, .best_elsewhere = elsewhere};
+    return Simulate(space, options, machine).best.value_or(Measurement()).config;
+  };
+  const Config best{{tile, 16}, {kernel, "b"}, {knob::kReplicas, 4}};
+  const Config on_one_gpu = With(best, {{knob::kReplicas, 1}, {knob::kLayout, "channels_last"}});
+  EXPECT_EQ(Difference(best, best_after(1, on_one_gpu)), Config());
+  EXPECT_EQ(Count(best_after(1, With(best, {{kernel, "gone"}})), tile), 16);
+  EXPECT_EQ(Difference(best, best_after(25, {{tile, 1}, {kernel, "c"}})), Config());
+}
+
 // Each epoch waits for its workers to start, unless they persist, and then for its first batch.
 inline Simulator ShortEpochs(double samples, double load, double train, double restart) {
   return [=](const Config& config) {

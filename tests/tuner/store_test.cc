@@ -43,6 +43,23 @@ TEST_F(Stored, ProbesOfAnotherWorkloadOrVersionAreNotUsed) {
   EXPECT_EQ(CountStored(Run(kTune).Json()), 0);
 }
 
+TEST_F(Stored, TheWinnerUnderOtherVersionsIsTriedRightAfterTheBaseline) {
+  constexpr const char* kNote = "starting near what won";
+  const std::string tune = std::string(kTune) + " --baseline batch_size=1 --batch-size 1..64";
+  Script({{"rules", json::parse(R"([{"when": {"layout": "contiguous"}, "speed": 2}])")}});
+  const json first = Run(tune).Json();
+  const json& won = first["best"]["config"];
+  ASSERT_NE(first["probes"][1]["config"], won);
+  Script({{"torch", "2.11.0"}});
+  const Finished second = Run(tune);
+  EXPECT_THAT(second.err, ::testing::HasSubstr(kNote));
+  EXPECT_EQ(second.Json()["probes"][1]["config"], won);
+
+  Script({{"torch", "2.12.0"}});
+  for (const char* other : {" --fresh", " --optimizer adam"})
+    EXPECT_THAT(Run(tune + other).err, ::testing::Not(::testing::HasSubstr(kNote)));
+}
+
 TEST_F(Stored, AKilledTuneGoesOnEvenFromATornLine) {
   EXPECT_EQ(EndAfterThreeProbes(SIGKILL).status, 137);
   for (const auto& file : std::filesystem::directory_iterator(folder_.path() / "state/autotune")) {

@@ -19,6 +19,7 @@
 #include "search/policy/search.h"
 #include "search/policy/search_options.h"
 #include "search/space/space.h"
+#include "tuner/formats/related_tunes.h"
 #include "tuner/formats/store.h"
 #include "tuner/tuning/budget.h"
 #include "tuner/tuning/first_run.h"
@@ -33,7 +34,14 @@ namespace {
 // The share of the budget that is kept for side trials, if some are sure to be needed.
 constexpr double kSideTrialShare = 0.08;
 
+std::optional<Config> StoredBestElsewhere(const Job& job, const TuneOptions& options) {
+  if (options.is_fresh || job.traits().has_exact_figures) return std::nullopt;
+  return BestElsewhere(job.options.store_folder, job.description.name,
+                       StoreKeyOf(job.description, job.site.record));
+}
+
 SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
+                              const std::optional<Config>& best_elsewhere,
                               std::optional<double> budget) {
   constexpr double kLeastWatchSeconds = 20;
   constexpr double kWatchesInBudget = 15;
@@ -50,7 +58,8 @@ SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
           .seed = job.options.seed,
           .may_extend_budget =
               job.traits().is_users_program && !options.budget_seconds && !options.confirm_rounds,
-          .liveness = job.survey.liveness};
+          .liveness = job.survey.liveness,
+          .best_elsewhere = best_elsewhere};
 }
 
 // A text that is the same for a repeated call, and differs for a search that could find something
@@ -80,8 +89,11 @@ class Tuning {
         clock_(clock),
         observer_(observer),
         runner_(job, observer),
-        vetted_(job, budget, std::bind_front(SearchOptionsOf, std::cref(job), std::cref(options)),
-                clock, runner_, observer),
+        best_elsewhere_(StoredBestElsewhere(job, options)),
+        vetted_(
+            job, budget,
+            std::bind_front(SearchOptionsOf, std::cref(job), std::cref(options), best_elsewhere_),
+            clock, runner_, observer),
         identity_(SearchIdentity(job, options)) {}
 
   TuneResult Run(FirstRun first_run) && {
@@ -157,6 +169,10 @@ class Tuning {
     if (!result_.recalled.empty()) {
       observer_.OnNote(fmt::format("going on from {} in the store; --fresh ignores them",
                                    Plural(result_.recalled.size(), "probe")));
+    } else if (best_elsewhere_) {
+      observer_.OnNote(
+          "starting near what won on other hardware, versions or code in the store; --fresh "
+          "ignores that");
     }
   }
 
@@ -225,6 +241,7 @@ class Tuning {
   const Stopwatch& clock_;
   TuningObserver& observer_;
   TrialRunner runner_;
+  std::optional<Config> best_elsewhere_;
   VettedSearch vetted_;
   std::string identity_;
   double recorded_seconds_ = 0;  // What the trials so far say that they cost.
