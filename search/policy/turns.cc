@@ -36,6 +36,7 @@ bool MayShareProcess(const std::vector<Measurement>& probes, const Liveness& liv
 
 Turns::Turns(Confirmation& confirmation, std::vector<Measurement> probes, Liveness liveness)
     : confirmation_(confirmation), probes_(std::move(probes)), liveness_(std::move(liveness)) {
+  for (const Measurement& probe : probes_) searched_rates_.push_back(WorkRate(probe));
   StartAnew();
 }
 
@@ -212,6 +213,13 @@ std::vector<Measurement> Turns::RoundOfEachPass() {
   return runs;
 }
 
+// A finalist was chosen for a probe that was lucky if anything. If its new process is further ahead
+// still, processes differ by that much.
+double Turns::LeadBeyondSearch(size_t place) const {
+  const double searched = searched_rates_[playing_[place]] / searched_rates_[playing_.front()];
+  return std::max(0.0, Mean(LogRatios(place)) - std::log(searched));
+}
+
 // Other work on the host comes in bursts, so the passes at either extreme are left out.
 std::vector<Measurement> Turns::RoundOfAllPasses() {
   constexpr size_t kFewestToTrim = 4;
@@ -222,7 +230,7 @@ std::vector<Measurement> Turns::RoundOfAllPasses() {
     passes_ = {passes_.begin() + 1, passes_.end() - 1};
   }
   std::vector<Measurement> round;
-  double error = 0;
+  double doubt = 0;
   for (size_t place = 0; place < playing_.size(); ++place) {
     std::vector<Measurement> turns;
     turns.reserve(passes_.size());
@@ -230,10 +238,11 @@ std::vector<Measurement> Turns::RoundOfAllPasses() {
     std::optional<double>& cost = round.emplace_back(Pool(turns)).wall_seconds;
     cost = 0;
     for (const Pass& pass : all) *cost += pass[place].wall_seconds.value_or(0);
-    error = std::max(error, StandardError(LogRatios(place)));
+    doubt = std::max(doubt,
+                     std::hypot(2 * StandardError(LogRatios(place)), 2 * LeadBeyondSearch(place)));
   }
   AddCostOfStarts(round);
-  confirmation_.TellTurnsOfProcesses(round, std::hypot(2 * error, DoubtBesideSteps(round)));
+  confirmation_.TellTurnsOfProcesses(round, std::hypot(doubt, DoubtBesideSteps(round)));
   return round;
 }
 

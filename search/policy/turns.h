@@ -45,6 +45,7 @@ class Turns {
   std::vector<Measurement> TellTurn(const Measurement& result);
   bool HasEnoughPasses() const;
   std::vector<double> LogRatios(size_t place) const;
+  double LeadBeyondSearch(size_t place) const;
   bool PassesAgreeWithStarts() const;
   std::vector<Measurement> RoundOfEachPass();
   std::vector<Measurement> RoundOfAllPasses();
@@ -53,6 +54,7 @@ class Turns {
 
   Confirmation& confirmation_;
   std::vector<Measurement> probes_;
+  std::vector<double> searched_rates_;  // Of the probes as they were first given.
   Liveness liveness_;
   bool may_start_beside_ = true;
 

@@ -88,6 +88,23 @@ TEST(Turns, AFinalistThatWasOnlyTriedLiveIsNeverSparedItsStart) {
   EXPECT_EQ(next.process, Process::kNew);
 }
 
+TEST(Turns, ALeadThatTheSearchDidNotSeeNeedsAnotherRound) {
+  constexpr double kLead = 1.7;
+  const Config today{{knob::kAllocator, "default"}};
+  const Config rival{{knob::kAllocator, "retain"}};
+  for (const double searched : {1.1, kLead}) {
+    Confirmation confirmation({today, rival}, std::nullopt);
+    Turns turns(confirmation, {Timed(today, 0.1), Timed(rival, 0.1 / searched)}, {true, {}});
+    while (confirmation.rounds_done() == 0) {
+      const Config config = turns.Next().value_or(Trial()).config;
+      Measurement run = Timed(config, config == rival ? 0.1 / kLead : 0.1);
+      run.is_held = true;
+      turns.Tell(run);
+    }
+    EXPECT_EQ(confirmation.Compare(1, 0).proven(), searched == kLead);
+  }
+}
+
 TEST(Turns, AWinnerThatFailsFromItsStartIsNotRecommended) {
   HeldScript script = Quiet(knob::kFused, "on", 1.5);
   script.fails = [](const Trial& trial) {
