@@ -1,6 +1,7 @@
 """Tunes in which one start serves many trials, on real scripts whose times come from sleeping."""
 
 import json
+import sys
 import unittest
 
 from torch_cli import TWO_RANKS, TorchCli
@@ -76,6 +77,14 @@ class LiveTrials(TorchCli):
         self.write("train()", PRELUDE)
         self.assert_gain(self.on_script(WAYS, "--way {way=0}"), way=1)
         self.assertEqual([way for way, _ in self.starts()], [0, 1, 1, 0])
+
+    def test_a_default_budget_does_not_grow_for_switches_that_were_never_tried(self):
+        self.write("train()", PRELUDE)
+        line = WAYS.replace("--budget 150s", "--switches off")
+        process = self.start(f"{line} -- {sys.executable} train.py --way {{way=0}}")
+        _, progress = process.communicate()
+        self.assertEqual(process.returncode, 0, progress)
+        self.assertNotIn("the budget grows", progress)
 
     def test_two_groups_of_ranks_take_turns(self):
         self.switches = "off"

@@ -29,6 +29,8 @@ double VettedSearch::SecondsBeside() const {
 }
 
 void VettedSearch::BookBeside(double seconds) {
+  constexpr double kLeastRunSeconds = 0.1;  // In less time than this, nothing was started.
+  if (seconds < kLeastRunSeconds) return;
   seconds_beside_ += seconds;
   budget_.AddToSpare(seconds_beside_ - budget_.spare_seconds,
                      "trying out the flags and switches took longer than planned", observer_);
