@@ -41,6 +41,14 @@ TEST(Budget, TheConfirmationGetsAllOfAFixedOneButALookAtEachOffer) {
   EXPECT_EQ(budget.SecondsBeside(95, /*has_explored=*/true), 80);
 }
 
+TEST(Budget, AFixedOneThatPlannedForCompilingTriesItAfterOtherBookkeeping) {
+  constexpr double kProbeSeconds = 5;
+  // Two audits, the usual minute of compiling, and the probe that follows it.
+  const Budget budget{500, 2 * kProbeSeconds + 60 + kProbeSeconds, true};
+  EXPECT_EQ(budget.SecondsToCompile(kProbeSeconds, 1), 64);
+  EXPECT_EQ(budget.SecondsToCompile(kProbeSeconds, 2 * kProbeSeconds), 0);
+}
+
 TEST(Budget, OneThatTheUserHasSetNeverGrows) {
   Budget budget{.search_seconds = 300, .spare_seconds = 120, .is_fixed = true};
   EXPECT_EQ(ShownWhileGrowing(budget), "");
