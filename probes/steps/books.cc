@@ -138,7 +138,7 @@ bool Books::HasSeenEnough(const Observed& seen) const {
   const Sampler& sampler = steps_.back().epoch == 0 ? first_epoch_ : later_epochs_;
   const double patience = std::max(kDoubtSeconds, 2 * trial_.seconds_to_see);
   if (seconds_ < patience)
-    return sampler.Done() && sampler.IsSettled() && !MayRecurSoon(steps_, seen);
+    return sampler.Done(trial_.is_brief) && sampler.IsSettled() && !MayRecurSoon(steps_, seen);
   // Pauses or the change of epoch may leave the steps themselves next to no time.
   return sampler.Done() || (sampler.HasSample() && sampler.seconds() < seconds_ / 4);
 }
@@ -148,9 +148,18 @@ bool Books::AwaitsStall() const {
          !later_epochs_.WouldMeetStallsOf(first_epoch_);
 }
 
+// A few steps can show that nothing has changed. Where something has, they become the figure.
+bool Books::HasSeenLaterEpochs() const {
+  if (later_epochs_.Done()) return true;
+  const bool is_quoted = trial_.purpose == Purpose::kMeasure || trial_.purpose == Purpose::kSoak;
+  if (is_quoted || !first_epoch_.HasSample() || !later_epochs_.Done(/*briefly=*/true)) return false;
+  const Measurement first = first_epoch_.Summary();
+  return LaterAsFarAsTheyDiffer(first, later_epochs_.Summary()).step_seconds == first.step_seconds;
+}
+
 bool Books::HasRehearsed(size_t count) const {
   if (rehearsals_ < count) return false;
-  if (!has_rehearsed_epoch_ || (later_epochs_.Done() && !AwaitsStall())) return true;
+  if (!has_rehearsed_epoch_ || (HasSeenLaterEpochs() && !AwaitsStall())) return true;
   return later_epochs_.HasSample() && seconds_since_rehearsal_ > kDoubtSeconds / 2;
 }
 

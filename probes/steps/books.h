@@ -35,6 +35,7 @@ class Books {
   // True until the later epochs have shown whether the first one's stalls go on. Needs their
   // sample.
   bool AwaitsStall() const;
+  bool HasSeenLaterEpochs() const;
   // The ordinary steps of the whole epochs after the first, if those are most of what was seen.
   std::vector<protocol::Step> WholeEpochs() const;
   std::optional<Measurement> LaterEpochs() const;

@@ -23,6 +23,7 @@ constexpr double kStillFalling = 1.3;
 
 constexpr double kPatience = 3;
 constexpr size_t kPatientSteps = 12;
+constexpr size_t kBriefSteps = 4;
 
 double Seconds(Steps steps) {
   double seconds = 0;
@@ -223,15 +224,16 @@ bool Sampler::HasLost(Steps steady) const {
   return fastest * (steps_.size() == 2 ? 1.5 : 1.15) < *trial_.rate_to_beat;
 }
 
-bool Sampler::Done() const {
+bool Sampler::Done(bool briefly) const {
   if (!HasSample()) return false;
   const Steps steady = Steady();
   if (HasLost(steady)) return true;
   const Effort& effort = trial_.purpose == Purpose::kMeasure ? kThorough : kQuick;
-  const double stretch = patient_ ? kPatience : 1;
+  const double stretch = patient_ && !briefly ? kPatience : 1;
   const double seconds = std::max(Seconds(steady), seconds_covered_) / stretch;
   // A few equally slow first steps look just like a steady state.
-  if (patient_ && steps_.size() < kPatientSteps && seconds < kPatience * kQuick.most_seconds)
+  const size_t least_steps = briefly ? kBriefSteps : kPatientSteps;
+  if (patient_ && steps_.size() < least_steps && seconds < kPatience * kQuick.most_seconds)
     return false;
   // A queue that drains slowly looks level for a few steps.
   constexpr size_t kStepsToSeeDrain = 8;

@@ -41,7 +41,8 @@ class Sampler {
   void Add(const protocol::Step& step, double seconds_covered = 0);
 
   bool HasSample() const { return steps_.size() > 1; }
-  bool Done() const;
+  // With `briefly`, even a patient look ends after a few steps, as they need only bear out another.
+  bool Done(bool briefly = false) const;
   double seconds() const { return seconds_; }
 
   // The rest need HasSample().

@@ -49,6 +49,8 @@ struct Trial {
   double soak_seconds = 0;
   // A user's command trains for at least this long, so that what is rare or late can show.
   double seconds_to_see = 0;
+  // An earlier start has shown how this config warms up, and turns will time its steps.
+  bool is_brief = false;
   // Debugging modes or autocast, with commas between, that are switched off to learn their cost.
   std::string without;
   Auditing auditing = Auditing::kNot;

@@ -28,10 +28,12 @@ std::string ToString(const Speedup& speedup) {
 
 bool IsKnown(const Speedup& lead, size_t rounds) {
   constexpr size_t kRoundsToShowSize = 5;
+  constexpr double kNarrow = 1.2;
   const Interval interval = lead.interval.value_or(Interval());
   if (interval.high <= 1 + kTie || (rounds >= kAmpleRounds && lead.ratio <= 1 + kTie)) return true;
   // The first intervals are so wide that they may prove a gain and say next to nothing of its size.
-  const bool shows_size = rounds >= kRoundsToShowSize || interval.low > std::sqrt(lead.ratio);
+  const bool shows_size = rounds >= kRoundsToShowSize || interval.low > std::sqrt(lead.ratio) ||
+                          interval.high < kNarrow * lead.ratio;
   return interval.low > 1 + kTie && shows_size;
 }
 

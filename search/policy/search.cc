@@ -102,7 +102,7 @@ std::optional<Trial> Search::ConfirmingTrial(const Confirmation& confirmation,
     trial.seconds_allowed = kGrace * options_.budget() - elapsed_seconds;
     return trial;
   }
-  trial.seconds_to_see = SecondsToSee(trial.config);
+  trial.seconds_to_see = std::max(trial.seconds_to_see, SecondsToSee(trial.config));
   if (!options_.budget_seconds) return trial;
   const double left = seconds_left_.emplace(kGrace * *options_.budget_seconds - elapsed_seconds);
   const Measurement& probe = *log_.Find(trial.config);
@@ -235,7 +235,10 @@ void Search::PlanConfirmation(double elapsed_seconds) {
     const Config& leanest = options_.objective.Leanest(candidates).measured.config;
     if (std::ranges::count(finalists, leanest) == 0) finalists.push_back(leanest);
   }
-  if (has_baseline && ChangesLearning(leader->measured.config, baseline->config)) {
+  // The best that learns the same is only shown beside the winner. Without a set budget, that is
+  // not worth a start in each round.
+  if (has_baseline && ChangesLearning(leader->measured.config, baseline->config) &&
+      !options_.may_extend_budget) {
     if (const auto same = BestUnchanged(candidates, baseline->config)) {
       invite(same->config, kLeastRounds + 1);
     }

@@ -57,12 +57,12 @@ void Turns::StartAnew() {
   passes_done_ = 0;
 }
 
-// The first finalist is the baseline. Where next to nothing recurs, its own start would add
-// nothing.
+// The first finalist is the baseline, and the second the leader, which begins. Where next to
+// nothing recurs, the baseline's own start would add nothing.
 std::optional<size_t> Turns::NextToStart() const {
-  const bool is_backwards = shares_process_ || confirmation_.rounds_done() % 2 == 0;
+  const bool is_baseline_last = shares_process_ || confirmation_.rounds_done() % 2 == 0;
   for (size_t i = 0; i < starts_.size(); ++i) {
-    const size_t place = is_backwards ? starts_.size() - 1 - i : i;
+    const size_t place = is_baseline_last ? (i + 1) % starts_.size() : i;
     const bool is_spared = place == 0 && shares_process_ && takes_turns_ &&
                            !probes_[playing_[0]].spared_seconds &&
                            DoubtBesideSteps(Starts()) < kTie / 2;
@@ -95,6 +95,10 @@ std::optional<Trial> Turns::Next() const {
     trial.process = Process::kTurn;
   } else if (takes_turns_) {
     trial.process = StartsBeside() ? Process::kBeside : Process::kNew;
+    const Measurement& earlier = probes_[playing_[*start]];
+    const bool is_first = confirmation_.rounds_done() == 0 && !IsWithinRound();
+    trial.is_brief = !is_first && earlier.is_held && !earlier.spared_seconds;
+    if (trial.is_brief) trial.seconds_to_see = earlier.settling_seconds.value_or(0);
   }
   return trial;
 }

@@ -64,7 +64,7 @@ std::vector<OptionSpec> MakeOptionTable() {
       {"allow_writes", "", "Run probes without the sandbox", kCommandGroup, probing},
       {"rehearse", "on|off", "Cut an epoch short to meet what follows (default: in a sandbox)",
        kCommandGroup, probing},
-      {"watch", "TIME", "The longest look for what is rare (default in a tune: 20s or more)",
+      {"watch", "TIME", "The longest look for what is rare (default in a tune: 12s or more)",
        kCommandGroup, timing},
       {"synthetic_args", "ARGS", "Its switch for synthetic data; the two runs are compared",
        kCommandGroup, timing},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/input_error.h"
+#include "base/stopwatch.h"
 #include "probes/steps/protocol.h"
 #include "probes/system/process/interrupt.h"
 #include "tuner/formats/store_key.h"
@@ -44,7 +45,10 @@ void TrialRunner::Record(const Trial& trial, const Measurement& result) {
 std::optional<Measurement> TrialRunner::RunAside(const Trial& trial, const std::string& subject) {
   if (Interrupted() || trial.seconds_allowed <= 0) return std::nullopt;
   observer_.OnSideTrial(trial, subject);
-  return Running().Run(trial);
+  const Stopwatch clock;
+  std::optional<Measurement> result = Running().Run(trial);
+  seconds_aside_ += clock.Seconds();
+  return result;
 }
 
 std::optional<Measurement> TrialRunner::RunCompanion(const Companion& companion,

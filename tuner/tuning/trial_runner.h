@@ -36,6 +36,9 @@ class TrialRunner {
   std::optional<Measurement> RunAside(const Trial& trial, const std::string& subject);
   std::optional<Measurement> RunCompanion(const Companion& companion, const Measurement& like);
 
+  // What all runs of RunAside have taken.
+  double seconds_aside() const { return seconds_aside_; }
+
   const Job& job() const { return job_; }
   // The job has been posed anew, so its workload must be started anew.
   void Restart() { running_.reset(); }
@@ -52,6 +55,7 @@ class TrialRunner {
   TuningObserver& observer_;
   std::optional<Store> store_;
   std::unique_ptr<RunningWorkload> running_;
+  double seconds_aside_ = 0;
 };
 
 }  // namespace autotune

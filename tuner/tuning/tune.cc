@@ -43,10 +43,10 @@ std::optional<Config> StoredBestElsewhere(const Job& job, const TuneOptions& opt
 SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
                               const std::optional<Config>& best_elsewhere,
                               std::optional<double> budget) {
-  constexpr double kLeastWatchSeconds = 20;
+  constexpr double kLeastWatchSeconds = 12;
   constexpr double kWatchesInBudget = 15;
   const double watch = options.watch_seconds.value_or(
-      std::max(kLeastWatchSeconds, budget.value_or(0) / kWatchesInBudget));
+      std::max(kLeastWatchSeconds, options.budget_seconds.value_or(0) / kWatchesInBudget));
   if (budget && HasSideTrials(job)) *budget *= 1 - kSideTrialShare;
   return {.budget_seconds = budget,
           .max_probes = options.max_probes,

@@ -28,10 +28,8 @@ double VettedSearch::SecondsBeside() const {
   return budget_.SecondsBeside(seconds_beside_, search_->stopped().has_value());
 }
 
-void VettedSearch::BookBeside(double seconds) {
-  constexpr double kLeastRunSeconds = 0.1;  // In less time than this, nothing was started.
-  if (seconds < kLeastRunSeconds) return;
-  seconds_beside_ += seconds;
+void VettedSearch::BookRunsAside() {
+  seconds_beside_ = runner_.seconds_aside();
   budget_.AddToSpare(seconds_beside_ - budget_.spare_seconds,
                      "trying out the flags and switches took longer than planned", observer_);
 }
@@ -49,9 +47,8 @@ void VettedSearch::TellProbe(const Measurement& probe) {
     search_->Tell(probe);
     return;
   }
-  const Stopwatch beside;
   const std::optional<Objection> objection = vetting_.Examine(probe);
-  BookBeside(beside.Seconds());
+  BookRunsAside();
   if (!objection) {
     search_->Tell(probe);
   } else if (!Interrupted()) {
@@ -62,9 +59,8 @@ void VettedSearch::TellProbe(const Measurement& probe) {
 
 bool VettedSearch::ReviseFinalists() {
   if (!job_.first_run || search_->probes().empty()) return false;
-  const Stopwatch beside;
   const bool has_revised = Revise();
-  BookBeside(beside.Seconds());
+  BookRunsAside();
   return has_revised;
 }
 

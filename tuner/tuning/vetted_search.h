@@ -47,7 +47,7 @@ class VettedSearch {
 
  private:
   double SecondsBeside() const;
-  void BookBeside(double seconds);
+  void BookRunsAside();
   const Config& Today() const;
   std::unique_ptr<Search> NewSearch() const;
   void SearchAnew(const std::vector<Measurement>& added);
