@@ -249,9 +249,11 @@ void Search::PlanConfirmation(double elapsed_seconds) {
       invite(config, kLeastRounds);
   }
   // A further finalist gains little, since it is close. It also widens the interval and takes
-  // rounds from the others, so it comes only where there is time for all rounds.
+  // rounds from the others, so it comes only where there is time for all rounds, and does not keep
+  // a clear winner waiting.
+  const bool is_clear = has_baseline && leader->rate > kWithinDrift * WorkRate(*baseline);
   for (const Rated& candidate : candidates) {
-    if (!options_.liveness.takes_turns && is_close(candidate))
+    if (!options_.liveness.takes_turns && !is_clear && is_close(candidate))
       invite(candidate.measured.config, kAmpleRounds);
   }
   // Turns are cheap, so a baseline that leads meets its best rival even if that seems well behind.

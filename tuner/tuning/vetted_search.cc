@@ -78,7 +78,13 @@ std::vector<Offer> VettedSearch::Offers(const Evidence& evidence) {
                        .process = Process::kAny},
                       changes);
   };
-  return MeasureOffers(evidence, OffersToTry(), try_changes, runner_, make_room);
+  const std::vector<Config> candidates = OffersToTry();
+  if (const std::optional<Speedup>& gain = evidence.recommendation->speedup;
+      gain && !candidates.empty()) {
+    observer_.OnNote(fmt::format(
+        "    confirmed: {}. Ctrl-C now keeps that, and skips only the offers", ToString(*gain)));
+  }
+  return MeasureOffers(evidence, candidates, try_changes, runner_, make_room);
 }
 
 const Config& VettedSearch::Today() const { return job_.problem.baseline->candidates.back(); }
