@@ -169,7 +169,29 @@ std::optional<Config> Exploration::NextPromising(double elapsed_seconds) {
   } else if (!plan.config) {
     stopped_ = Stopped::kBudget;
   }
-  return stopped_ ? std::nullopt : plan.config;
+  if (stopped_) return std::nullopt;
+  if (!request.weigh_cost || !plan.expected.needs_start) return plan.config;
+  const std::optional<Config> live = LiveBeforeStart(plan.chance_of_gain, elapsed_seconds);
+  return live ? live : plan.config;
+}
+
+// A start costs as much as several live probes. So these come first where they change a knob for
+// the first time, and where no gain is likely and the search only lacks its least probes.
+std::optional<Config> Exploration::LiveBeforeStart(double chance_of_gain,
+                                                   double elapsed_seconds) const {
+  const std::vector<Measurement>& probes = log_.probes();
+  if (!options_.liveness.takes_turns || probes.empty()) return std::nullopt;
+  Config unchanged = probes.front().config;
+  for (const Measurement& probe : probes) {
+    for (const auto& [knob, value] : Difference(probe.config, unchanged)) unchanged.erase(knob);
+  }
+  const Subset is_wanted = [&](const Config& config) {
+    const auto has_effect = [&](const auto& change) { return HasEffect(change.first, config); };
+    return log_.NeedsNoStart(config) && log_.Find(config) == nullptr &&
+           (chance_of_gain < kUnlikely ||
+            std::ranges::any_of(Difference(unchanged, config), has_effect));
+  };
+  return BestUntried(is_wanted, elapsed_seconds);
 }
 
 // The config of the subset that is expected to be fastest, unless that one has been probed.

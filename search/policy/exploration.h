@@ -37,6 +37,7 @@ class Exploration {
   std::set<Value> NodeCounts() const;
   std::optional<Config> NextScalingReference(double elapsed_seconds) const;
   std::optional<Config> NextPromising(double elapsed_seconds);
+  std::optional<Config> LiveBeforeStart(double chance_of_gain, double elapsed_seconds) const;
   void PlanComparisons();
   std::optional<Config> BestUntried(const Subset& subset, double elapsed_seconds) const;
   std::optional<double> LogMemoryCeiling() const;

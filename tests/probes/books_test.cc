@@ -120,6 +120,37 @@ TEST(Books, ACacheCountsForTheEpochsThatHaveIt) {
               (0.1 + 3 * 0.02) / 4, 1e-9);
 }
 
+TEST(Books, ALaterEpochGetsMoreThanAFewStepsOnlyIfItDiffersOrIsQuoted) {
+  const auto later_steps = [](double seconds, Purpose purpose) {
+    Books books({.purpose = purpose}, /*patiently=*/true);
+    for (int i = 0; i < 20; ++i) books.Add(StepOf(0.2));
+    int steps = 0;
+    for (; !books.HasRehearsed(1); ++steps) {
+      Step step = StepOf(seconds);
+      step.epoch = 1;
+      step.rehearsed = steps == 0;
+      books.Add(step);
+    }
+    return steps - 1;
+  };
+  EXPECT_EQ(later_steps(0.2, Purpose::kExplore), 4);
+  EXPECT_EQ(later_steps(0.1, Purpose::kExplore), 12);
+  EXPECT_GE(later_steps(0.2, Purpose::kMeasure), 12);
+}
+
+TEST(Books, ABriefLookEndsEarlyButNotBeforeAWarmUpThatIsKnown) {
+  const auto watch = [](const Script& script, double look) {
+    Books books({.purpose = Purpose::kConfirm, .seconds_to_see = look, .is_brief = true},
+                /*patiently=*/true);
+    for (int64_t i = 0; !books.HasSeenEnough({}); ++i) books.Add(script(i));
+    return books.Summary({});
+  };
+  EXPECT_LT(watch([](int64_t) { return StepOf(0.2); }, 0).seen_seconds, 1);
+  const Script warming = [](int64_t i) { return StepOf(i < 7 ? 0.2 : 0.1); };
+  const double known = Watch(warming, {}, 5).settling_seconds.value_or(0);
+  EXPECT_NEAR(watch(warming, known).step_seconds, 0.1, 1e-9);
+}
+
 TEST(Books, TheForecastOfARandomRunIsTheSumOfItsSteps) {
   std::mt19937 random(1);
   const auto between = [&](int64_t least, int64_t most) {

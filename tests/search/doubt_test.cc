@@ -103,6 +103,34 @@ TEST_F(Doubt, RoundsThatTheUserHasFixedAreAllMade) {
   EXPECT_EQ(WithUnsteadyGain(6, options).rounds, 6);
 }
 
+TEST_F(Doubt, CloseRivalsAreTimedOnlyBesideALeaderThatIsNotClearlyAhead) {
+  request_ = RequestOf({{knob::kBatchSize, "8,16,32"}});
+  const auto finalists = [&](double gain) {
+    const Simulated result =
+        Simulate(BuildSpace(request_).space, Options(1000), [&](const Config& config) {
+          const double batch = Amount(config, knob::kBatchSize);
+          return Timed(config, 0.01 * batch / (batch == 8 ? 1 : gain));
+        });
+    return result.confirmation_runs.size() / result.rounds;
+  };
+  EXPECT_EQ(finalists(1.1), 3);
+  EXPECT_EQ(finalists(2), 2);
+}
+
+TEST_F(Doubt, TheBestThatKeepsTheBatchIsConfirmedOnlyWithinASetBudget) {
+  request_ = RequestOf({{knob::kBatchSize, "8,32"}, {knob::kFused, "off,on"}});
+  for (const bool is_set : {true, false}) {
+    SearchOptions options = Options(1000);
+    options.may_extend_budget = !is_set;
+    const Simulated result = Simulate(BuildSpace(request_).space, options, [](const Config& of) {
+      return Timed(of, Text(of, knob::kFused) == "on" ? 0.1 : 0.15);
+    });
+    ASSERT_TRUE(result.best_unchanged);
+    EXPECT_EQ(Text(result.best_unchanged->config, knob::kFused), "on");
+    EXPECT_EQ(result.best_unchanged_confirmed, is_set);
+  }
+}
+
 TEST_F(Doubt, AColdFirstRunIsProbedAgain) {
   SearchOptions options = Options(1000);
   options.watch_seconds = 1;

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <ranges>
+
 #include "search/domain/retiming.h"
 #include "tests/support/live_simulation.h"
 
@@ -47,6 +49,46 @@ TEST(Turns, ASmallGainInAnotherProcessNeedsNewProcessesInEachRound) {
   ASSERT_TRUE(HasProvenGain(tune));
   EXPECT_GE(tune.rounds, kLeastRounds);
   EXPECT_EQ(ConfirmingStarts(tune), 2 * tune.rounds);
+}
+
+TEST(Turns, AProvenGainInAnotherProcessEndsOnceItsIntervalIsNarrow) {
+  const SimulatedLive tune = SimulateLive(Quiet(knob::kAllocator, "retain", 1.3), 0);
+  ASSERT_TRUE(HasProvenGain(tune));
+  EXPECT_EQ(tune.rounds, 2);
+}
+
+TEST(Turns, TheLeaderStartsFirstAndOnlyAConfigThatHasHadAStartGetsABriefOne) {
+  std::vector<Config> configs;
+  std::vector<Measurement> probes;
+  for (const int64_t batch : {1, 2, 4}) {
+    Measurement& probe =
+        probes.emplace_back(Timed(configs.emplace_back(Config{{knob::kBatchSize, batch}}), 0.1));
+    probe.is_held = true;
+    probe.settling_seconds = 2;
+  }
+  probes[2].spared_seconds = 10;
+  Confirmation confirmation(configs, std::nullopt);
+  Turns turns(confirmation, probes, {true, {}});
+  for (const size_t finalist : {1, 2, 0}) {
+    const Trial start = turns.Next().value_or(Trial());
+    EXPECT_EQ(start.config, configs[finalist]);
+    EXPECT_EQ(start.is_brief, finalist == 0);
+    EXPECT_EQ(start.seconds_to_see, finalist == 0 ? 2 : 0);
+    turns.Tell(probes[finalist]);
+  }
+}
+
+TEST(Turns, EveryLiveKnobIsTriedBeforeTheSearchPaysForAStart) {
+  for (int seed = 0; seed < 10; ++seed) {
+    const SimulatedLive tune = SimulateLive({.start_seconds = 3}, seed);
+    const Config& today = tune.probes.front().config;
+    Config changed;
+    for (const Measurement& probe : tune.probes | std::views::drop(1)) {
+      if (!probe.spared_seconds) break;
+      changed = With(changed, Difference(probe.config, today));
+    }
+    EXPECT_EQ(changed.size(), 3) << seed;
+  }
 }
 
 TEST(Turns, AGainThatOnlyASwitchedProcessShowsIsNotClaimed) {

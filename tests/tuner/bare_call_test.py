@@ -1,7 +1,9 @@
 """A tune with no placeholder, on real scripts whose times come from sleeping."""
 
+import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import termios
@@ -203,6 +205,22 @@ for epoch"""
         tuned = self.accumulating("", "--allow batch --max-probes 3 --report report.html")
         self.assertGreater(tuned["best"]["config"]["batch_size"], 2)
         self.assertNotIn("and the same training", (self.folder / "report.html").read_text())
+
+    def test_compiling_is_no_switch_for_a_model_without_a_forward_of_its_own(self):
+        for model, is_switch in (("Net(3, 2, 3)", True), ("nn.Conv2d(3, 2, 3)", False)):
+            self.write(PLAIN, PRELUDE.replace("Net(3, 2, 3)", model))
+            bindings = self.on_script(f"{QUICK} --max-probes 1")["bindings"]
+            self.assertEqual("compile" in bindings, is_switch)
+
+    def test_ctrl_c_during_the_offers_keeps_the_confirmed_gain(self):
+        self.write(f"Pictures.seconds = 0{PLAIN}", PRELUDE)
+        pinned = "--workers 0 --precision fp32 --json"
+        process = self.start(f"{QUICK} {pinned} -- {sys.executable} train.py")
+        self.assertTrue(any("Ctrl-C now keeps that" in line for line in process.stderr))
+        process.send_signal(signal.SIGINT)
+        tuned = json.loads(self.finish(process))
+        self.assertEqual((tuned["best"]["config"]["layout"], tuned["offers"]), ("channels_last", []))
+        self.assertIn("channels_last", (self.folder / "tuned.yaml").read_text())
 
     def test_a_run_that_gets_longer_with_a_larger_batch_is_not_called_faster(self):
         fixed_steps = """

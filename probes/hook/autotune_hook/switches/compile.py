@@ -21,7 +21,11 @@ class Compile(Switch):
         # The copies that DataParallel makes of a compiled model would all call the first.
         is_copied = any(isinstance(layer, torch.nn.DataParallel) for layer in training.layers())
         is_off = Compile.read(training) == "off"
-        return first_calls.is_possible and bool(training.models) and is_off and not is_copied
+        # Module.compile skips PyTorch's own forward methods, so without others it can fuse nothing.
+        has_code = any(
+            not type(layer).__module__.startswith("torch.nn.") for layer in training.layers()
+        )
+        return first_calls.is_possible and has_code and is_off and not is_copied
 
     @classmethod
     def can_turn(cls, training: Training) -> bool:
