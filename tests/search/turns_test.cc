@@ -80,7 +80,7 @@ TEST(Turns, TheLeaderStartsFirstAndOnlyAConfigThatHasHadAStartGetsABriefOne) {
 
 TEST(Turns, EveryLiveKnobIsTriedBeforeTheSearchPaysForAStart) {
   for (int seed = 0; seed < 10; ++seed) {
-    const SimulatedLive tune = SimulateLive({.start_seconds = 3}, seed);
+    const SimulatedLive tune = SimulateLive({.todays_threads = 2, .start_seconds = 3}, seed);
     const Config& today = tune.probes.front().config;
     Config changed;
     for (const Measurement& probe : tune.probes | std::views::drop(1)) {

@@ -16,6 +16,7 @@ struct HeldScript {
   std::function<bool(const Trial&)> fails = [](const Trial&) { return false; };
   Status failure = Status::kFailed;
   Liveness liveness{true, {knob::kThreads, knob::kLayout, knob::kFused}};
+  int64_t todays_threads = 1;
   double start_seconds = 15;
   double evaluation_seconds = 0;  // For each step.
   double process_noise = 0.05;
@@ -91,7 +92,7 @@ inline SimulatedLive SimulateLive(const HeldScript& script, int seed, double bud
                                           {knob::kFused, "off,on"}});
   Search search(BuildSpace(request).space,
                 {.budget_seconds = budget_seconds,
-                 .baseline = MakeBaseline(request, {{knob::kThreads, 1}}, {}),
+                 .baseline = MakeBaseline(request, {{knob::kThreads, script.todays_threads}}, {}),
                  .liveness = script.liveness});
   HeldScriptRuns runs(script, seed);
   SimulatedLive tune;
