@@ -10,11 +10,12 @@ import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
-from common import autotune
+from common import autotune, write_table
 
 SCRIPT = [sys.executable, str(Path(__file__).with_name("known_gain.py"))]
 ONLY_LAYOUT = ["--threads", 1, "--allocator", "default", "--precision", "fp32"]
@@ -68,15 +69,34 @@ def no_gain(tunes: int) -> None:
     count_claims(1, 2 * tunes)
 
 
+def compare_winners(line: list[str], ours: dict[str, Any], theirs: dict[str, Any]) -> None:
+    """A knob that the other build lacks has the baseline's value there."""
+    today = ours["baseline"]["config"]
+    configs = [ours["best"]["config"], today | theirs["best"]["config"]]
+    if configs[0] == configs[1]:
+        print("  the winners are the same", flush=True)
+        return
+    if "--" in line:  # A command's config also shows knobs that nothing can set.
+        changed = [knob for knob in today if any(each[knob] != today[knob] for each in configs)]
+        configs = [{knob: each[knob] for knob in changed} for each in configs]
+    with tempfile.TemporaryDirectory() as folder:
+        points = write_table(Path(folder, "points.csv"), configs)
+        runs = autotune("measure", "--at", points, "--rounds", 3, *line, directory=os.getcwd())
+    own, others = (run["samples_per_second"] for run in runs["probes"])
+    print(f"  in three more rounds, its winner is {own / others:.2f}x the other's", flush=True)
+
+
 def beside(other: str, own_flags: str, lines: list[str]) -> None:
-    ours, shares = os.environ["AUTOTUNE"], []
+    program, shares = os.environ["AUTOTUNE"], []
     for line in lines:
         print(line, flush=True)
-        seconds = []
-        for program, flags in ((ours, own_flags), (other, "")):
-            os.environ["AUTOTUNE"] = program
-            seconds.append(tune(*shlex.split(f"{flags} {line}"))["seconds"])
-        shares.append(seconds[0] / seconds[1])
+        own_line = shlex.split(f"{own_flags} {line}")
+        ours = tune(*own_line)
+        os.environ["AUTOTUNE"] = other
+        theirs = tune(*shlex.split(line))
+        os.environ["AUTOTUNE"] = program
+        compare_winners(own_line, ours, theirs)
+        shares.append(ours["seconds"] / theirs["seconds"])
     print(f"this build took {statistics.geometric_mean(shares):.2f} of the other's time")
 
 
