@@ -79,6 +79,7 @@ def compare_winners(line: list[str], ours: dict[str, Any], theirs: dict[str, Any
     if "--" in line:  # A command's config also shows knobs that nothing can set.
         changed = [knob for knob in today if any(each[knob] != today[knob] for each in configs)]
         configs = [{knob: each[knob] for knob in changed} for each in configs]
+        line = line[line.index("--") :]  # `measure` would time every value that a flag lists.
     with tempfile.TemporaryDirectory() as folder:
         points = write_table(Path(folder, "points.csv"), configs)
         runs = autotune("measure", "--at", points, "--rounds", 3, *line, directory=os.getcwd())

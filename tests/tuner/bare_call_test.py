@@ -219,7 +219,9 @@ for epoch"""
         self.assertTrue(any("Ctrl-C now keeps that" in line for line in process.stderr))
         process.send_signal(signal.SIGINT)
         tuned = json.loads(self.finish(process))
-        self.assertEqual((tuned["best"]["config"]["layout"], tuned["offers"]), ("channels_last", []))
+        self.assertEqual(
+            (tuned["best"]["config"]["layout"], tuned["offers"]), ("channels_last", [])
+        )
         self.assertIn("channels_last", (self.folder / "tuned.yaml").read_text())
 
     def test_a_run_that_gets_longer_with_a_larger_batch_is_not_called_faster(self):
