@@ -10,12 +10,11 @@ import shlex
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
-from common import autotune, write_table
+from common import autotune, measure
 
 SCRIPT = [sys.executable, str(Path(__file__).with_name("known_gain.py"))]
 ONLY_LAYOUT = ["--threads", 1, "--allocator", "default", "--precision", "fp32"]
@@ -80,10 +79,8 @@ def compare_winners(line: list[str], ours: dict[str, Any], theirs: dict[str, Any
         changed = [knob for knob in today if any(each[knob] != today[knob] for each in configs)]
         configs = [{knob: each[knob] for knob in changed} for each in configs]
         line = line[line.index("--") :]  # `measure` would time every value that a flag lists.
-    with tempfile.TemporaryDirectory() as folder:
-        points = write_table(Path(folder, "points.csv"), configs)
-        runs = autotune("measure", "--at", points, "--rounds", 3, *line, directory=os.getcwd())
-    own, others = (run["samples_per_second"] for run in runs["probes"])
+    runs = measure(["--rounds", 3], configs, *line, directory=os.getcwd())
+    own, others = (run["samples_per_second"] for run in runs)
     print(f"  in three more rounds, its winner is {own / others:.2f}x the other's", flush=True)
 
 

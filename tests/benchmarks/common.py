@@ -61,11 +61,15 @@ def autotune(*arguments: object, store: Path | None = None, directory: str = "")
     return document
 
 
-def measure(flags: Sequence[object], configs: Sequence[Row], *more: object) -> list[Row]:
+def measure(
+    flags: Sequence[object], configs: Sequence[Row], *more: object, directory: str = ""
+) -> list[Row]:
     """Times exactly these configs, in this order."""
     with tempfile.TemporaryDirectory() as folder:
         points = write_table(Path(folder, "points.csv"), configs)
-        probes: list[Row] = autotune("measure", *flags, "--at", points, *more)["probes"]
+        probes: list[Row] = autotune("measure", *flags, "--at", points, *more, directory=directory)[
+            "probes"
+        ]
     return probes
 
 

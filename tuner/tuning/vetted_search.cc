@@ -25,12 +25,11 @@ VettedSearch::VettedSearch(Job& job, const Budget& budget, OptionsFor options_fo
       search_(NewSearch()) {}
 
 double VettedSearch::SecondsBeside() const {
-  return budget_.SecondsBeside(seconds_beside_, search_->stopped().has_value());
+  return budget_.SecondsBeside(runner_.seconds_aside(), search_->stopped().has_value());
 }
 
 void VettedSearch::BookRunsAside() {
-  seconds_beside_ = runner_.seconds_aside();
-  budget_.AddToSpare(seconds_beside_ - budget_.spare_seconds,
+  budget_.AddToSpare(runner_.seconds_aside() - budget_.spare_seconds,
                      "trying out the flags and switches took longer than planned", observer_);
 }
 
@@ -201,7 +200,7 @@ bool VettedSearch::TryLast() {
   const Config changes = job_.survey.tried_last;
   const std::optional<Config> leader = search_->Leader();
   const double usual = SecondsToConfirm(*job_.first_run);
-  const double seconds = budget_.SecondsToCompile(usual, seconds_beside_);
+  const double seconds = budget_.SecondsToCompile(usual, runner_.seconds_aside());
   if (changes.empty() || !leader || seconds == 0 || search_->stopped() == Stopped::kMaxProbes)
     return false;
   const Trial trial{.config = *leader, .purpose = Purpose::kExplore, .seconds_allowed = seconds};

@@ -71,7 +71,6 @@ class VettedSearch {
   Config outdated_;  // Probes with other values of these went by a route that has been dropped.
   bool keeps_split_ = false;  // Another split of the global batch gave another gradient.
   bool has_tried_last_ = false;
-  double seconds_beside_ = 0;
   std::vector<Finding> findings_;
   std::unique_ptr<Search> search_;
 };
