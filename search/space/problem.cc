@@ -59,7 +59,11 @@ ChoicesByKnob Pinned(const Config& config, ChoicesByKnob others = {}) {
 
 SpaceRequest RequestFor(const ChoicesByKnob& choices, const Survey& survey,
                         const BatchLimits& limits) {
-  return {choices, *survey.machine, limits, survey.traits};
+  return {.choices = choices,
+          .machine = *survey.machine,
+          .limits = limits,
+          .traits = survey.traits,
+          .today = survey.today ? survey.today->config : Config()};
 }
 
 // Configs that the user names are run even if they need more CPUs than there are.

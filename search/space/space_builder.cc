@@ -113,9 +113,17 @@ class Enumeration {
     Config effective = config;
     std::erase_if(effective, [&](const auto& entry) { return !HasEffect(entry.first, config); });
     if (effective.size() < config.size() && !seen_.insert(ToString(effective)).second) return;
-    const bool crowded =
-        !request_.oversubscribe && Oversubscribes(config, request_.machine, request_.traits);
+    const bool crowded = !request_.oversubscribe &&
+                         Oversubscribes(config, request_.machine, request_.traits) &&
+                         !SharesCpusAsToday(config);
     (crowded ? crowded_ : valid_).Add(config, in_between);
+  }
+
+  bool SharesCpusAsToday(const Config& config) const {
+    const Config& today = request_.today;
+    return !today.empty() && RanksPerNode(config) == RanksPerNode(today) &&
+           Count(config, knob::kThreads) == Count(today, knob::kThreads) &&
+           Count(config, knob::kWorkers, 0) == Count(today, knob::kWorkers, 0);
   }
 
   [[noreturn]] void Refuse() const {

@@ -30,6 +30,7 @@ struct SpaceRequest {
   WorkloadTraits traits;
   bool in_between = true;      // False keeps to the doublings of ranges.
   bool oversubscribe = false;  // True keeps the mixes that need more CPUs than there are.
+  Config today = {};           // Mixes that share the CPUs as it does are kept in any case.
 };
 
 struct BuiltSpace {

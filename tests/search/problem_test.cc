@@ -56,6 +56,21 @@ TEST(Problem, AWorkloadThatTakesAccumulationKeepsTodaysGlobalBatch) {
   }
 }
 
+TEST(Problem, RivalsMayShareTheCpusAsTodayAndInNoOtherWayThatCrowdsThem) {
+  Survey survey = SurveyOfModel();
+  survey.known.push_back(knob::kWorkers);
+  survey.bindings[knob::kWorkers] = {};
+  Config config{
+      {knob::kBatchSize, 8}, {knob::kAccumulation, 1}, {knob::kThreads, 2}, {knob::kWorkers, 1}};
+  survey.today = Today{.config = config, .is_seen = true};
+  const Space space = PoseProblem(survey, Listing({{knob::kWorkers, "0,1,2"}}, true)).space;
+  config[knob::kBatchSize] = 4;
+  config[knob::kAccumulation] = 2;
+  EXPECT_TRUE(space.Find(config));
+  config[knob::kWorkers] = 2;
+  EXPECT_FALSE(space.Find(config));
+}
+
 TEST(Problem, ACheckFillsTheKnobsThatTheFileLacks) {
   const Config tuned{{knob::kBatchSize, 8}};
   const Config checked = PoseProblem(SurveyOfModel(), {.tuned = tuned}).space.At(0);
