@@ -109,4 +109,12 @@ Measurement Pool(std::span<const Measurement> runs) {
   return pooled;
 }
 
+Measurement PoolTurns(std::span<const Measurement> runs) {
+  Measurement pooled = Pool(runs);
+  if (const auto first = runs.front().interval, last = runs.back().interval;
+      runs.size() == 2 && first && last)
+    pooled.interval = {std::min(first->low, last->low), std::max(first->high, last->high)};
+  return pooled;
+}
+
 }  // namespace autotune

@@ -134,5 +134,8 @@ void ForecastRun(Measurement& result);
 // One result from at least two good runs of a config in separate processes: mean times, an interval
 // from the spread between the runs, the highest memory and the total cost.
 Measurement Pool(std::span<const Measurement> runs);
+// The same for turns, or rounds of them. Two figures say next to nothing of a spread, so their
+// interval is the one that holds both of their own.
+Measurement PoolTurns(std::span<const Measurement> runs);
 
 }  // namespace autotune

@@ -124,13 +124,7 @@ double Confirmation::HalfWidth(const std::vector<double>& log_ratios) const {
 Measurement Confirmation::Result(size_t finalist) const {
   if (HasFailed(finalist)) return runs_[finalist].back();
   const std::span<const Measurement> runs = std::span(runs_[finalist]).first(rounds_done());
-  if (runs.size() == 1) return runs.front();
-  Measurement pooled = Pool(runs);
-  // The turns of two rounds say more of the spread than the two figures do.
-  if (const auto first = runs.front().interval, last = runs.back().interval;
-      runs.size() == 2 && first && last)
-    pooled.interval = {std::min(first->low, last->low), std::max(first->high, last->high)};
-  return pooled;
+  return runs.size() == 1 ? runs.front() : PoolTurns(runs);
 }
 
 Speedup Confirmation::Compare(size_t finalist, size_t reference) const {

@@ -239,7 +239,7 @@ std::vector<Measurement> Turns::RoundOfAllPasses() {
     std::vector<Measurement> turns;
     turns.reserve(passes_.size());
     for (const Pass& pass : passes_) turns.push_back(pass[place]);
-    std::optional<double>& cost = round.emplace_back(Pool(turns)).wall_seconds;
+    std::optional<double>& cost = round.emplace_back(PoolTurns(turns)).wall_seconds;
     cost = 0;
     for (const Pass& pass : all) *cost += pass[place].wall_seconds.value_or(0);
     doubt = std::max(doubt,

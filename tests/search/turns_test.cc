@@ -57,6 +57,16 @@ TEST(Turns, AProvenGainInAnotherProcessEndsOnceItsIntervalIsNarrow) {
   EXPECT_EQ(tune.rounds, 2);
 }
 
+TEST(Turns, TwoPassesOfARoundGiveAnIntervalAsWideAsTheirNoise) {
+  HeldScript script{.step_seconds = GainFrom(knob::kAllocator, "retain", 2), .start_seconds = 3};
+  script.process_noise = 0.005;
+  for (int seed = 0; seed < 20; ++seed) {
+    const SimulatedLive tune = SimulateLive(script, seed);
+    ASSERT_TRUE(HasProvenGain(tune));
+    EXPECT_LT(tune.best->interval->high / tune.best->samples_per_second, 1.25) << seed;
+  }
+}
+
 TEST(Turns, TheLeaderStartsFirstAndOnlyAConfigThatHasHadAStartGetsABriefOne) {
   std::vector<Config> configs;
   std::vector<Measurement> probes;

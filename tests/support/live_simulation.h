@@ -63,6 +63,8 @@ class HeldScriptRuns {
       AddOverhead(result, &Measurement::evaluation_seconds,
                   script_.evaluation_seconds * pace * Noise(script_.look_noise));
     }
+    const double doubt = 1 + 2 * script_.look_noise;
+    result.interval = {result.samples_per_second / doubt, result.samples_per_second * doubt};
     result.is_held = trial.process != Process::kOwn;
     result.wall_seconds = switches ? 1.2 : script_.start_seconds;
     if (switches) result.spared_seconds = script_.start_seconds - 1.2;
