@@ -5,6 +5,7 @@ Each round has a seed of its own, which shows how far the loss differs from run 
 """
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,13 +65,18 @@ def distance(one: Run, other: Run) -> float:
     return apart / statistics.mean(one.losses)
 
 
-def print_sameness(today: list[Run], tuned: Run) -> None:
+def distances(pairs: Iterable[tuple[Run, Run]]) -> str:
+    return ", ".join(f"{distance(*pair):.2%}" for pair in pairs)
+
+
+def print_sameness(today: list[Run], tuned: list[Run]) -> None:
+    same_seed, two_seeds = zip(today, tuned, strict=False), itertools.combinations(today, 2)
     print(
-        f"over {len(tuned.losses)} steps the loss differs by {distance(today[0], tuned):.2%}, "
-        f"and by {distance(today[0], today[1]):.2%} between two seeds"
+        f"over {len(tuned[0].losses)} steps the loss differs by {distances(same_seed)}, "
+        f"and by {distances(two_seeds)} between two seeds"
     )
-    others = len(tuned.tensors ^ today[0].tensors)
-    print(f"its checkpoints hold {len(tuned.tensors)} kinds of tensor, and {others} differ")
+    others = len(tuned[0].tensors ^ today[0].tensors)
+    print(f"its checkpoints hold {len(tuned[0].tensors)} kinds of tensor, and {others} differ")
 
 
 def main() -> None:
@@ -106,7 +113,7 @@ def main() -> None:
     }
     for name, own in seconds.items():
         print(f"{name}: {seconds['as it is'] / own:.2f}x ({own:.0f} s)")
-    print_sameness(runs["as it is"], runs["bare call"][0])
+    print_sameness(runs["as it is"], runs["bare call"])
 
 
 if __name__ == "__main__":
