@@ -62,8 +62,8 @@ struct NodesAsked {
 
 NodesAsked NodesAskedFor(const KnobOptions& knobs, const UserCommand* command) {
   NodesAsked asked;
-  if (knobs.listed.contains(knob::kNodes)) {
-    const auto [least, most] = std::ranges::minmax(knobs.listed.at(knob::kNodes).values);
+  if (const ChoicesByKnob named = knobs.Named(); named.contains(knob::kNodes)) {
+    const auto [least, most] = std::ranges::minmax(named.at(knob::kNodes).values);
     asked = {std::get<int64_t>(least), std::get<int64_t>(most)};
   }
   if (command != nullptr && asked.most == 0) asked.most = command->NodesToday().value_or(0);

@@ -51,7 +51,7 @@ struct Trial {
   double seconds_to_see = 0;
   // An earlier start has shown how this config warms up, and turns will time its steps.
   bool is_brief = false;
-  // Debugging modes or autocast, with commas between, that are switched off to learn their cost.
+  // What is switched off, with commas between: debugging modes, autocast, or a variable.
   std::string without;
   Auditing auditing = Auditing::kNot;
   Process process = Process::kOwn;

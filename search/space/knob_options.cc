@@ -31,6 +31,20 @@ void FitKnob(const std::string& knob, const std::string& origin, const Survey& s
 
 }  // namespace
 
+ChoicesByKnob KnobOptions::Named() const {
+  ChoicesByKnob named;
+  for (const ChoicesByKnob& row : rows) {
+    for (const auto& [knob, choices] : row) {
+      std::vector<Value>& values = named[knob].values;
+      for (const Value& value : choices.values) {
+        if (std::ranges::count(values, value) == 0) values.push_back(value);
+      }
+    }
+  }
+  for (const auto& [knob, choices] : listed) named[knob] = choices;
+  return named;
+}
+
 void RequireKnownKnob(const std::string& knob, const std::string& origin,
                       const std::vector<std::string>& known) {
   if (std::ranges::count(known, knob) > 0) return;
@@ -45,7 +59,10 @@ KnobOptions FitToSurvey(KnobOptions options, const Survey& survey) {
   };
   // A workload with a config of its own records knobs that it cannot be given.
   if (options.tuned && survey.today) return options;
-  for (const std::string& knob : survey.set_aside) options.listed.erase(knob);
+  for (const std::string& knob : survey.set_aside) {
+    options.listed.erase(knob);
+    for (ChoicesByKnob& row : options.rows) row.erase(knob);
+  }
   for (auto& [knob, choices] : options.listed) fit(knob, choices.values);
   for (auto& [knob, value] : options.baseline) fit(knob, {&value, 1});
   for (ChoicesByKnob& row : options.rows) {

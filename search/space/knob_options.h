@@ -23,6 +23,9 @@ struct KnobOptions {
   ByKnob<std::string> origins;      // Where each of those knobs was named, for messages.
   BatchLimits limits;
   std::set<Changes> allowed;  // From --allow.
+
+  // The listed knobs, and those of the rows with the values of all rows.
+  ChoicesByKnob Named() const;
 };
 
 // Throws InputError, which starts with `origin`, unless the knob is among `known`.

@@ -271,6 +271,43 @@ assert sys.stdin.read() == ""
         refused = f"measure --batch-size 2 --switches off -- {sys.executable} train.py"
         self.assert_refused(refused, "nothing passes batch_size to the command")
 
+    def test_nor_does_a_column_of_a_file_of_points(self):
+        self.write(PLAIN, PRELUDE)
+        (self.folder / "points.csv").write_text("batch_size,fused,way\n2,on,50\n8,off,60\n")
+        probes = self.on_script("measure --at points.csv --watch 1s", "--epochs {way}")["probes"]
+        seen = [[p["observed"][key] for key in ("batch_size", "fused", "run_steps")] for p in probes]
+        self.assertEqual(seen, [[2, "on", 50 * 32], [8, "off", 60 * 8]])
+
+    def under_autocast(self, first_line=""):
+        """In bf16, rounding alone moves this network's gradient by more than an audit allows."""
+        self.write(
+            f"""
+            Pictures.seconds = 0
+            block = lambda: (nn.BatchNorm2d(16), nn.ReLU(), nn.Conv2d(16, 16, 1))
+            deep = [layer for _ in range(BLOCKS) for layer in block()]
+            model = nn.Sequential(Net(3, 16, 3), *deep)
+            optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+            for epoch in range(args.epochs):
+                for images in DataLoader(Pictures(), args.batch):
+                    with torch.autocast("cpu", torch.bfloat16):
+                        output = model(images)
+                    {first_line}
+                    (output - 1).float().square().mean().backward()
+                    optimizer.step()
+                    optimizer.zero_grad()
+            """.replace("BLOCKS", "1" if first_line else "20"),
+            PRELUDE,
+        )
+        pinned = "--workers 0 --fused off --compile off --batch-size 4 --precision bf16 --max-probes 2"
+        tuned = self.on_script(f"{QUICK} {pinned}")
+        self.assertEqual((self.dropped(tuned), tuned["audited"]), ("", ["layout"]))
+
+    def test_a_deep_network_under_autocast_is_audited_in_fp32(self):
+        self.under_autocast()
+
+    def test_a_script_that_fails_in_fp32_is_audited_in_its_own_precision(self):
+        self.under_autocast("assert output.dtype is torch.bfloat16")
+
 
 if __name__ == "__main__":
     unittest.main()

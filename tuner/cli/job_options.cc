@@ -123,7 +123,8 @@ JobOptions ReadJobOptions(const Options& options, const std::optional<Setting>& 
                                                 : OptionsOfGroup(kModelGroup),
                    "it has no meaning for a command of your own");
     options.Refuse({"replay"}, "a table cannot stand in for a command");
-    return {ReadCommonOptions(options), ReadCommandOptions(options)};
+    const CommonOptions common = ReadCommonOptions(options);
+    return {common, ReadCommandOptions(options, common.knobs)};
   }
   RefuseCommandOptions(options);
   if (const auto table = options.Text("replay")) {

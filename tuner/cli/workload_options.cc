@@ -77,7 +77,7 @@ ChoicesByKnob MappedChoices(const Options& options) {
   return choices;
 }
 
-UserCommand ReadUserCommand(const Options& options) {
+UserCommand ReadUserCommand(const Options& options, const KnobOptions& knobs) {
   UserCommand command;
   command.arguments = options.words;
   command.directory = std::filesystem::current_path();
@@ -85,6 +85,7 @@ UserCommand ReadUserCommand(const Options& options) {
     command.environment[name] = value;
   }
   std::vector<std::string> declared = options.KnobNames();
+  for (const auto& [knob, choices] : knobs.Named()) declared.push_back(knob);
   for (const Meaning& meaning : options.List("map", ParseMeaning)) {
     command.meanings[meaning.knob][ToString(meaning.value)] = meaning.words;
     declared.push_back(meaning.knob);
@@ -156,9 +157,9 @@ ModelOptions ReadModelOptions(const Options& options, std::optional<Setting> nam
   return model;
 }
 
-CommandOptions ReadCommandOptions(const Options& options) {
+CommandOptions ReadCommandOptions(const Options& options, const KnobOptions& knobs) {
   CommandOptions command{
-      .command = ReadUserCommand(options),
+      .command = ReadUserCommand(options, knobs),
       .mapped = MappedChoices(options),
       .probing = ReadProbeSettings(options, {}),
       .sandbox = ReadSandboxOptions(options),

@@ -5,6 +5,7 @@
 #include "probes/workloads/command/command_options.h"
 #include "probes/workloads/common/workload_record.h"
 #include "probes/workloads/model/model_options.h"
+#include "search/space/knob_options.h"
 #include "tuner/cli/options.h"
 #include "tuner/formats/tuned_file.h"
 
@@ -16,7 +17,7 @@ namespace autotune {
 ModelOptions ReadModelOptions(const Options& options, std::optional<Setting> name);
 
 // What follows --, with the options of a command.
-CommandOptions ReadCommandOptions(const Options& options);
+CommandOptions ReadCommandOptions(const Options& options, const KnobOptions& knobs);
 
 // The same for a command that a tuned file records. What follows -- is then added to it.
 CommandOptions ReadCommandOptions(const Options& options, const TunedFile& file);

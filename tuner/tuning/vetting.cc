@@ -194,15 +194,39 @@ Objection Vetting::SparingAskedWorkers(Objection objection, const Config& audite
   return objection;
 }
 
+// Convolutional networks and BatchNorm amplify the rounding of bf16, fp16 and TF32, which is
+// cuDNN's default, until no two runs agree. Other networks are spared the time and the memory.
+bool Vetting::AuditsInFp32() const {
+  if (has_failed_in_fp32_ || !job_.first_run) return false;
+  const Observed& seen = job_.first_run->observed;
+  const bool rounds = seen.device == "cuda" || seen.ValueOf(knob::kPrecision) != Value("fp32");
+  return rounds && (seen.batch_norm_layers > 0 || seen.ValueOf(knob::kLayout));
+}
+
 std::optional<Measurement> Vetting::RunAudited(const Config& changes, Auditing auditing) {
-  return runner_.RunAside(
-      {.config = With(Today(), changes), .purpose = Purpose::kConfirm, .auditing = auditing},
-      changes.empty() ? "today's config, to compare what is learned"
-                      : ToString(changes) + ", to compare what is learned");
+  return runner_.RunAside({.config = With(Today(), changes),
+                           .purpose = Purpose::kConfirm,
+                           .without = AuditsInFp32() ? "autocast,NVIDIA_TF32_OVERRIDE" : "",
+                           .auditing = auditing},
+                          changes.empty() ? "today's config, to compare what is learned"
+                                          : ToString(changes) + ", to compare what is learned");
+}
+
+void Vetting::RunToday() {
+  nudged_.reset();
+  today_ = RunAudited({}, Auditing::kExact);
+  if (!today_ || today_->ok() || !AuditsInFp32()) return;
+  has_failed_in_fp32_ = true;
+  today_ = RunAudited({}, Auditing::kExact);
 }
 
 std::string Vetting::DifferenceInTraining(const Config& changes) {
-  const std::optional<Measurement> rival = RunAudited(changes, Auditing::kExact);
+  std::optional<Measurement> rival = RunAudited(changes, Auditing::kExact);
+  if (rival && rival->status == Status::kOutOfMemory && AuditsInFp32()) {
+    has_failed_in_fp32_ = true;
+    RunToday();
+    rival = RunAudited(changes, Auditing::kExact);
+  }
   if (!rival || !today_) return "";
   if (!rival->ok()) return CauseOf(*rival);
   if (const auto objection = ReadBack(job_, *rival)) return objection->reason;
@@ -231,7 +255,7 @@ std::optional<Objection> Vetting::Audit(std::vector<Config> configs) {
       return audited_.contains(KindOfChange(change.first, change.second));
     };
     if (std::ranges::all_of(changes, is_audited)) continue;
-    if (!today_) today_ = RunAudited({}, Auditing::kExact);
+    if (!today_) RunToday();
     if (!today_) return std::nullopt;
     if (!today_->ok()) {
       return SparingAskedWorkers(

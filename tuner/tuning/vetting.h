@@ -60,7 +60,9 @@ class Vetting {
   bool IsTrusted(const std::string& knob, const Value& value) const;
   Config ChangesToAudit(const Config& config) const;
   Objection SparingAskedWorkers(Objection objection, const Config& audited) const;
+  bool AuditsInFp32() const;
   std::optional<Measurement> RunAudited(const Config& changes, Auditing auditing);
+  void RunToday();
   std::string DifferenceInTraining(const Config& changes);
 
   const Job& job_;
@@ -70,6 +72,7 @@ class Vetting {
   std::set<std::pair<std::string, Value>> audited_;
   std::optional<Measurement> today_;
   std::optional<Measurement> nudged_;
+  bool has_failed_in_fp32_ = false;
 };
 
 }  // namespace autotune

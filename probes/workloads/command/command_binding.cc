@@ -52,7 +52,7 @@ nlohmann::json RequestToHook(const CommandJob& job, const Trial& trial, Rehearsi
 void AddHook(const Config& config, const nlohmann::json& request, const fs::path& folder,
              EnvironmentChanges& environment) {
   environment["AUTOTUNE_PROBE"] = request.dump();
-  // The debugging modes that are written in capitals are variables.
+  // What is written in capitals is a variable.
   for (const std::string mode : request["without"]) {
     if (Lower(mode) != mode) environment[mode] = mode == "TORCH_DISTRIBUTED_DEBUG" ? "OFF" : "0";
   }

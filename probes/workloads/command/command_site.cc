@@ -61,7 +61,7 @@ Site SettleSite(UserCommand& command, const CommonOptions& common,
   const bool is_tuned = common.knobs.tuned.has_value();
   const GpuUse use{.problem = seen.device == "cpu" ? "the command trains on the CPU" : ""};
   if (!is_tuned &&
-      (command.Mentions(knob::kReplicas) || common.knobs.listed.contains(knob::kReplicas))) {
+      (command.Mentions(knob::kReplicas) || common.knobs.Named().contains(knob::kReplicas))) {
     Site site = SiteWithGpusGiven(command, common, cluster, use, history);
     command.replicas_choose_gpus = !site.shown.empty();
     return site;

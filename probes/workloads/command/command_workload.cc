@@ -105,7 +105,7 @@ CommandWorkload::CommandWorkload(CommandOptions options, CommonOptions common,
   job_.only_in_probes = probing.arguments;
   job_.rehearses = options_.rehearses;
   job_.may_take_turns = options_.runs_live_trials && !cluster && probing.metric.empty();
-  for (const auto& [knob, choices] : common_.knobs.listed) job_.listed.insert(knob);
+  for (const auto& [knob, choices] : common_.knobs.Named()) job_.listed.insert(knob);
   job_.probe_arguments = SplitWords(probing.arguments);
   std::ranges::copy(options_.more_arguments, std::back_inserter(job_.probe_arguments));
   if (!probing.metric.empty()) {
@@ -155,7 +155,7 @@ void CommandWorkload::Settle() {
 std::vector<std::string> CommandWorkload::KnobsToFind() const {
   std::vector<std::string> knobs = FindableKnobs();
   std::erase_if(knobs, [&](const std::string& knob) {
-    return !common_.knobs.listed.contains(knob) || job_.command.Takes(knob);
+    return !job_.listed.contains(knob) || job_.command.Takes(knob);
   });
   return knobs;
 }
@@ -163,7 +163,7 @@ std::vector<std::string> CommandWorkload::KnobsToFind() const {
 bool CommandWorkload::HasOwnThreads() const {
   return history_.seen.own_threads && !job_.command.Mentions(knob::kThreads) &&
          !job_.command.routes.contains(knob::kThreads) &&
-         !common_.knobs.listed.contains(knob::kThreads);
+         !job_.listed.contains(knob::kThreads);
 }
 
 Binding CommandWorkload::BindingOf(const std::string& knob) const {
@@ -211,7 +211,7 @@ Survey CommandWorkload::TakeSurvey() const {
   }
 
   // Workers that were asked for are tried as far as they leave the CPUs idle.
-  if (common_.knobs.listed.contains(knob::kWorkers))
+  if (job_.listed.contains(knob::kWorkers))
     survey.traits.worker_cpus = history_.seen.input_cpu_share.value_or(0);
   if (command.Mentions(knob::kNodes) && !command.Takes(knob::kReplicas) &&
       history_.seen.knobs.contains(knob::kReplicas)) {
@@ -298,7 +298,7 @@ void CommandWorkload::Learn(const Measurement& first_run) {
     history_.shown = site_.shown;
     least_work_ = LeastWorkShownBy(first_run);
     lessons_->today = first_run;
-    if (job_.surveys_script) found_ = FoundKnobs(options_.command, first_run, common_.knobs.listed);
+    if (job_.surveys_script) found_ = FoundKnobs(options_.command, first_run, common_.knobs.Named());
     // To wait as long in every probe would leave no time for the search.
     if (first_run.observed.rehearsal == "unfinished") lessons_->rehearsing = Rehearsing::kNot;
   }

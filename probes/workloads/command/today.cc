@@ -51,7 +51,7 @@ Today FindToday(const UserCommand& command, const KnobOptions& knobs, const Choi
               .is_seen = !seen.steps_by.empty(),
               .global_batch = seen.global_batch};
   Config& config = today.config;
-  ChoicesByKnob named = knobs.listed;
+  ChoicesByKnob named = knobs.Named();
   named.insert(mapped.begin(), mapped.end());
   const auto assume = [&](const std::string& knob) {
     if (!command.Takes(knob) || config.contains(knob)) return;

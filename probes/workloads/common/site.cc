@@ -221,9 +221,10 @@ std::vector<GpuReport> GpusReportedIn(const Measurement& run, const Site& site) 
 
 int64_t GpusNamedIn(const KnobOptions& knobs) {
   Config most = knobs.tuned.value_or(knobs.baseline);
+  const ChoicesByKnob named = knobs.Named();
   for (const KnobName knob : {knob::kReplicas, knob::kTensorParallel, knob::kPipelineParallel}) {
-    if (!knobs.listed.contains(knob)) continue;
-    for (const Value& value : knobs.listed.at(knob).values) {
+    if (!named.contains(knob)) continue;
+    for (const Value& value : named.at(knob).values) {
       if (ToNumber(value) > Count(most, knob)) most[knob] = value;
     }
   }
