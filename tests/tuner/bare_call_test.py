@@ -275,7 +275,9 @@ assert sys.stdin.read() == ""
         self.write(PLAIN, PRELUDE)
         (self.folder / "points.csv").write_text("batch_size,fused,way\n2,on,50\n8,off,60\n")
         probes = self.on_script("measure --at points.csv --watch 1s", "--epochs {way}")["probes"]
-        seen = [[p["observed"][key] for key in ("batch_size", "fused", "run_steps")] for p in probes]
+        seen = [
+            [p["observed"][key] for key in ("batch_size", "fused", "run_steps")] for p in probes
+        ]
         self.assertEqual(seen, [[2, "on", 50 * 32], [8, "off", 60 * 8]])
 
     def under_autocast(self, first_line=""):
@@ -298,7 +300,9 @@ assert sys.stdin.read() == ""
             """.replace("BLOCKS", "1" if first_line else "20"),
             PRELUDE,
         )
-        pinned = "--workers 0 --fused off --compile off --batch-size 4 --precision bf16 --max-probes 2"
+        pinned = (
+            "--workers 0 --fused off --compile off --batch-size 4 --precision bf16 --max-probes 2"
+        )
         tuned = self.on_script(f"{QUICK} {pinned}")
         self.assertEqual((self.dropped(tuned), tuned["audited"]), ("", ["layout"]))
 

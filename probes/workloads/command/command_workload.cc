@@ -162,8 +162,7 @@ std::vector<std::string> CommandWorkload::KnobsToFind() const {
 
 bool CommandWorkload::HasOwnThreads() const {
   return history_.seen.own_threads && !job_.command.Mentions(knob::kThreads) &&
-         !job_.command.routes.contains(knob::kThreads) &&
-         !job_.listed.contains(knob::kThreads);
+         !job_.command.routes.contains(knob::kThreads) && !job_.listed.contains(knob::kThreads);
 }
 
 Binding CommandWorkload::BindingOf(const std::string& knob) const {
@@ -298,7 +297,8 @@ void CommandWorkload::Learn(const Measurement& first_run) {
     history_.shown = site_.shown;
     least_work_ = LeastWorkShownBy(first_run);
     lessons_->today = first_run;
-    if (job_.surveys_script) found_ = FoundKnobs(options_.command, first_run, common_.knobs.Named());
+    if (job_.surveys_script)
+      found_ = FoundKnobs(options_.command, first_run, common_.knobs.Named());
     // To wait as long in every probe would leave no time for the search.
     if (first_run.observed.rehearsal == "unfinished") lessons_->rehearsing = Rehearsing::kNot;
   }
