@@ -96,6 +96,19 @@ class Audits(HookTest):
         draws = self.audit("frozen", workers=1)["draws"]
         self.assertLess(len(set(draws)), len(draws))
 
+    def test_a_seed_from_the_clock_does_not_reach_a_gpu(self):
+        script = """
+            import time, torch, types
+            torch.cuda.default_generators = (types.SimpleNamespace(manual_seed=print),)
+            torch.cuda.random.device_count = lambda: 1
+            torch.cuda.random.current_device = lambda: 0
+            torch.cuda.random._lazy_call = lambda call, **options: call()
+            torch.cuda.manual_seed(time.time_ns())
+            torch.cuda.manual_seed_all(time.time_ns())
+        """
+        run = self.run_cleanly(script, AUTOTUNE_PROBE=json.dumps({"audit": "exact"}))
+        self.assertEqual(run.stdout.split(), ["0", "0"])
+
     def test_the_nudge_covers_the_rounding_of_another_layout_in_a_deep_model(self):
         today = self.audit(script=DEEP)
         own = distance(today, self.audit(script=DEEP, kind="nudged"))

@@ -124,7 +124,7 @@ class LiveTrials(HookTest):
     def test_only_what_a_running_step_would_follow_is_offered(self):
         knobs = set(self.run_trials([]).facts()["live_knobs"].split(","))
         self.assertLessEqual({"workers", "threads", "layout", "fused", "precision"}, knobs)
-        self.assertNotIn("compile", knobs)
+        self.assertEqual(knobs & {"compile", "cudnn_benchmark"}, set())
         compiled = SCRIPT.replace(
             "steps = []", "model = torch.compile(model, backend='eager')\nsteps = []"
         )

@@ -149,8 +149,10 @@ def _draw_as_uncompiled() -> None:
 def attach() -> None:
     random.seed(0)
     torch.manual_seed(0)
-    for owner, name in ((random, "seed"), (torch, "manual_seed"), (torch.cuda, "manual_seed")):
-        _fix_seed_of(owner, name)
+    _fix_seed_of(random, "seed")
+    _fix_seed_of(torch, "manual_seed")
+    for name in ("manual_seed", "manual_seed_all"):
+        _fix_seed_of(torch.cuda, name)
     after_import("numpy.random", _fix_numpy)
     _fix_new_generators()
     _set_evaluation_aside()

@@ -22,6 +22,10 @@ class CudnnBenchmark(Switch):
         )
         return first_calls.is_possible and not is_exact
 
+    @classmethod
+    def can_turn(cls, training: Training) -> bool:
+        return False  # PyTorch keeps the algorithm for each shape, however that was chosen.
+
     @staticmethod
     def read(training: Training) -> Any:
         convolves = any(isinstance(m, torch.nn.modules.conv._ConvNd) for m in training.layers())
