@@ -73,7 +73,9 @@ def suggest(trial: optuna.Trial, values: dict[str, list[str]], left: list[Row]) 
     return min(left, key=distance)
 
 
-def with_optuna(sampler: type[optuna.samplers.BaseSampler]) -> Method:
+def with_optuna(
+    sampler: type[optuna.samplers.BaseSampler], score: Callable[[Row], float] = throughput
+) -> Method:
     def run(rows: list[Row], seed: int) -> Iterator[Row]:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         warnings.simplefilter("ignore")
@@ -86,7 +88,7 @@ def with_optuna(sampler: type[optuna.samplers.BaseSampler]) -> Method:
             trial = study.ask()
             row = suggest(trial, values, left)
             left.remove(row)
-            study.tell(trial, throughput(row))
+            study.tell(trial, score(row))
             yield row
 
     return run
