@@ -1,4 +1,4 @@
-"""Training loops on a GPU for hook_test.py: `loops.py NAME [FOLDER]`."""
+"""Training loops on a GPU for the tests beside this file: `loops.py NAME [FOLDER]`."""
 
 import itertools
 import json
@@ -141,6 +141,35 @@ def with_long_epochs(evaluation_bytes=0):
 
 def with_a_large_evaluation():
     with_long_epochs(evaluation_bytes=1 << 40)
+
+
+def with_convolutions():
+    """A deep network with BatchNorm in bf16, on which a GPU gains much from channels_last."""
+    nn, channels = torch.nn, 64
+    layers = [nn.Conv2d(3, channels, 3, padding=1)]
+    for _ in range(12):
+        layers += [nn.BatchNorm2d(channels), nn.ReLU(), nn.Conv2d(channels, channels, 3, padding=1)]
+    head = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, 10)]
+    model = nn.Sequential(*layers, *head).to(DEVICE)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    data = torch.utils.data.TensorDataset(torch.randn(4096, 3, 16, 16), torch.arange(4096) % 10)
+    loader = torch.utils.data.DataLoader(data, 64, shuffle=True)
+    for _ in range(1000):
+        for images, labels in loader:
+            enlarged = nn.functional.interpolate(images.to(DEVICE), scale_factor=8)
+            with torch.autocast(DEVICE, torch.bfloat16):
+                loss = nn.functional.cross_entropy(model(enlarged), labels.to(DEVICE))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        counts = [state["step"] for state in optimizer.state_dict()["state"].values()]
+        leave(
+            pinned=images.is_pinned(),
+            benchmark=torch.backends.cudnn.benchmark,
+            expandable=any(segment["is_expandable"] for segment in torch.cuda.memory_snapshot()),
+            fused=bool(optimizer.param_groups[0]["fused"]),
+            saved_counts_on=sorted({count.device.type for count in counts}),
+        )
 
 
 if __name__ == "__main__":
