@@ -29,7 +29,9 @@ add_library(autotune_probes STATIC
   workloads/model/model_choice.cc workloads/model/model_file.cc workloads/model/model_options.cc
   workloads/model/model_workload.cc workloads/model/worker_binding.cc
   workloads/table/csv.cc workloads/table/replay.cc workloads/table/table.cc
-  workloads/table/table_workload.cc)
+  workloads/table/table_workload.cc
+  workloads/tracing/job_subject.cc workloads/tracing/job_traces.cc
+  workloads/tracing/transformers_subject.cc)
 set_target_properties(autotune_probes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 target_link_libraries(autotune_probes
   PUBLIC autotune_search autotune_steps

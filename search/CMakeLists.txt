@@ -4,6 +4,8 @@ add_library(autotune_search STATIC
   domain/choices.cc domain/config.cc domain/knob_table.cc domain/knobs.cc domain/measurement.cc
   domain/objective.cc domain/observed.cc domain/parallelism.cc domain/searched_values.cc
   domain/retiming.cc domain/statistics.cc domain/value.cc
+  estimate/batch_scaling.cc estimate/operator_work.cc estimate/config_estimate.cc
+  estimate/step_memory.cc estimate/step_time.cc estimate/traces.cc
   policy/confirmation.cc policy/cost_model.cc policy/exploration.cc policy/looks.cc
   policy/planner.cc policy/probe_log.cc policy/recommendation.cc policy/search.cc
   policy/turns.cc

@@ -63,6 +63,8 @@ autotune_test(search_tests
   LIBRARIES autotune_search autotune_public_search)
 add_executable(search_benchmark benchmarks/search_benchmark.cc)
 target_link_libraries(search_benchmark PRIVATE autotune_search)
+add_executable(plan_fit benchmarks/plan_fit.cc)
+target_link_libraries(plan_fit PRIVATE autotune_tuner Ceres::ceres)
 
 add_executable(scripted_worker support/scripted_worker.cc
   "${PROJECT_SOURCE_DIR}/probes/worker/host_memory.cc" "${PROJECT_SOURCE_DIR}/probes/worker/reporter.cc"

@@ -29,12 +29,13 @@ int Dispatch(const std::vector<std::string>& arguments) {
   const auto options = ParseCommandLine(arguments);
   if (!options) return kExitDone;
   const std::string& command = options->subcommand;
-  if (command == "tune" || command == "measure" || command == "check") CatchInterrupts();
+  if (command == "tune" || command == "measure" || command == "check" || command == "plan")
+    CatchInterrupts();
   const std::map<std::string, int (*)(const Options&)> commands{
-      {"tune", RunTune},         {"measure", RunMeasure},      {"check", RunCheck},
-      {"run", RunRun},           {"export", RunExport},        {"report", RunReport},
-      {"predict", RunPredict},   {"results", RunResults},      {"models", RunModels},
-      {"hardware", RunHardware}, {"completion", RunCompletion}};
+      {"tune", RunTune},         {"measure", RunMeasure},       {"check", RunCheck},
+      {"run", RunRun},           {"export", RunExport},         {"report", RunReport},
+      {"predict", RunPredict},   {"results", RunResults},       {"models", RunModels},
+      {"hardware", RunHardware}, {"completion", RunCompletion}, {"plan", RunPlan}};
   const int status = commands.at(command)(*options);
   if (std::ferror(stdout) != 0) throw InputError("cannot write the whole result to stdout");
   return status;

@@ -136,6 +136,10 @@ class TrialWatch {
 
   bool IsOver() {
     if (trial_.auditing != Auditing::kNot) return IsAuditOver();
+    if (trial_.tracing != Tracing::kNot) {
+      has_seen_enough_ = feed_.observed().trace.is_whole && books_.HasSample();
+      return has_seen_enough_;
+    }
     constexpr size_t kStepsPerJudging = 50;  // To judge many short steps takes CPU time from them.
     if (!has_seen_enough_ &&
         (steps_ > judged_steps_ + judged_steps_ / kStepsPerJudging || status_.all_ended)) {
@@ -303,6 +307,7 @@ class TrialWatch {
     result.observed.gpu_reports = feed_.observed().gpu_reports;
     result.observed.script = feed_.observed().script;
     result.observed.audit = feed_.observed().audit;
+    result.observed.trace = feed_.observed().trace;
     if (result.ok() && (bound_.is_users || bound_.cluster || trial_.purpose == Purpose::kSoak))
       feed_.ObserveSlowestRank(result.observed);
     if (bound_.is_users && result.ok()) books_.ObserveBatches(feed_.replicas(), result.observed);

@@ -165,6 +165,8 @@ void Fields(Visitor& v, Device& device) {
 // The first has the fields of a ScriptSurvey, and the second those of a part of an Audit.
 inline constexpr const char* kScriptEvent = "script";
 inline constexpr const char* kAuditEvent = "audit";
+// It has a part of a StepTrace. A message of this name asks the tracer of Transformers for one.
+inline constexpr const char* kTraceEvent = "trace";
 
 struct Compiling {
   static constexpr const char* kName = "compiling";

@@ -125,6 +125,8 @@ void StepFeed::Handle(const nlohmann::json& event, std::vector<protocol::Step>& 
     observed_.script = ReadFields<ScriptSurvey>(event);
   } else if (name == protocol::kAuditEvent) {
     Append(ReadFields<Audit>(event), observed_.audit);
+  } else if (name == protocol::kTraceEvent) {
+    Append(ReadFields<StepTrace>(event), observed_.trace);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/fields.h"
+#include "search/domain/step_trace.h"
 
 namespace autotune {
 
@@ -112,6 +113,7 @@ struct WorkerDescription {
   double gpu_total_bytes = 0;  // This and the next are that GPU's, and 0 if PyTorch does not tell.
   double gpu_free_bytes = 0;
   std::vector<std::string> knobs;  // Those that its request takes. Version 1 does not say.
+  bool can_trace = false;
   std::vector<ModelInfo> models;
 };
 
@@ -125,7 +127,19 @@ void Fields(Visitor& v, WorkerDescription& worker) {
   v.IfSet("gpu_total_bytes", worker.gpu_total_bytes);
   v.IfSet("gpu_free_bytes", worker.gpu_free_bytes);
   v.Always("knobs", worker.knobs);
+  v.IfSet("can_trace", worker.can_trace);
   v.Required("models", worker.models);
+}
+
+// The answer to --trace.
+struct TraceAnswer : StepTrace {
+  int version = 0;
+};
+
+template <typename Visitor>
+void Fields(Visitor& v, TraceAnswer& answer) {
+  v.Required("version", answer.version);
+  Fields(v, static_cast<StepTrace&>(answer));
 }
 
 // The answer to --inspect: what a data folder or a model file holds.

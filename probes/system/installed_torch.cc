@@ -97,6 +97,11 @@ fs::path Torch::Root() const {
   return fs::weakly_canonical(folder / "lib/libtorch_cpu.so").parent_path().parent_path();
 }
 
+std::string UsersPython() {
+  if (std::string chosen = Environment("AUTOTUNE_PYTHON"); !chosen.empty()) return chosen;
+  return PythonBeside().empty() ? "python3" : PythonBeside();
+}
+
 Torch UsersTorch() {
   const std::optional<Torch> torch = FindTorch();
   if (torch && ReleaseOf(torch->version) >= kOldestTorch) return *torch;

@@ -21,6 +21,9 @@ struct Torch {
 // with the remedy, unless it is one that the worker can be built for.
 Torch UsersTorch();
 
+// AUTOTUNE_PYTHON, else the Python beside autotune, else python3.
+std::string UsersPython();
+
 // What the worker that came with autotune needs in its environment to find its libtorch. Nothing
 // is returned if the user's PyTorch calls for another worker.
 std::optional<EnvironmentChanges> EnvironmentOfBundledWorker();

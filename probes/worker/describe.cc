@@ -37,7 +37,8 @@ WorkerDescription Describe() {
                                 .torch = TORCH_VERSION,
                                 .cuda_build = at::detail::getCUDAHooks().hasCUDART(),
                                 .cuda_devices = torch::cuda::device_count(),
-                                .knobs = KnobNames()};
+                                .knobs = KnobNames(),
+                                .can_trace = true};
   if (description.cuda_devices > 0) TryFirstGpu(description);
   for (const models::CatalogEntry& entry : models::Catalog()) {
     description.models.push_back({.name = entry.name,

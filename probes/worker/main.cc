@@ -4,6 +4,7 @@
 
 #include "probes/worker/describe.h"
 #include "probes/worker/inspect.h"
+#include "probes/worker/trace/trace_step.h"
 #include "probes/worker/training_loop.h"
 
 namespace {
@@ -17,9 +18,10 @@ void Print(const auto& answer) {
 int main(int argc, char** argv) {
   namespace worker = autotune::worker;
   const bool inspects = argc == 3 && std::string(argv[1]) == "--inspect";
-  if (argc != 2 && !inspects) {
+  const bool traces = argc == 3 && std::string(argv[1]) == "--trace";
+  if (argc != 2 && !inspects && !traces) {
     std::cerr << "autotune starts this program, once for each replica.\n"
-                 "usage: autotune-probe --describe | [--inspect] '{\"model\": \"mlp\", "
+                 "usage: autotune-probe --describe | [--inspect|--trace] '{\"model\": \"mlp\", "
                  "\"batch_size\": 32}'\n";
     return 2;
   }
@@ -27,6 +29,11 @@ int main(int argc, char** argv) {
     const std::string argument = argv[argc - 1];
     if (inspects) {
       Print(worker::Inspect(worker::ParseRequest(argument)));
+      return 0;
+    }
+    if (traces) {
+      Print(autotune::TraceAnswer{worker::TraceStep(worker::ParseRequest(argument)),
+                                  autotune::protocol::kVersion});
       return 0;
     }
     if (argument == "--describe") {

@@ -32,6 +32,7 @@ struct Job {
   Objective objective;
   std::vector<Finding> warnings;         // They are printed first, and kept among the findings.
   std::optional<Measurement> first_run;  // If it succeeded.
+  std::vector<Config> too_large;  // A trace has ruled out these batch sizes, and all larger ones.
 
   const WorkloadTraits& traits() const { return survey.traits; }
   Supervision supervision() const {

@@ -11,6 +11,7 @@
 #include "search/domain/config.h"
 #include "search/domain/gpu_report.h"
 #include "search/domain/script_survey.h"
+#include "search/domain/step_trace.h"
 #include "search/domain/value.h"
 
 namespace autotune {
@@ -98,6 +99,7 @@ struct Observed {
   std::string live_knobs;
   ScriptSurvey script;
   Audit audit;
+  StepTrace trace;
 
   // A program may report any fact. Those without a field of their type are kept here.
   std::map<std::string, Value> others;

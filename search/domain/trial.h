@@ -23,6 +23,13 @@ enum class Auditing : uint8_t {
   kNudged,  // From weights that were moved by a rounding error.
 };
 
+// A traced run is not timed either. It reports the operators and the memory of one step.
+enum class Tracing : uint8_t {
+  kNot,
+  kHollow,  // With tensors that hold no data.
+  kReal,
+};
+
 // Which processes serve a trial of a user's command. All but the first are held afterwards.
 enum class Process : uint8_t {
   kOwn,     // New ones, which end with it.
@@ -51,10 +58,12 @@ struct Trial {
   double seconds_to_see = 0;
   // An earlier start has shown how this config warms up, and turns will time its steps.
   bool is_brief = false;
-  // What is switched off, with commas between: debugging modes, autocast, or a variable.
+  // What is switched off, with commas between: debugging modes, autocast, a variable, or the
+  // CUDA that a trace pretends to have.
   std::string without;
   Auditing auditing = Auditing::kNot;
   Process process = Process::kOwn;
+  Tracing tracing = Tracing::kNot;
 };
 
 }  // namespace autotune

@@ -9,9 +9,15 @@ from cli import ROOT
 
 ROOMS = [
     "base",
-    *(f"search/{room}" for room in ("domain", "space", "surrogate", "policy", "analysis")),
+    *(
+        f"search/{room}"
+        for room in ("domain", "space", "surrogate", "policy", "analysis", "estimate")
+    ),
     *(f"probes/{room}" for room in ("system", "steps", "ranks", "workloads")),
-    *(f"tuner/{room}" for room in ("formats", "findings", "tuning", "preflight", "reporting")),
+    *(
+        f"tuner/{room}"
+        for room in ("formats", "findings", "tuning", "preflight", "planning", "reporting")
+    ),
     "tuner/cli",
     "tuner/main.cc",
 ]

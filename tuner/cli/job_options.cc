@@ -139,7 +139,9 @@ JobOptions ReadJobOptions(const Options& options, const std::optional<Setting>& 
     return {ReadCommonOptions(options), ReadModelOptions(options, model)};
   throw InputError("say what to " + options.subcommand +
                    ": your command after --, --model NAME (`autotune models` lists them) or " +
-                   (options.subcommand == "check" ? "a tuned file" : "--replay TABLE"));
+                   (options.subcommand == "check"  ? "a tuned file"
+                    : options.subcommand == "plan" ? "--hf-model DIR"
+                                                   : "--replay TABLE"));
 }
 
 }  // namespace autotune

@@ -15,6 +15,7 @@ struct SubcommandSpec {
 };
 
 inline constexpr const char* kModelGroup = "A built-in or saved model";
+inline constexpr const char* kTransformersGroup = "A Transformers config";
 inline constexpr const char* kCommandGroup = "Your own command";
 
 struct OptionSpec {

@@ -59,7 +59,7 @@ void Options::FillFrom(Options other) {
   // A flag also overrides the option that it excludes.
   if (Has("global_batch")) other.values_.erase("max_global_batch");
   if (Has("max_global_batch")) other.values_.erase("global_batch");
-  const std::array<std::string, 3> workloads{"model", "model_file", "replay"};
+  const std::array<std::string, 4> workloads{"model", "model_file", "replay", "hf_model"};
   if (!words.empty() || std::ranges::any_of(workloads, [&](auto& name) { return Has(name); })) {
     for (const std::string& name : workloads) other.values_.erase(name);
   } else {

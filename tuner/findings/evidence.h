@@ -8,6 +8,7 @@
 #include "probes/workloads/job.h"
 #include "search/analysis/scaling.h"
 #include "search/domain/measurement.h"
+#include "search/estimate/config_estimate.h"
 #include "search/policy/recommendation.h"
 
 namespace autotune {
@@ -30,6 +31,7 @@ struct Evidence {
   Scaling scaling;
   std::vector<std::string> audited;  // The knobs whose change in the best keeps the training.
   std::vector<Offer> offers;
+  std::optional<PeakShare> peak_share;
   std::vector<Finding> dropped;  // The flags and switches that were given up, with the reasons.
 
   // Each of these four is null if there is no such run. Only a tune has a best and a baseline.

@@ -14,6 +14,7 @@ template <typename Visitor>
 void Fields(Visitor& v, WorkloadRecord& workload) {
   Fields(v, workload.model);
   v.IfSet("replay", workload.table);
+  v.IfSet("transformers", workload.transformers);
   CommandRecord& command = workload.command;
   v.IfSet("command", command.arguments);
   if (!v.When(!command.arguments.empty())) return;

@@ -17,7 +17,7 @@ bool IsOfKind(FileKind kind, const std::string& text) {
   const std::string_view first_line = std::string_view(text).substr(0, text.find('\n'));
   switch (kind) {
     case FileKind::kTuned:
-      return has(first_line, "Tuned by autotune") ||
+      return has(first_line, "Tuned by autotune") || has(first_line, "Estimated by autotune") ||
              (has(text, "format:") && has(text, "\nworkload:") && has(text, "\nhardware:"));
     case FileKind::kTable:
       return has(first_line, "samples_per_second") &&

@@ -14,6 +14,7 @@
 #include "search/policy/confirmation.h"
 #include "search/policy/recommendation.h"
 #include "tuner/formats/job_fields.h"
+#include "tuner/formats/plan_record.h"
 #include "tuner/formats/result_fields.h"
 #include "tuner/formats/values.h"
 
@@ -73,12 +74,16 @@ struct TuneRecord {
   std::optional<SurrogateRecord> surrogate;
   std::vector<ResultRecord> probes;
   std::vector<ResultRecord> confirmation;
+  std::optional<PeakShare> peak_share;
+  std::optional<GpuPlan>
+      estimate;  // If it is set, `plan` wrote the file, and nothing was measured.
 };
 
 template <typename Visitor>
 void Fields(Visitor& v, TuneRecord& tune) {
   v.Required("format", tune.format);
   v.IfSet("config", tune.config);
+  v.IfSet("estimate", tune.estimate);
   v.Required("workload", tune.workload);
   v.Required("hardware", tune.hardware);
   v.IfSet("bindings", tune.bindings);
@@ -94,6 +99,7 @@ void Fields(Visitor& v, TuneRecord& tune) {
   v.IfSet("challenger", tune.challenger);
   v.IfSet("synthetic", tune.synthetic);
   v.IfSet("compared", tune.compared);
+  v.IfSet("peak_share", tune.peak_share);
   v.IfSet("scaling", tune.scaling);
   v.Always("findings", tune.findings);
   v.Always("stopped", tune.stopped);

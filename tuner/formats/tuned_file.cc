@@ -73,7 +73,12 @@ TunedFile TunedFileOf(const TuneRecord& record) {
     }
   }
 
-  if (!record.confirmed) {
+  if (record.estimate) {
+    file.warnings.push_back(
+        {"estimate", fmt::format("The tuned file is an estimate for the {}, and nothing in it was "
+                                 "measured.",
+                                 record.estimate->type.name)});
+  } else if (!record.confirmed) {
     file.warnings.push_back({"unconfirmed", "The tuned file's config was never confirmed."});
   }
   if (file.config != best) {
@@ -126,7 +131,10 @@ std::string FormatTunedFile(TuneRecord record, const std::string& headline) {
   // The way through text mends broken UTF-8.
   return JsonToYaml(
       Json::parse(Dump(ToJson(record))),
-      {{"format", "Tuned by autotune. " + headline},
+      {{"format", (record.estimate ? "Estimated by autotune plan, and not measured. "
+                                   : "Tuned by autotune. ") +
+                      headline},
+       {"estimate", "The plan. `autotune check` tests it on the real host."},
        {"config", "The settings to train with. You may edit them; the rest is the record."},
        {"workload", "What was tuned, and where."},
        {"bindings", "How each knob reaches the command."},

@@ -56,6 +56,9 @@ double SpreadBetweenRuns(const Preflight& preflight, const Measurement* further)
 // So far below the tuned figure that a second run should say whether it was noise.
 bool IsSlow(const Preflight& preflight, const Measurement& run);
 
+// Adds how a run compares with what `plan` expected of it, if the file is such an estimate.
+void CompareWithEstimate(const Preflight& preflight, const Measurement& run, Check& check);
+
 // Of the whole run, with a 90% interval. Nothing without a length or a good soak.
 std::optional<Estimate> ForecastSeconds(const Preflight& preflight);
 

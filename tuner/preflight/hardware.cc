@@ -12,6 +12,7 @@
 #include "probes/system/hardware/hardware.h"
 #include "probes/workloads/common/hardware_record.h"
 #include "search/space/rules.h"
+#include "tuner/formats/gpu_table.h"
 #include "tuner/formats/tuned_file.h"
 #include "tuner/preflight/checks.h"
 #include "tuner/preflight/preflight.h"
@@ -45,6 +46,16 @@ void CompareDevices(const Preflight& preflight, const HardwareRecord& then, Chec
   }
   if (then.cpus > preflight.hardware.cpus) {
     check.Add(Grade::kWarn, fmt::format("It was tuned with {}.", Plural(then.cpus, "CPU")));
+  }
+}
+
+void CompareWithPlannedGpu(const Preflight& preflight, const GpuType& planned, Check& check) {
+  for (const Gpu& gpu : preflight.gpus) {
+    if (IsReportedAs(planned, gpu.name)) continue;
+    check.Add(Grade::kWarn, fmt::format("GPU {} is {}, and the plan was for the {}, so its figures "
+                                        "may not hold.",
+                                        gpu.id, gpu.name, planned.name));
+    return;
   }
 }
 
@@ -92,7 +103,10 @@ Check CheckHardware(const Preflight& preflight) {
               "The command trained on the CPU. Look at whether its PyTorch was built for this "
               "driver's CUDA, or give --device cpu.");
   }
-  if (const std::optional<TunedFile>& file = preflight.options.file) {
+  const std::optional<TunedFile>& file = preflight.options.file;
+  if (file && file->record.estimate) {
+    CompareWithPlannedGpu(preflight, file->record.estimate->type, check);
+  } else if (file) {
     CompareDevices(preflight, file->record.hardware, check);
     CompareVersions(preflight, file->record.hardware.versions, check);
     if (check.grade == Grade::kPass) check.Add(Grade::kPass, "The same as when tuned.");

@@ -73,6 +73,13 @@ Config Preflight::RealConfig() const {
   return soak ? With(config, soak->result.observed.knobs) : config;
 }
 
+const ConfigEstimate* Preflight::estimate() const {
+  const std::optional<TunedFile>& file = options.file;
+  if (!file || !file->record.estimate || file->config != file->best.config) return nullptr;
+  const std::optional<ConfigEstimate>& best = file->record.estimate->best;
+  return best ? &*best : nullptr;
+}
+
 int64_t Preflight::Seen(std::optional<int64_t> Observed::* fact) const {
   const int64_t before = tuned ? (tuned->observed.*fact).value_or(0) : 0;
   return soak ? (soak->result.observed.*fact).value_or(before) : before;
@@ -82,7 +89,8 @@ Preflight PlanPreflight(const PreflightOptions& options) {
   Preflight preflight{.options = options, .gpus_needed = options.gpus_needed};
   if (const std::optional<TunedFile>& file = options.file) {
     preflight.config = file->config;
-    if (file->best.config == file->config && file->best.ok()) preflight.tuned = file->best;
+    if (file->best.config == file->config && file->best.ok() && !file->record.estimate)
+      preflight.tuned = file->best;
   }
   FindHardware(preflight);
   if (!preflight.lack.empty()) return preflight;

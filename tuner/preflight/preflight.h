@@ -82,6 +82,8 @@ struct Preflight {
   std::optional<Measurement> second_run;  // After a soak that was slow.
   std::vector<Comparison> comparisons;    // Runs without what slowed the soak.
 
+  // The plan's figures, if the file is an estimate of this very config.
+  const ConfigEstimate* estimate() const;
   // The soak, if its steps ran to the end.
   const Soak* good_soak() const { return soak && soak->result.ok() ? &*soak : nullptr; }
   // Why a check that needs a good soak has none.

@@ -98,7 +98,10 @@ Check CheckThroughput(const Preflight& preflight) {
   if (soak == nullptr) return Skipped(preflight.WhyNoGoodSoak());
   const double rate = soak->result.samples_per_second;
   Check check;
-  if (!preflight.tuned) {
+  if (preflight.estimate() != nullptr) {
+    check.Add(Grade::kPass, FormatNumber(rate) + " samples/s.");
+    CompareWithEstimate(preflight, soak->result, check);
+  } else if (!preflight.tuned) {
     check.Add(
         Grade::kPass,
         fmt::format(

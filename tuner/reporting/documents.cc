@@ -38,7 +38,8 @@ TuneRecord RecordOfTune(const TuneResult& result, const Findings& findings) {
                     .findings = findings,
                     .stopped = found.stopped,
                     .wall_seconds = evidence.wall_seconds,
-                    .memory_limit_bytes = job.objective.memory_limit_bytes};
+                    .memory_limit_bytes = job.objective.memory_limit_bytes,
+                    .peak_share = evidence.peak_share};
   if (!record.bindings.empty()) record.effects = found.effects;
   if (found.best) record.best = ResultRecord{*found.best};
   if (found.baseline)

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "base/humanize.h"
+#include "probes/system/process/interrupt.h"
 #include "search/domain/config.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
@@ -24,6 +25,7 @@
 #include "tuner/tuning/budget.h"
 #include "tuner/tuning/first_run.h"
 #include "tuner/tuning/side_trials.h"
+#include "tuner/tuning/traced_help.h"
 #include "tuner/tuning/trial_runner.h"
 #include "tuner/tuning/vetted_search.h"
 #include "tuner/tuning/vetting.h"
@@ -33,6 +35,8 @@ namespace {
 
 // The share of the budget that is kept for side trials, if some are sure to be needed.
 constexpr double kSideTrialShare = 0.08;
+// Traces may take this share before the search, and half of it beyond the budget after it.
+constexpr double kTracingShare = 0.1;
 
 std::optional<Config> StoredBestElsewhere(const Job& job, const TuneOptions& options) {
   if (options.is_fresh || job.traits().has_exact_figures) return std::nullopt;
@@ -267,7 +271,15 @@ TuneResult Tune(Job& job, const TuneOptions& options, const Stopwatch& clock,
   }
   const Budget budget =
       PlanBudget(job, PlannedBudget(job, options), options.budget_seconds.has_value(), observer);
-  return Tuning(job, options, budget, clock, observer).Run(std::move(first_run));
+  TracedHelp traced(job, observer);
+  const double seconds_to_trace = kTracingShare * budget.Total().value_or(0);
+  job.too_large = traced.TooLargeBatches(seconds_to_trace);
+  TuneResult result = Tuning(job, options, budget, clock, observer).Run(std::move(first_run));
+  if (const Measurement* best = result.evidence.best(); best != nullptr && !Interrupted()) {
+    const double left = budget.Total().value_or(0) - clock.Seconds();
+    result.evidence.peak_share = traced.ShareOfPeakIn(*best, left + seconds_to_trace / 2);
+  }
+  return result;
 }
 
 }  // namespace autotune

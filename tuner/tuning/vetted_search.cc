@@ -10,6 +10,7 @@
 #include "probes/system/process/interrupt.h"
 #include "search/domain/knobs.h"
 #include "tuner/tuning/offers.h"
+#include "tuner/tuning/traced_help.h"
 
 namespace autotune {
 
@@ -91,10 +92,12 @@ const Config& VettedSearch::Today() const { return job_.problem.baseline->candid
 std::unique_ptr<Search> VettedSearch::NewSearch() const {
   const Space& posed = job_.problem.space;
   const auto may_win = [&](const Config& config) {
-    return !keeps_split_ || config.at(knob::kBatchSize) == Today().at(knob::kBatchSize);
+    return (!keeps_split_ || config.at(knob::kBatchSize) == Today().at(knob::kBatchSize)) &&
+           !IsAmongTooLarge(config, job_.too_large);
   };
-  Space space = keeps_split_ ? Space() : posed;
-  for (size_t i = 0; keeps_split_ && i < posed.size(); ++i) {
+  const bool is_narrowed = keeps_split_ || !job_.too_large.empty();
+  Space space = is_narrowed ? Space() : posed;
+  for (size_t i = 0; is_narrowed && i < posed.size(); ++i) {
     if (may_win(posed.At(i))) space.Add(posed.At(i), posed.in_between(i));
   }
   for (const Config& config : added_) {

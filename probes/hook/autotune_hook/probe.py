@@ -23,5 +23,7 @@ reads_switches: bool = _request.get("reads_switches", False)
 takes_turns: bool = _request.get("takes_turns", False)
 # With "exact" or "nudged", the run is made comparable with others, and is not meant to be timed.
 audit: str = _request.get("audit", "")
-# These debugging modes, or "autocast", are switched off.
+# With "hollow" or "real", a step is traced, and the run is not meant to be timed.
+trace: str = _request.get("trace", "")
+# These debugging modes, "autocast", or a trace's pretence of "cuda" are switched off.
 without: list[str] = _request.get("without", [])

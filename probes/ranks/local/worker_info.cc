@@ -78,6 +78,19 @@ Inspection InspectWithWorker(const WorkerInfo& worker, const ModelSettings& sett
   throw InputError(trouble + ": " + (has_listing ? Split(cause, '\n').back() : cause));
 }
 
+StepTrace TraceWithWorker(const WorkerInfo& worker, ModelSettings settings, const Config& config) {
+  if (!worker.can_trace) return {.refusal = "this worker is too old to trace; build it again"};
+  settings.data.clear();
+  auto request = WriteFields<nlohmann::json>(settings);
+  for (const KnobName knob : {knob::kBatchSize, knob::kPrecision, knob::kLayout}) {
+    if (config.contains(knob)) request.update(KnobsAsJson({{knob, config.at(knob)}}));
+  }
+  std::string output;
+  const nlohmann::json answer =
+      AskWorker(worker.program, {"--trace", protocol::AsLine(request)}, output);
+  return answer.is_null() ? StepTrace{.refusal = output} : ReadFields<StepTrace>(answer);
+}
+
 nlohmann::json KnobsAsJson(const Config& config) {
   nlohmann::json knobs = nlohmann::json::object();
   for (const auto& [name, value] : config) {

@@ -24,6 +24,9 @@ std::string CudaProblem(const WorkerInfo& worker);
 Inspection InspectWithWorker(const WorkerInfo& worker, const ModelSettings& settings,
                              const std::string& trouble);
 
+// The worker's trace of a step in this config. If there is none, its refusal says why.
+StepTrace TraceWithWorker(const WorkerInfo& worker, ModelSettings settings, const Config& config);
+
 // The knobs as a request or a message has them.
 nlohmann::json KnobsAsJson(const Config& config);
 

@@ -38,8 +38,11 @@ nlohmann::json RequestToHook(const CommandJob& job, const Trial& trial, Rehearsi
   const char* audit = trial.auditing == Auditing::kNudged ? "nudged" : "exact";
   const bool is_soak = trial.purpose == Purpose::kSoak;
   const double evaluation_seconds = is_soak ? 3 : 0.7;
-  return {{"traces_lines", !is_audited},
+  const bool is_traced = trial.tracing != Tracing::kNot;
+  const char* trace = trial.tracing == Tracing::kReal ? "real" : "hollow";
+  return {{"traces_lines", !is_audited && !is_traced},
           {"scatters", !is_audited},
+          {"trace", is_traced ? trace : ""},
           {"reads_switches", job.reads_switches},
           {"takes_turns", trial.process != Process::kOwn},
           {"audit", is_audited ? audit : ""},
@@ -73,7 +76,7 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config,
   gpus.resize(under_srun ? 0 : std::min(gpus.size(), job.gpus.size()));
   Command command = Instantiate(job.command, config, gpus, {place.scratch / kUsersScratchName});
   for (const auto& [name, value] : TrackersOff(place.scratch)) command.environment[name] = value;
-  if (job.hides_gpus) command.environment["CUDA_VISIBLE_DEVICES"] = "";
+  if (job.hides_gpus || request["trace"] != "") command.environment["CUDA_VISIBLE_DEVICES"] = "";
   command.environment.try_emplace("PYTHONUNBUFFERED", "1");  // Its last lines must reach the log.
   if (!job.metric) AddHook(config, request, place.scratch / kHookName, command.environment);
   if (!job.bytecode.empty()) command.environment["AUTOTUNE_BYTECODE"] = job.bytecode;

@@ -106,6 +106,7 @@ class CommandRuns : public RunningWorkload {
   }
 
   Rehearsing RehearsingIn(const Trial& trial) const {
+    if (trial.tracing != Tracing::kNot) return Rehearsing::kNot;
     // Without a sandbox, the checkpoint of a rehearsal would replace a real one.
     const bool rehearses = job_.rehearses.value_or(job_.sandbox.has_value());
     return rehearses && IsWorthRehearsing(trial, lessons_->today) ? lessons_->rehearsing

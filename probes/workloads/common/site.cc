@@ -84,7 +84,8 @@ std::optional<int64_t> ChooseGpus(const HostOptions& options, const GpuUse& use,
     site.warnings.push_back(
         {"no_gpu",
          fmt::format("{}{}, so up to {} on the CPU stand in. The results hold for device: "
-                     "cpu and say nothing about GPUs; --device cuda refuses to fall back.",
+                     "cpu and say nothing about GPUs; --device cuda refuses to fall back. "
+                     "`autotune plan --on GPU` estimates GPUs that are not here.",
                      visible > 0 ? "The GPUs cannot be used: " : "There is no GPU",
                      visible > 0 ? cause : " visible",
                      Plural(wanted.value_or(hardware.cpus), "replica"))});

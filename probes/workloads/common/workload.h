@@ -64,6 +64,13 @@ class Workload {
 
   virtual std::vector<Companion> Companions() const { return {}; }
 
+  // Serves a trial that asks for a trace, which is then among what was observed. It gives nothing
+  // only if the user interrupted.
+  virtual std::optional<Measurement> RunTraced(const Trial& trial,
+                                               const Supervision& supervision) const {
+    return Start(supervision)->Run(trial);
+  }
+
   // Takes the run that its survey asked for. The site and the survey may then differ.
   virtual void Learn(const Measurement& /*first_run*/) {}
 

@@ -35,11 +35,34 @@ struct CommandRecord {
   Words secrets;  // The variables whose marks stand in the texts above.
 };
 
-// What was trained, as files hold it. One of the three is filled in.
+// The model of a Transformers config, which only `plan` takes. What is left open is "" or 0.
+struct TransformersRecord {
+  std::string model;  // A folder, a config.json, or a name on the Hub.
+  int64_t seq_len = 0;
+  int64_t image_size = 0;
+  std::string optimizer;
+  std::string attention;
+  int64_t lora_rank = 0;
+
+  bool empty() const { return model.empty(); }
+};
+
+template <typename Visitor>
+void Fields(Visitor& v, TransformersRecord& settings) {
+  v.Required("model", settings.model);
+  v.IfSet("seq_len", settings.seq_len);
+  v.IfSet("image_size", settings.image_size);
+  v.Required("optimizer", settings.optimizer);
+  v.IfSet("attention", settings.attention);
+  v.Required("lora_rank", settings.lora_rank);
+}
+
+// What was trained, as files hold it. One of the four is filled in.
 struct WorkloadRecord {
   ModelSettings model;
   std::string table;
   CommandRecord command;
+  TransformersRecord transformers;
 };
 
 }  // namespace autotune

@@ -10,6 +10,7 @@
 #include "base/input_error.h"
 #include "probes/steps/worker_messages.h"
 #include "probes/system/installed_torch.h"
+#include "probes/system/process/interrupt.h"
 #include "probes/workloads/common/host_problems.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knob_table.h"
@@ -105,6 +106,14 @@ Description ModelWorkload::Describe() const {
 
 std::unique_ptr<RunningWorkload> ModelWorkload::Start(const Supervision& supervision) const {
   return StartWorker(MakeWorkerJob(), supervision);
+}
+
+std::optional<Measurement> ModelWorkload::RunTraced(const Trial& trial,
+                                                    const Supervision& /*supervision*/) const {
+  Measurement result{.config = trial.config};
+  result.observed.trace = TraceWithWorker(worker_, choice_.settings, trial.config);
+  if (Interrupted()) return std::nullopt;
+  return result;
 }
 
 std::vector<Companion> ModelWorkload::Companions() const {

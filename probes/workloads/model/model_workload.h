@@ -29,6 +29,8 @@ class ModelWorkload : public Workload {
   Survey TakeSurvey() const override;
   Description Describe() const override;
   std::unique_ptr<RunningWorkload> Start(const Supervision& supervision) const override;
+  std::optional<Measurement> RunTraced(const Trial& trial,
+                                       const Supervision& supervision) const override;
   std::vector<Companion> Companions() const override;
 
  private:

@@ -11,6 +11,7 @@
 #include "probes/workloads/common/workload_record.h"
 #include "probes/workloads/find_cluster.h"
 #include "probes/workloads/model/model_options.h"
+#include "probes/workloads/tracing/transformers_subject.h"
 #include "search/domain/knobs.h"
 #include "search/space/knob_options.h"
 #include "tuner/cli/job_options.h"
@@ -63,9 +64,9 @@ void TakeTunedFile(const Options& options, PreflightOptions& preflight) {
   if (file.command) {
     RequireDirectory(file);
     preflight.job.workload = ReadCommandOptions(options, file);
-  } else {
-    if (!options.words.empty())
-      throw InputError("this file has no command for the arguments after --");
+  } else if (!options.words.empty()) {
+    throw InputError("this file has no command for the arguments after --");
+  } else if (workload.transformers.empty()) {
     RefuseCommandOptions(options);
     preflight.job.workload =
         WithRecordedModel(ReadModelOptions(options, std::nullopt), workload.model, origin);
@@ -79,6 +80,16 @@ void TakeTunedFile(const Options& options, PreflightOptions& preflight) {
   }
   common = WithTunedCluster(common, file.record.hardware, file.config, origin);
   common.knobs.tuned = file.config;
+  if (!workload.transformers.empty()) {
+    if (Count(file.config, knob::kNodes) > 1)
+      throw InputError(
+          "check trains a Transformers config on one node only; check your own command");
+    // It writes no file, and has no epochs to rehearse.
+    preflight.job.workload =
+        CommandOptions{.command = TransformersTraining(workload.transformers, file.config),
+                       .sandbox = {.allows_writes = true},
+                       .rehearses = false};
+  }
   for (const auto& [knob, value] : file.config) common.knobs.origins.try_emplace(knob, origin);
   preflight.job.common = common;
 }

@@ -51,6 +51,8 @@ Source ReadSource(const Options& options) {
   if (!path) throw InputError("predict needs --from, with a measurement table or a tuned file");
   if (IsTunedFile(*path)) {
     const TunedFile file = ReadTunedFile(*path);
+    if (file.record.estimate)
+      throw InputError(*path + " is an estimate of `plan`, and predict needs measurements");
     return {MergeRepeats(file.runs), file.config, file.warnings};
   }
   const std::vector<Measurement> rows = MergeRepeats(ReadTable(*path));

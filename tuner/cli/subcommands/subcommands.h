@@ -13,6 +13,7 @@ inline constexpr int kExitInterrupted = 130;
 int RunTune(const Options& options);
 int RunMeasure(const Options& options);
 int RunCheck(const Options& options);
+int RunPlan(const Options& options);
 int RunRun(const Options& options);
 int RunExport(const Options& options);
 int RunReport(const Options& options);

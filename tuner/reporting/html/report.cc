@@ -23,6 +23,8 @@
 #include "tuner/formats/values.h"
 #include "tuner/reporting/html/charts.h"
 #include "tuner/reporting/html/html.h"
+#include "tuner/reporting/html/page.h"
+#include "tuner/reporting/html/plan_report.h"
 #include "tuner/reporting/terminal/job_text.h"
 #include "tuner/reporting/terminal/layout.h"
 #include "tuner/reporting/terminal/results_text.h"
@@ -31,15 +33,6 @@
 
 namespace autotune {
 namespace {
-
-constexpr const char* kStyleSheet =
-#include "report_style.inc"
-    ;
-
-std::string Section(const char* id, const char* title, const std::string& content) {
-  return Element("section", Element("h2", title) + '\n' + content, fmt::format(R"(id="{}")", id)) +
-         '\n';
-}
 
 std::string CommandBox(const std::string& purpose, const std::string& command) {
   return Paragraph(purpose, R"(class="note")") +
@@ -92,14 +85,6 @@ std::string ComparisonTable(const TunedFile& file, const Recommendation& result)
         {cells, result.best->config.contains(cells.front()) && cells[1] != cells.back()});
   }
   return HtmlTable(rows);
-}
-
-std::string FindingList(const std::vector<Finding>& findings) {
-  std::string list;
-  for (const Finding& finding : findings) {
-    list += Element("dt", Escape(finding.kind)) + Element("dd", Escape(finding.message)) + '\n';
-  }
-  return list.empty() ? Paragraph("None.") : Element("dl", list);
 }
 
 std::string RunTable(const std::vector<Measurement>& runs, const Config& best) {
@@ -177,16 +162,11 @@ std::string Body(const TunedFile& file, const std::filesystem::path& path) {
 }  // namespace
 
 std::string FormatReport(const TunedFile& file, const std::filesystem::path& path) {
-  const std::string head =
-      R"(<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-)" + Element("title", Escape("autotune: " + path.filename().string())) +
-      Element("style", kStyleSheet);
-  const std::string body = WithFileName(path, [&] { return Body(file, path); });
-  return "<!DOCTYPE html>\n" +
-         Element("html", Element("head", head) + '\n' + Element("body", body), R"(lang="en")") +
-         '\n';
+  if (const std::optional<GpuPlan>& plan = file.record.estimate) {
+    return FormatPlanReport(
+        {.workload = file.record.workload, .plans = {*plan}, .findings = file.record.findings});
+  }
+  return Page(path.filename().string(), WithFileName(path, [&] { return Body(file, path); }));
 }
 
 }  // namespace autotune

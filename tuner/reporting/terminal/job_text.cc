@@ -35,6 +35,7 @@ std::string DescribeHardware(const HardwareRecord& hardware) {
 }
 
 std::string DescribeWorkload(const WorkloadRecord& workload) {
+  if (!workload.transformers.empty()) return DescribeEntries(ToJson(workload.transformers));
   const std::vector<std::string>& arguments = workload.command.arguments;
   return arguments.empty() ? DescribeEntries(ToJson(workload))
                            : "command: " + ShellWords(arguments);

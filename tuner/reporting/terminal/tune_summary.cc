@@ -160,6 +160,10 @@ std::string DescribeComparisons(const Evidence& evidence) {
                     run->observed.slowest_host, run->observed.slowest_rank_ratio.value_or(0)),
         0);
   }
+  if (const std::optional<PeakShare>& peak = evidence.peak_share) {
+    text += fmt::format("Its steps reach {:.0f}% of the {}'s peak FLOPs.\n", 100 * peak->share,
+                        peak->gpu);
+  }
   return text + DescribeScaling(evidence.scaling);
 }
 

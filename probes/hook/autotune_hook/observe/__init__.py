@@ -19,6 +19,11 @@ def _patch_torch() -> None:
 
     if probe.audit:
         audit.attach()
+    if probe.trace:
+        from ..trace import script_step
+
+        script_step.attach()
+        patches.tracker.after_step = script_step.after_step
     patches.attach()
     survey.attach()
     compiler.attach()

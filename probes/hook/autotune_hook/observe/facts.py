@@ -51,7 +51,7 @@ def _autocast_dtype(device: str) -> Any:
     return torch.get_autocast_gpu_dtype() if torch.is_autocast_enabled() else None
 
 
-def _uses_tf32() -> bool:
+def uses_tf32() -> bool:
     matmul = torch.backends.cuda.matmul
     # The older getters raise once a script has used this newer setting, which follows them all.
     if hasattr(torch.backends, "fp32_precision"):
@@ -128,7 +128,7 @@ class Facts:
             if dtype in _PRECISIONS:
                 self.note(precision=_PRECISIONS[dtype])
             elif "precision" not in self._values:
-                self.note(precision="tf32" if weight.is_cuda and _uses_tf32() else "fp32")
+                self.note(precision="tf32" if weight.is_cuda and uses_tf32() else "fp32")
 
     def note_optimizer(self, optimizer: Any) -> None:
         with optional:

@@ -60,6 +60,8 @@ def emulation_slowdown(precision: str, device: Any) -> float | None:
     """Returns how many times longer a matrix product takes in this precision than in fp32."""
     dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision)
     with optional:
+        if probe.trace:
+            return None
         if dtype is None or (device.type != "cpu" and _has_tensor_cores(dtype, device)):
             return None
         with torch.autocast(device.type, enabled=False):

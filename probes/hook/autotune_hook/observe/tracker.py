@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from typing import Any
+from typing import Any, Callable
 from weakref import WeakKeyDictionary
 
 import torch
@@ -60,6 +60,8 @@ class Tracker:
         self.optimizers = Optimizers()
         self.inspects_layers = False
         self.in_observed_call = False  # A forward pass, a backward pass or a fetch is running.
+        # It is told each step's index and its count of micro-steps.
+        self.after_step: Callable[[int, int], None] | None = None
         self._channel = channel
         self._planner = Planner()
         marks = Marks(channel)
@@ -359,6 +361,8 @@ class Tracker:
             if probe.takes_turns and index + 1 == INSPECTED_STEPS:
                 self._note_live_knobs()
             self._reporter.add(step)
+            if self.after_step:
+                self.after_step(index, step.fields["micro_steps"])
             if probe.rehearses and self._planner.is_read:
                 self.rehearsal.after_step()
         is_free = probe.takes_turns and not (self._is_inspecting or self.rehearsal.is_running)
