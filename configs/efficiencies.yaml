@@ -31,6 +31,6 @@ errors:
   convolutional: 0.297639
   other: 0.157831
   new_gpu: 0.194787
-  peak: 0.197012
+  peak: 0.305161
   convolutional_gpus: [rtx3090]
   other_gpus: ["a100-40gb", "a100-80gb", "a100-80gb-pcie", h100, l4, "v100-32gb-pcie"]

@@ -44,6 +44,7 @@ def part_environment(folder: Path) -> dict[str, str]:
     return os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "AUTOTUNE_TORCH": sys.executable,
+        "AUTOTUNE_PYTHON": sys.executable,
         "XDG_CACHE_HOME": str(WORK / "cache"),
         "XDG_STATE_HOME": str(folder / "state"),
         "HF_HUB_OFFLINE": "1",

@@ -61,13 +61,15 @@ class GpuPlanner {
     return estimate && PlansObjective().Fits(AsMeasurement(*estimate));
   }
 
-  // Unless the user has named a headroom, their own config needs none, nor does a last resort.
+  // Unless the user has named a headroom, none is asked of a config that needs no more than their
+  // own, or of a last resort.
   std::optional<ConfigEstimate> Best(const PlanSpace& posed) const {
     std::vector<Config> configs;
     if (posed.baseline_may_win) configs.push_back(posed.baseline);
     for (size_t i = 0; i < posed.space.size(); ++i) configs.push_back(posed.space.At(i));
     Objective objective = PlansObjective();
-    if (!options_.headroom) objective.todays_config = posed.baseline;
+    if (const ConfigEstimate given = EstimateOf(posed.baseline); given.fits && !options_.headroom)
+      objective.todays_bytes = given.memory_bytes;
     std::vector<Rated> roomy;
     std::vector<Rated> tight;
     for (const Config& config : configs) {
