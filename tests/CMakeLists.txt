@@ -56,7 +56,7 @@ if(NOT AUTOTUNE_TUNER)
 endif()
 
 autotune_test(search_tests
-  SOURCES search/doubt_test.cc search/forecast_test.cc search/knobs_test.cc
+  SOURCES search/doubt_test.cc search/estimate_test.cc search/forecast_test.cc search/knobs_test.cc
     search/large_models_test.cc search/nodes_test.cc
     search/problem_test.cc search/sameness_test.cc search/turns_test.cc
     search/search_test.cc search/space_test.cc search/statistics_test.cc search/tuner_test.cc
@@ -108,13 +108,14 @@ foreach(tests probes_tests tuner_tests command_tests)
 endforeach()
 
 foreach(file cluster/mpi_test.py hook/audit_test.py hook/exits_test.py hook/facts_test.py
-    hook/faults_test.py hook/flags_test.py hook/live_test.py hook/switches_test.py
+    hook/faults_test.py hook/flags_test.py hook/live_test.py hook/switches_test.py hook/trace_test.py
     hook/gpu_test.py hook/plan_test.py hook/startup_test.py hook/steps_test.py kit/run_test.py
     packages/first_use_test.py packages/setup_test.py probes/sandbox/fallback_test.py
     probes/sandbox/redirect_test.py probes/sandbox/traces_test.py structure/rooms_test.py
     tuner/bare_call_test.py tuner/changed_script_test.py tuner/live_trials_test.py
     tuner/completion_test.py tuner/early_end_test.py tuner/gpu_hosts_test.py tuner/input_test.py
     tuner/limits_test.py tuner/nothing_lost_test.py tuner/outputs_test.py tuner/report_test.py
+    tuner/planning_test.py tuner/planning_scripts_test.py
     tuner/rehearsal_test.py tuner/secrets_test.py tuner/whole_run_test.py)
   autotune_python_test(${file})
 endforeach()
@@ -126,6 +127,7 @@ if(AUTOTUNE_WORKER)
   add_executable(libtorch_trainer probes/command/libtorch_trainer.cc)
   target_link_libraries(libtorch_trainer PRIVATE autotune_steps LibTorch::LibTorch)
   autotune_python_test(docs/manual_test.py)
+  autotune_python_test(tuner/planning_models_test.py)
   foreach(file hook_test.py switches_test.py tuning_test.py worker_test.py)
     autotune_python_test(kit/gpu/${file} GPU)
   endforeach()

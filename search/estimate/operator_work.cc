@@ -137,6 +137,20 @@ void DescribeAttention(const TracedOperator& call, OperatorWork& work) {
       work);
 }
 
+// cuDNN multiplies the inputs of all times at once, and the state at one time after another.
+void DescribeLstm(const TracedOperator& call, OperatorWork& work) {
+  if (call.inputs.size() < 3) return;
+  const double passes = call.name.ends_with("_backward") ? 2 : 1;
+  const double times = SizeFromEnd(call.inputs[0], 3);
+  const double batch = SizeFromEnd(call.inputs[0], 2);
+  const double gates = SizeFromEnd(call.inputs[1], 2);
+  work.kind = OperatorWork::kProduct;
+  work.is_half = call.inputs[0].type == "half";
+  work.kernels = 2 * times;
+  AddProduct({passes, times * batch, gates, SizeFromEnd(call.inputs[1], 1)}, work);
+  AddProduct({passes * times, batch, gates, SizeFromEnd(call.inputs[2], 1)}, work);
+}
+
 // PyTorch has a vectorised kernel only for tensors of one type that are laid out alike.
 bool IsRegular(const TracedOperator& call) {
   if (call.outputs.empty()) return true;
@@ -194,6 +208,8 @@ OperatorWork WorkOf(const TracedOperator& call) {
     DescribeConvolution(call, work);
   } else if (call.name.starts_with("_scaled_dot_product")) {
     DescribeAttention(call, work);
+  } else if (call.name.starts_with("mkldnn_rnn_layer")) {
+    DescribeLstm(call, work);
   } else {
     DescribeOther(call, work);
   }

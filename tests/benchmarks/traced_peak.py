@@ -63,7 +63,17 @@ def main() -> None:
     if python == "--really":
         return run_really(script)
     with tempfile.TemporaryDirectory() as folder:
-        line = ["plan", "--on", "h200", "--json", "-o", f"{folder}/plan.yaml", "--", python, *script]
+        line = [
+            "plan",
+            "--on",
+            "h200",
+            "--json",
+            "-o",
+            f"{folder}/plan.yaml",
+            "--",
+            python,
+            *script,
+        ]
         plan = json.loads(output_of(os.environ["AUTOTUNE"], *line))
     traced = plan["plans"][0]["baseline"]["peak_allocated_bytes"]
     real = int(output_of(python, __file__, "--really", *script).rpartition("\npeak ")[2].split()[0])

@@ -27,7 +27,7 @@ case $1 in
   --describe) [ -n "$CUDA_VISIBLE_DEVICES" ] || exec '{BIN}/autotune-probe' "$@"
     '{BIN}/autotune-probe' "$@" |
     sed 's/"cuda_build":false/"cuda_build":true/; s/"cuda_devices":0/"cuda_devices":2/' ;;
-  --inspect) exec '{BIN}/autotune-probe' "$@" ;;
+  --inspect | --trace) exec '{BIN}/autotune-probe' "$@" ;;
   *) exec '{BIN}/scripted_worker' "$@" ;;
 esac
 """,
@@ -36,8 +36,10 @@ exec python train.py $(echo "$@" |
   sed 's/--nnodes/--nodes/; s/--nproc-per-node/--ranks/; s/--batch-size/--do divide --bs/')
 """,
 }
-TRAIN = f"""import os, runpy
-if "AUTOTUNE_SOCKET" in os.environ:
+TRAIN = f"""import json, os, runpy
+if json.loads(os.environ.get("AUTOTUNE_PROBE", "{{}}")).get("trace"):
+    runpy.run_path({str(ROOT / "configs/examples/slow_input/train.py")!r}, run_name="__main__")
+elif "AUTOTUNE_SOCKET" in os.environ:
     runpy.run_path({str(SCRIPTED_COMMAND)!r})
 """
 PRINTS_SPEED = 'for _ in range(50): print("images/sec: 100.0, 10ms/step")'
@@ -46,6 +48,8 @@ FILES = {
     **dict.fromkeys(("tf_train.py", "keras_train.py", "tf.py"), PRINTS_SPEED),
     "table.csv": "batch_size,replicas,status,message,samples_per_second\n"
     "32,1,ok,,160\n64,1,ok,,183\n64,2,ok,,320\n",
+    "mistral/config.json": '{"model_type": "mistral"}',
+    "my-gpus.yaml": "mine: {like: l4, memory_gib: 48}",
     "points.csv": "batch_size,replicas\n128,4\n",
 }
 MAKE_INPUTS = """import os, torch, torchvision
@@ -81,9 +85,11 @@ class Manual(OnHosts):
             (self.folder / "bin" / name).chmod(0o755)
         (self.folder / "autotune").symlink_to("bin/autotune")
         for name, text in FILES.items():
+            (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_text(text)
         shutil.copytree(ROOT / "configs/jobs", self.folder / "configs/jobs")
         self.script()
+        self.environment["AUTOTUNE_PYTHON"] = sys.executable
         self.environment["AUTOTUNE_WORKER"] = str(self.folder / "bin/worker")
 
     def make_inputs(self):

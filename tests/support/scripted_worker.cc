@@ -5,7 +5,7 @@
 // "do": "hang"}, {"when": {"layout": "channels_last"}, "speed": 2}]}.
 // A micro-step is said to take 10 ms for each of max(batch + 1, 17), and several replicas add
 // "sync_seconds". What really passes is "start_ms" once and "sleep_ms" after each step. On a CPU,
-// "bytes_per_sample" is really allocated.
+// "bytes_per_sample" is really allocated. With a "width" it can be traced.
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -34,6 +34,7 @@ json Description(const json& script) {
                                                                     : std::vector<std::string>()},
           {"torch", by_host.value(std::string(system.nodename), script.value("torch", "2.10.0"))},
           {"cuda_build", true},
+          {"can_trace", script.contains("width")},
           {"cuda_devices", script.value("gpus", 0)},
           {"cuda_error", script.value("cuda_error", "")},
           {"gpu_total_bytes", script.value("gpu_bytes", 0.0)},
@@ -42,6 +43,19 @@ json Description(const json& script) {
               "image_size": 64, "seq_len": 0, "classes": 2, "min_image_size": 1, "max_seq_len": 0,
               "customary_batch": 16, "optimizer": "sgd", "convolutional": true,
               "batch_norm_stride": 32}])")}};
+}
+
+// A product with a square matrix, and activations of "bytes_per_sample".
+json TraceOf(const json& script, const json& request) {
+  const int64_t batch = request["batch_size"];
+  const int64_t width = script["width"];
+  const autotune::TracedTensor rows{{batch, width}, 4 * batch * width, "single"};
+  const autotune::TracedTensor matrix{{width, width}, 4 * width * width, "single"};
+  const autotune::StepTrace trace{
+      .operators = {{"mm", {rows, matrix}, {rows}, {}, "forward"}},
+      .blocks = {{batch * script.value("bytes_per_sample", int64_t{1}), "activations", 1, 2}},
+      .is_whole = true};
+  return autotune::WriteFields<json>(autotune::TraceAnswer{trace, protocol::kVersion});
 }
 
 void Record(const json& script, json request) {
@@ -141,6 +155,10 @@ int Train(const json& script, json request) {
 
 int main(int /*argc*/, char** argv) try {
   const json script = json::parse(std::getenv("SCRIPT"));
+  if (std::string(argv[1]) == "--trace") {
+    std::cout << TraceOf(script, json::parse(argv[2])) << '\n';
+    return 0;
+  }
   if (std::string(argv[1]) != "--describe") return Train(script, json::parse(argv[1]));
   std::cout << Description(script) << '\n';
   return 0;

@@ -2,7 +2,8 @@
 //
 // STAND_IN_GPU says what ails them all: tenant, hot, capped, ecc, or no_memory, which is a driver
 // that does not tell it. With mig, GPU 2 is cut into two slices. With unlike, GPU 3 is a faster
-// one. STAND_IN_FULL lists those that another job has filled, as in 05.
+// one. With t4, they have a real card's name. STAND_IN_FULL lists those that another job has
+// filled, as in 05.
 //
 // scripts/lint compiles this file against NVIDIA's header, which holds it to the real signatures.
 
@@ -99,6 +100,7 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* text, unsigned size) {
 }
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* text, unsigned size) {
   if (IsSlice(device)) return Give("Stand-in GPU MIG 1g.4gb", text, size);
+  if (Is("t4")) return Give("Tesla T4", text, size);
   return Give(Is("unlike") && device->index == 3 ? "Faster GPU" : "Stand-in GPU", text, size);
 }
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* mode, unsigned* pending) {

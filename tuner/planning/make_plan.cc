@@ -61,6 +61,13 @@ class GpuPlanner {
     return estimate && PlansObjective().Fits(AsMeasurement(*estimate));
   }
 
+  // To know that without a trace saves a start of a command.
+  bool RecomputesInVain(const Config& config, const PlanSpace& posed) const {
+    const Config without = With(config, {{knob::kRecompute, "off"}});
+    return Text(config, knob::kRecompute) == "on" && config != posed.baseline &&
+           posed.space.Find(without) && FitsWithHeadroom(without);
+  }
+
   // Unless the user has named a headroom, none is asked of a config that needs no more than their
   // own, or of a last resort.
   std::optional<ConfigEstimate> Best(const PlanSpace& posed) const {
@@ -73,6 +80,7 @@ class GpuPlanner {
     std::vector<Rated> roomy;
     std::vector<Rated> tight;
     for (const Config& config : configs) {
+      if (RecomputesInVain(config, posed)) continue;
       const std::optional<ConfigEstimate> estimate = IfTraceable(config);
       if (!estimate || !estimate->fits) continue;
       const Measurement result = AsMeasurement(*estimate);

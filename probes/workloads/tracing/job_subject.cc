@@ -42,11 +42,12 @@ struct FirstTrace {
   const StepTrace& trace() const { return run.observed.trace; }
 };
 
-std::string FirstLineOfError(const std::string& message) {
+// The last line that a failed command printed, or else how it ended.
+std::string CauseOfFailure(const std::string& message) {
   const std::vector<std::string> lines = Split(message, '\n');
   const auto error = std::find_if(lines.rbegin(), lines.rend(),
-                                  [](const std::string& line) { return line.starts_with("  | "); });
-  return error != lines.rend() ? error->substr(4) : lines.front();
+                                  [](const std::string& line) { return line.starts_with("| "); });
+  return error != lines.rend() ? error->substr(2) : lines.front();
 }
 
 // Tries the command without data, then also without the pretence of a GPU if that may be at fault,
@@ -61,7 +62,7 @@ FirstTrace TraceAsItIs(const Job& job, const OnTrace& on_trace, std::vector<Find
     return FirstTrace{trial, RunTraced(job, trial)};
   };
   FirstTrace hollow = attempt("as it is, with tensors that hold no data");
-  if (std::regex_search(FirstLineOfError(hollow.trace().refusal),
+  if (std::regex_search(CauseOfFailure(hollow.trace().refusal),
                         std::regex("cuda|nvidia|gpu", std::regex::icase))) {
     trial.without = "cuda";
     hollow = attempt("as it runs where there is no GPU");
@@ -84,7 +85,7 @@ FirstTrace TraceAsItIs(const Job& job, const OnTrace& on_trace, std::vector<Find
   }
   findings.push_back({"real_values", fmt::format("The command cannot run on tensors without data "
                                                  "({}), so it was really run on the CPU.",
-                                                 FirstLineOfError(hollow.trace().refusal))});
+                                                 CauseOfFailure(hollow.trace().refusal))});
   return real;
 }
 
@@ -112,7 +113,7 @@ void TraceReally(const Job& job, const OnTrace& on_trace, FirstTrace& first,
                 fmt::format("At {} a shape depends on what the model computes, and a real run "
                             "failed here ({}). Made-up values stood in, so the estimates may be "
                             "far off.",
-                            place, FirstLineOfError(real.trace().refusal))});
+                            place, CauseOfFailure(real.trace().refusal))});
 }
 
 void AddKnobsOfCommand(const Job& job, const Observed& seen, const KnobOptions& knobs,

@@ -73,7 +73,8 @@ def results_on_meta(operator: Any, args: Any, kwargs: Any, inputs: list[Any]) ->
         return None  # Its shape depends on values, or its arguments are wrong and it will say so.
     if isinstance(results, torch.Tensor) and results._is_view():
         return None
-    if any(word in name for word in _KEEP_LAYOUT) and any(map(is_channels_last, inputs)):
+    deciding = inputs[1:] if "backward" in name else inputs  # A gradient comes first.
+    if any(word in name for word in _KEEP_LAYOUT) and any(map(is_channels_last, deciding)):
         results = tree_map_only(torch.Tensor, _in_channels_last, results)
     return results
 

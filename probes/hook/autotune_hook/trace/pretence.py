@@ -42,7 +42,8 @@ _ANSWERS = {
     "is_available": True,
     "is_bf16_supported": True,
     "device_count": 1,
-    "current_device": 0,
+    "current_accelerator": torch.device("cuda"),
+    **dict.fromkeys(("current_device", "current_device_index"), 0),
     "get_device_name": "a planned GPU",
     "get_device_capability": (8, 0),
     "get_device_properties": SimpleNamespace(
@@ -51,7 +52,9 @@ _ANSWERS = {
     "mem_get_info": (80 << 30, 80 << 30),
     **dict.fromkeys(("memory_allocated", "max_memory_allocated"), 0),
     **dict.fromkeys(("memory_reserved", "max_memory_reserved"), 0),
-    **dict.fromkeys(("synchronize", "set_device", "reset_peak_memory_stats"), None),
+    **dict.fromkeys(
+        ("synchronize", "set_device", "set_device_index", "reset_peak_memory_stats"), None
+    ),
     **dict.fromkeys(("stream", "current_stream"), _Idle()),
 }
 
@@ -93,14 +96,14 @@ class _OnCpu(TorchFunctionMode):
         return tensor
 
 
-def _answer_the_script(name: str, answer: Any) -> None:
-    original = getattr(torch.cuda, name)
+def _answer_the_script(module: Any, name: str, answer: Any) -> None:
+    original = getattr(module, name)
 
     @functools.wraps(original)
     def call(*args: Any, **kwargs: Any) -> Any:
         return answer if is_users(calling_file()) else original(*args, **kwargs)
 
-    setattr(torch.cuda, name, call)
+    setattr(module, name, call)
 
 
 def _change_arguments(owner: Any, name: str, change: Function) -> None:
@@ -139,8 +142,9 @@ def _let_trainer_use_bf16() -> None:
 
 
 def attach(blocks: Blocks) -> None:
-    for name, answer in _ANSWERS.items():
-        _answer_the_script(name, answer)
+    for module in (torch.cuda, getattr(torch, "accelerator", None)):
+        for name in _ANSWERS.keys() & dir(module):
+            _answer_the_script(module, name, _ANSWERS[name])
     for name in ("Stream", "Event"):
         setattr(torch.cuda, name, _Idle)
     for name in ("FloatTensor", "LongTensor"):

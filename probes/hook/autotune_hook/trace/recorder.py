@@ -210,7 +210,9 @@ class Recorder(TorchDispatchMode):
         shapes = self._results[signature]
         outputs: list[Any] = []
         _collect([shapes], outputs)
-        if is_from_weights and torch.Tag.dynamic_output_shape in operator.tags and not outputs:
+        # The last input of such an operator is the mask or the counts.
+        is_dynamic = not outputs and torch.Tag.dynamic_output_shape in operator.tags
+        if is_dynamic and blocks[-1].is_from_weights:
             self._guessed_at = self._guessed_at or users_line() or kind.name
         size = _largest(inputs + outputs)
         if size <= most:
