@@ -127,8 +127,8 @@ class Trace(unittest.TestCase):
         counts = []
 
         def route(scores):
-            chosen = scores.topk(2).indices
-            counts[:] = [len((chosen == expert).nonzero()) for expert in range(8)]
+            chosen = nn.functional.one_hot(scores.topk(2).indices, 8)
+            counts[:] = [len(chosen[..., expert].nonzero()) for expert in range(8)]
             return scores.sum()
 
         trace = trace_of(lambda: nn.Linear(64, 8), torch.zeros(4096, 64), loss_of=route)

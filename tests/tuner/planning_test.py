@@ -67,7 +67,8 @@ class Transformers(Planning):
     def test_encoders_experts_translators_and_image_models_are_traced(self):
         for config in (
             {"model_type": "bert", "architectures": ["BertModel"], "num_hidden_layers": 2},
-            {"model_type": "t5", "num_layers": 2, "decoder_start_token_id": 0},
+            {"model_type": "t5", "num_layers": 2},
+            {"model_type": "modernbert", "num_hidden_layers": 2},
             {"model_type": "vit", "num_hidden_layers": 2},
             TINY | {"model_type": "mixtral"},
         ):
@@ -82,6 +83,7 @@ class Transformers(Planning):
             ('{"model_type": "gpt2"}', "--seq-len 2000", "it has 1024 positions"),
             ('{"model_type": "gpt2", "n_head": 7}', "", "must be divisible"),
             ('{"model_type": "nonesuch"}', "", "nonesuch"),
+            ('{"model_type": "whisper"}', "", "plan your script"),
             ("{", "", "not a valid JSON"),
         ):
             (self.folder / "config.json").write_text(text)

@@ -37,7 +37,8 @@ struct CommandRecord {
 
 // The model of a Transformers config, which only `plan` takes. What is left open is "" or 0.
 struct TransformersRecord {
-  std::string model;  // A folder, a config.json, or a name on the Hub.
+  std::string model;         // A folder, a config.json, or a name on the Hub.
+  std::string architecture;  // The class that was built from it.
   int64_t seq_len = 0;
   int64_t image_size = 0;
   std::string optimizer;
@@ -50,6 +51,7 @@ struct TransformersRecord {
 template <typename Visitor>
 void Fields(Visitor& v, TransformersRecord& settings) {
   v.Required("model", settings.model);
+  v.IfSet("architecture", settings.architecture);
   v.IfSet("seq_len", settings.seq_len);
   v.IfSet("image_size", settings.image_size);
   v.Required("optimizer", settings.optimizer);

@@ -131,6 +131,7 @@ PlanSubject SubjectOfTransformers(TransformersOptions options, const KnobOptions
   if (!first.refusal.empty())
     throw Untraceable(fmt::format("--hf-model {}: {}", settings.model, first.refusal));
   settings.seq_len = first.seq_len;
+  settings.architecture = first.architecture;
   if (!first.can_recompute) subject.possible[knob::kRecompute] = {{"off"}};
   const auto trace = [=](const Config& config) {
     on_trace(ToString(Difference(config, reference)));

@@ -11,6 +11,7 @@ import torch
 from .hollow import is_channels_last
 
 _SETTINGS = ("groups", "transposed", "stride", "is_causal")
+_MOST_CALLS_IN_PASS = 200_000
 _TYPES = {torch.float16: "half", torch.bfloat16: "half", torch.float32: "single"}
 
 
@@ -55,6 +56,11 @@ class Operators:
             }
             self._texts[signature] = json.dumps(described)
         self._unsettled.append(self._texts[signature])
+        if len(self._unsettled) > _MOST_CALLS_IN_PASS:
+            raise RuntimeError(
+                f"a pass has over {_MOST_CALLS_IN_PASS} calls, as when a loop over the positions "
+                "stands in for a kernel that only GPUs have"
+            )
 
     def settle(self, phase: str) -> None:
         """Books the calls since the last settling to this phase."""

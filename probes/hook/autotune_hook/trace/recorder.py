@@ -84,6 +84,8 @@ class Recorder(TorchDispatchMode):
         return False  # PyTorch would wrap each call, and nothing is compiled in a trace.
 
     def start(self) -> None:
+        if self._is_hollow:  # It draws until all values are within bounds, and these never change.
+            torch.nn.init._no_grad_trunc_normal_ = lambda tensor, *args, **kwargs: tensor
         os.register_at_fork(after_in_child=lambda: setattr(self, "_is_off", True))
         register_optimizer_step_post_hook(self._after_update)
         register_module_forward_pre_hook(self._enter_layer)
@@ -201,7 +203,7 @@ class Recorder(TorchDispatchMode):
         is_from_weights = any(block.is_from_weights for block in blocks)
         most = hollow.TINY if is_from_weights or not on_device else hollow.MODEST
         if kind.is_in_place:
-            if _largest(inputs) <= most:
+            if _largest(inputs) <= (most if inputs[0].is_floating_point() else hollow.MODEST):
                 return operator(*args, **kwargs)
             return args[0] if kind.has_result else None
 

@@ -38,7 +38,11 @@ def read_config(settings: dict[str, Any]) -> Any:
     text.use_cache = False
     if "flash" in (config._attn_implementation or ""):
         config._attn_implementation = "sdpa"  # It runs the same kernel, and needs no package.
-    length = settings.setdefault("seq_len", min(_USUAL_LENGTH, _longest(text) or _USUAL_LENGTH))
+    if config.is_encoder_decoder and getattr(config, "decoder_start_token_id", None) is None:
+        config.decoder_start_token_id = 0
+    # Some models keep a few of their positions for themselves.
+    most = 1 << (_longest(text) or _USUAL_LENGTH).bit_length() - 1
+    length = settings.setdefault("seq_len", min(_USUAL_LENGTH, most))
     is_rotary = getattr(text, "rope_parameters", getattr(text, "rope_theta", 0))
     if not is_rotary and 0 < _longest(text) < length:
         raise Unusable(f"it has {_longest(text)} positions, and --seq-len is {length}")
@@ -57,12 +61,13 @@ def _model_class(config: Any) -> Any:
     for name in config.architectures or ():
         if name.endswith(_TASKS) and hasattr(transformers, name):
             return getattr(transformers, name)
-    for task in _TASKS_OF_BARE_MODELS:
+    # Of a model that has an encoder and a decoder, the other heads would take only one.
+    for task in _TASKS_OF_BARE_MODELS[: 1 if config.is_encoder_decoder else None]:
         classes = getattr(transformers, f"MODEL_FOR_{task}_MAPPING")
         if type(config) in classes:
             found = classes[type(config)]
             return found[0] if isinstance(found, tuple) else found
-    raise Unusable(f"{config.model_type} is no model of language or of image classes")
+    raise Unusable(f"{config.model_type} is no model of text or of image classes; plan your script")
 
 
 class _Adapted(torch.nn.Module):
@@ -153,7 +158,7 @@ class Training:
     def batch(self, size: int) -> dict[str, Any]:
         """Every sequence has the full length, as packed ones do."""
         model, config = self.model, self.model.config
-        if model.main_input_name == "pixel_values":
+        if model.main_input_name == "pixel_values" and hasattr(config, "num_channels"):
             side = self._settings.get("image_size") or getattr(config, "image_size", 224)
             inputs = torch.zeros(size, config.num_channels, side, side, dtype=model.dtype)
         elif model.main_input_name == "input_ids":
