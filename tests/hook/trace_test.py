@@ -119,6 +119,14 @@ class Trace(unittest.TestCase):
         self.assertEqual(calls["addmm"]["outputs"][0]["type"], "half")
         self.assertEqual(calls["pow"]["inputs"][0]["type"], "single")
 
+    def test_a_cross_entropy_under_autocast_is_widened_only_after_its_softmax(self):
+        def loss_of(scores):
+            return nn.functional.cross_entropy(scores, torch.zeros(64, dtype=torch.long))
+
+        trace = trace_of(lambda: nn.Linear(8, 1000), torch.zeros(64, 8), True, True, loss_of)
+        types = {call["name"]: call["outputs"][0].get("type") for call in trace["operators"]}
+        self.assertEqual((types["_log_softmax"], types["nll_loss_forward"]), ("half", "single"))
+
     def test_a_data_set_on_the_host_is_not_counted(self):
         data = torch.randn(100_000, 64)
         self.assertLess(peak_of(trace_of(lambda: nn.Linear(64, 64), data[:8])), data.nbytes / 100)

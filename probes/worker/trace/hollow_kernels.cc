@@ -147,6 +147,9 @@ void UseKernelsOfGpus() {
   library.impl("scaled_dot_product_attention",
                torch::dispatch(c10::DispatchKey::AutogradCPU, AttentionOfGpus));
   library.impl("layer_norm", torch::dispatch(c10::DispatchKey::AutocastCPU, LayerNormOfGpus));
+  // CUDA's autocast leaves its softmax in half precision, and widens only the result.
+  library.impl("cross_entropy_loss", torch::dispatch(c10::DispatchKey::AutocastCPU,
+                                                     torch::CppFunction::makeFallthrough()));
 }
 
 }  // namespace autotune::worker

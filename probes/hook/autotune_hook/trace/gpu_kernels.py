@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
+import warnings
 from typing import Any
 
 import torch
@@ -48,10 +49,9 @@ def _attention(
 
 
 def _in_fp32(operator: Any, *args: Any, **kwargs: Any) -> Any:
-    widened = [
-        item.float() if getattr(item, "dtype", None) in (torch.half, torch.bfloat16) else item
-        for item in args
-    ]
+    has_own_type = any(isinstance(item, torch.dtype) for item in (*args, *kwargs.values()))
+    narrow = () if has_own_type else (torch.half, torch.bfloat16)
+    widened = [item.float() if getattr(item, "dtype", None) in narrow else item for item in args]
     autocast = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU)
     with torch._C._ExcludeDispatchKeyGuard(autocast):
         return operator(*widened, **kwargs)
@@ -69,6 +69,10 @@ def attach() -> None:
         operator = getattr(getattr(torch.ops.aten, packet), overload or "default")
         if not torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{name}", "AutocastCPU"):
             library.impl(name, functools.partial(_in_fp32, operator), "AutocastCPU")
+    # CUDA's autocast leaves its softmax in half precision, and widens only the result.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # PyTorch warns that a kernel is replaced.
+        library.impl("cross_entropy_loss", torch.library.fallthrough_kernel, "AutocastCPU")
     # On a GPU an optimizer updates all weights at once, with a temporary tensor for each.
     optimizers = sys.modules["torch.optim.optimizer"]
     optimizers._get_foreach_kernels_supported_devices = lambda: ["cpu"]  # type: ignore[attr-defined]
