@@ -174,7 +174,7 @@ double BytesAsIfSingle(const TracedOperator& call) {
 void DescribeOther(const TracedOperator& call, OperatorWork& work) {
   constexpr double kTensorsInKernel = 24;
   const std::string_view name = call.name;
-  if (Mentions(name, {"empty", "::"})) {
+  if (Mentions(name, {"empty", "c10d", "profiler::"})) {
     work = {.kernels = 0};
   } else if (name.starts_with("_foreach") || name.starts_with("_fused_")) {
     work.kernels = std::ceil(static_cast<double>(call.inputs.size()) / kTensorsInKernel);

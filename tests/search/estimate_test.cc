@@ -72,6 +72,7 @@ TEST(OperatorWork, ALookUpReadsOnlyItsRowsAndAnAllocationIsNoKernel) {
   const TracedTensor rows = Singles({8, 64});
   EXPECT_EQ(WorkOf({"embedding", {Singles({50000, 64})}, {rows}}).bytes, 2 * rows.bytes);
   EXPECT_EQ(WorkOf({"empty_like", {rows}, {rows}}).kernels, 0);
+  EXPECT_EQ(WorkOf({"torchvision::roi_align", {rows}, {rows}}).bytes, 2 * rows.bytes);
 }
 
 TEST(StepMemory, ThePeakIsInTheUpdateOrInTheActivationsWhicheverIsHigher) {

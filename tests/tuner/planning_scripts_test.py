@@ -70,7 +70,9 @@ class Scripts(TorchCli):
         (plan,) = self.planned(script, "--on l4 --allow batch")["plans"]
         size = plan["best"]["config"]["batch_size"]
         self.assertGreater(size, 16)
-        self.stand_in_gpus()
+        self.stand_in_gpus(gpus=2)
+        checked = self.run_json("check --json --soak 1s t.yaml", status=1)  # It has no real GPU.
+        self.assertEqual(checked["soak"]["observed"]["global_batch"], size)
         self.assertIn(f"--bs {size}", self.finish(self.start("run --dry-run t.yaml")))
 
     def test_a_script_that_needs_real_values_is_really_run_at_a_small_batch(self):

@@ -91,24 +91,17 @@ class Transformers(Planning):
         self.environment["AUTOTUNE_PYTHON"] = "false"
         self.assert_refused("plan --on l4 --hf-model .", "needs a Python with PyTorch")
 
-    def test_the_training_that_check_starts_really_trains_on_two_sharded_ranks(self):
-        (plan,) = self.plans(
-            TINY, "--on l4 --gpus 2 --strategy sharded --batch-size 2 --seq-len 16"
-        )
-        settings = {"model": "model", "seq_len": 16, "optimizer": "adamw", "lora_rank": 4}
-        settings |= {"method": "full", "weights": "fp32"}
-        config = plan["baseline"]["config"] | {"accumulation": 2}
+    def test_check_really_trains_the_config_on_two_sharded_ranks(self):
+        flags = "--gpus 2 --strategy sharded --batch-size 2 --accumulation 2 --precision fp32"
+        self.plans(TINY, f"--on l4 --seq-len 16 -o t.yaml {flags}")
+        self.stand_in_gpus(gpus=2)
         self.environment["GLOO_SOCKET_IFNAME"] = "lo"
-        command = f"{sys.executable} -m torch.distributed.run --standalone --nproc_per_node 2 -m"
-        measured = self.run_json(
-            [*f"measure --json --watch 1s --rehearse off -- {command}".split()]
-            + [
-                "autotune_hook.trace.transformers_training",
-                json.dumps(settings),
-                json.dumps(config),
-            ]
-        )
-        self.assertEqual(measured["probes"][0]["observed"]["global_batch"], 8)
+        checked = self.run_json("check --json --soak 1s t.yaml", status=1)
+        self.assertEqual(checked["soak"]["observed"]["global_batch"], 8)
+        checks = {check["name"]: check for check in checked["checks"]}
+        self.assertIn("the plan's estimate was", checks["throughput"]["message"])
+        self.assertNotEqual(checks["loss"]["status"], "fail")
+        self.assertIn("The command trained on the CPU", checks["hardware"]["message"])
 
 
 class Gpus(Planning):

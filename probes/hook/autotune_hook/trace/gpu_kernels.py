@@ -24,8 +24,10 @@ _IN_FP32 = (
     "log",
     "rsqrt",
     "softplus",
+    "upsample_nearest2d",
+    "upsample_bilinear2d",
 )
-_libraries = []  # Their kernels last as long as they do.
+_libraries: list[Any] = []  # Their kernels last as long as they do.
 
 
 def _dropout(tensor: Any, chance: float, is_training: bool) -> Any:
