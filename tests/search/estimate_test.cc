@@ -32,14 +32,16 @@ StepTrace DenseStep(int64_t batch, int64_t width = 4096) {
                      {weights.bytes, role::kUpdate, 4, 5}}};
 }
 
-const GpuType kCard{.name = "card",
-                    .memory_gib = 16,
-                    .memory_gb_per_second = 1000,
-                    .fp32_tflops = 20,
-                    .tf32_tflops = 100,
-                    .multiprocessors = 100};
+GpuType Card() {
+  return {.name = "card",
+          .memory_gib = 16,
+          .memory_gb_per_second = 1000,
+          .fp32_tflops = 20,
+          .tf32_tflops = 100,
+          .multiprocessors = 100};
+}
 
-double StepSeconds(const StepTrace& trace, const Config& config, const GpuType& gpu = kCard) {
+double StepSeconds(const StepTrace& trace, const Config& config, const GpuType& gpu = Card()) {
   return TimeOf(StepWork(trace), config, gpu, {}).total();
 }
 
@@ -79,7 +81,7 @@ TEST(StepMemory, ThePeakIsInTheUpdateOrInTheActivationsWhicheverIsHigher) {
   constexpr double kWeights = 4 * 4096 * 4096;
   EXPECT_EQ(TotalOf(PeakOf(DenseStep(8), {})), 5 * kWeights);
   EXPECT_EQ(TotalOf(PeakOf(DenseStep(8), {{knob::kFused, "on"}})), 4 * kWeights);
-  const StepTrace large = DenseStep(3 * 4096);
+  const StepTrace large = DenseStep(int64_t{3} * 4096);
   EXPECT_THAT(PeakOf(large, {}),
               ::testing::UnorderedElementsAre(::testing::Pair(role::kWeights, kWeights),
                                               ::testing::Pair(role::kOptimizer, 2 * kWeights),
@@ -109,10 +111,10 @@ TEST(StepTime, MoreOfAnyResourceNeverSlowsAStepAndNoStepBeatsThePeak) {
                         {knob::kAccumulation, among(1, 4)},
                         {knob::kStrategy, among(0, 1) == 0 ? "sharded" : "replicated"}};
     const double seconds = StepSeconds(trace, config);
-    EXPECT_LT(ShareOfPeak(StepWork(trace), config, kCard, seconds), 1);
+    EXPECT_LT(ShareOfPeak(StepWork(trace), config, Card(), seconds), 1);
     for (const auto figure : {&GpuType::memory_gb_per_second, &GpuType::fp32_tflops,
                               &GpuType::link_gb_per_second, &GpuType::network_gb_per_second}) {
-      GpuType better = kCard;
+      GpuType better = Card();
       better.*figure *= 2;
       // The overlaps are smoothed, which moves a step by less than this.
       EXPECT_LE(StepSeconds(trace, config, better), seconds * 1.001);
@@ -123,7 +125,7 @@ TEST(StepTime, MoreOfAnyResourceNeverSlowsAStepAndNoStepBeatsThePeak) {
 TEST(StepTime, ProductsUseTf32OnlyIfAllowedAndANinthGpuMeetsTheNetwork) {
   const StepTrace trace = DenseStep(8192);
   EXPECT_LT(StepSeconds(trace, {{knob::kPrecision, "tf32"}}), StepSeconds(trace, {}) / 2);
-  GpuType badly_linked = kCard;
+  GpuType badly_linked = Card();
   badly_linked.network_gb_per_second = 0.1;
   EXPECT_EQ(StepSeconds(trace, {{knob::kReplicas, 8}}, badly_linked),
             StepSeconds(trace, {{knob::kReplicas, 8}}));
@@ -133,7 +135,7 @@ TEST(StepTime, ProductsUseTf32OnlyIfAllowedAndANinthGpuMeetsTheNetwork) {
 
 TEST(BatchScaling, AMarkedTraceGivesTheTraceOfAnyOtherBatch) {
   const auto with_similarities = [](int64_t batch) {
-    StepTrace trace = DenseStep(batch, 3 * 5 * 7 * 64);
+    StepTrace trace = DenseStep(batch, int64_t{3} * 5 * 7 * 64);
     trace.blocks.push_back({4 * batch * batch, role::kActivations, 1, 2});
     return trace;
   };

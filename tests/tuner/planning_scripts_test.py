@@ -64,7 +64,7 @@ class Scripts(TorchCli):
         self.assertFalse((self.folder / "checkpoint").exists())
 
     def test_only_what_is_allowed_changes_and_run_takes_the_file(self):
-        script = "train(lambda batch: model(batch).sum())"
+        script = "train(lambda batch: model(batch).tanh().mean())"
         (plan,) = self.planned(script)["plans"]
         self.assertEqual(plan["best"]["config"]["batch_size"], 16)
         (plan,) = self.planned(script, "--on l4 --allow batch")["plans"]
@@ -78,8 +78,8 @@ class Scripts(TorchCli):
     def test_a_script_that_needs_real_values_is_really_run_at_a_small_batch(self):
         script = """
             def loss_of(batch):
-                assert args.bs < 8 or not model[0].weight.any(), "too large to run here"
                 assert model[0].weight.std() > 0.06 and model[0].weight.min() < 0, "no weights"
+                assert args.bs < 8, "too large to run here"
                 return model(batch).sum()
             train(loss_of)
         """

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -95,10 +96,10 @@ void GpuTable::Add(const std::string& text, const std::string& origin) {
 const GpuType& GpuTable::Named(const std::string& name) const {
   std::vector<std::string> known;
   // The user's own come last, and win.
-  for (auto gpu = gpus_.rbegin(); gpu != gpus_.rend(); ++gpu) {
+  for (const GpuType& gpu : std::views::reverse(gpus_)) {
     const auto is_it = [&](const std::string& other) { return Compact(other) == Compact(name); };
-    if (is_it(gpu->name) || std::ranges::any_of(gpu->aliases, is_it)) return *gpu;
-    known.insert(known.begin(), gpu->name);
+    if (is_it(gpu.name) || std::ranges::any_of(gpu.aliases, is_it)) return gpu;
+    known.insert(known.begin(), gpu.name);
   }
   if (const GpuType* reported = ReportedAs(name)) return *reported;
   const std::string meant = NearestName(Slug(name), known);

@@ -73,11 +73,11 @@ std::optional<Config> WithFewest(const std::vector<Config>& levers, const Config
     fewer.erase(fewer.begin() + i);
     if (fits(Applying(fewer, config))) pulled = fewer;
   }
-  const Config changed = Applying(pulled, config);
+  Config changed = Applying(pulled, config);
   if (changed.at(knob::kBatchSize) == config.at(knob::kBatchSize)) return changed;
   for (const std::vector<int64_t> sizes = SmallerBatches(config, subject);
        const int64_t size : sizes | std::views::reverse) {
-    const Config larger = With(changed, SplitInto(size, config, subject));
+    Config larger = With(changed, SplitInto(size, config, subject));
     if (fits(larger)) return larger;
   }
   return changed;

@@ -35,6 +35,7 @@ void FitToSubject(const std::string& knob, const std::string& origin, const Plan
     const Choices& possible = subject.possible.at(knob);
     if (possible.values.empty() || possible.Allows(value)) continue;
     std::vector<std::string> names;
+    names.reserve(possible.values.size());
     for (const Value& each : possible.values) names.push_back(ToString(each));
     throw InputError(fmt::format("{}: for this workload {} can only be {}", origin, knob,
                                  fmt::join(names, " or ")));

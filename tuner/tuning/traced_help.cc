@@ -28,6 +28,13 @@ Config KindOfMemory(const Config& config) {
   return kind;
 }
 
+Trial HollowTrial(const Config& config, double seconds_allowed) {
+  return {.config = config,
+          .purpose = Purpose::kExplore,
+          .seconds_allowed = seconds_allowed,
+          .tracing = Tracing::kHollow};
+}
+
 }  // namespace
 
 TracedHelp::TracedHelp(const Job& job, TuningObserver& observer) : job_(job), observer_(observer) {}
@@ -42,10 +49,7 @@ bool TracedHelp::MayTrace(int count, double seconds_allowed) {
   if (count * each > seconds_allowed) return false;
   if (traces_) return true;
   const Config config = job_.problem.baseline->candidates.back();
-  const Trial trial{.config = is_command ? config : SmallReference(config),
-                    .purpose = Purpose::kExplore,
-                    .seconds_allowed = seconds_allowed,
-                    .tracing = Tracing::kHollow};
+  const Trial trial = HollowTrial(is_command ? config : SmallReference(config), seconds_allowed);
   traces_ = TracesOf(job_, trial, std::nullopt, [this](const std::string&) { observer_.OnTick(); });
   return true;
 }
@@ -101,18 +105,18 @@ std::vector<Config> TracedHelp::TooLargeBatches(double seconds_allowed) {
 
 std::optional<PeakShare> TracedHelp::ShareOfPeakIn(const Measurement& best,
                                                    double seconds_allowed) {
+  if (job_.site.gpus.empty()) return std::nullopt;
   const GpuTable table;
-  const GpuType* gpu = job_.site.gpus.empty() ? nullptr : table.ReportedAs(job_.site.gpus[0].name);
+  const GpuType* gpu = table.ReportedAs(job_.site.gpus.front().name);
   if (gpu == nullptr || !MayTrace(1, seconds_allowed)) return std::nullopt;
-  const Config config = With(best.config, best.observed.knobs);
+  Config config = With(best.config, best.observed.knobs);
   try {
-    const Trial trial{.config = best.config,
-                      .purpose = Purpose::kExplore,
-                      .seconds_allowed = seconds_allowed,
-                      .tracing = Tracing::kHollow};
-    const StepTrace trace = job_.traits().is_users_program ? RunTraced(job_, trial).observed.trace
-                                                           : traces_->At(best.config);
+    const bool is_command = job_.traits().is_users_program;
+    const StepTrace trace =
+        is_command ? RunTraced(job_, HollowTrial(best.config, seconds_allowed)).observed.trace
+                   : traces_->At(best.config);
     if (!trace.refusal.empty() || !trace.guessed_at.empty()) return std::nullopt;
+    if (is_command) config[knob::kAccumulation] = trace.micro_steps;
     return PeakShare{gpu->name, ShareOfPeak(StepWork(trace), config, *gpu, best.step_seconds)};
   } catch (const Untraceable&) {
     return std::nullopt;

@@ -122,7 +122,7 @@ StepTrace TraceStep(Request request) {
     library.fallback(torch::CppFunction::makeFromBoxedFunction<&RecordCall>());
     const c10::impl::IncludeDispatchKeyGuard traced(kTracingKey);
     Trainer trainer(request, nullptr);
-    const models::Batch batch = trainer.Place(trainer.network().RandomBatch(request.batch_size));
+    models::Batch batch = trainer.Place(trainer.network().RandomBatch(request.batch_size));
     for (int step = 0; step < 2; ++step) {
       PresentRecording() = {};
       BeginBlocksOfStep();

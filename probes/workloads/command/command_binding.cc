@@ -76,7 +76,8 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config,
   gpus.resize(under_srun ? 0 : std::min(gpus.size(), job.gpus.size()));
   Command command = Instantiate(job.command, config, gpus, {place.scratch / kUsersScratchName});
   for (const auto& [name, value] : TrackersOff(place.scratch)) command.environment[name] = value;
-  if (job.hides_gpus || request["trace"] != "") command.environment["CUDA_VISIBLE_DEVICES"] = "";
+  if (job.hides_gpus || !request["trace"].get<std::string>().empty())
+    command.environment["CUDA_VISIBLE_DEVICES"] = "";
   command.environment.try_emplace("PYTHONUNBUFFERED", "1");  // Its last lines must reach the log.
   if (!job.metric) AddHook(config, request, place.scratch / kHookName, command.environment);
   if (!job.bytecode.empty()) command.environment["AUTOTUNE_BYTECODE"] = job.bytecode;

@@ -116,8 +116,9 @@ void TraceReally(const Job& job, const OnTrace& on_trace, FirstTrace& first,
                             place, CauseOfFailure(real.trace().refusal))});
 }
 
-void AddKnobsOfCommand(const Job& job, const Observed& seen, const KnobOptions& knobs,
+void AddKnobsOfCommand(const Job& job, const Measurement& run, const KnobOptions& knobs,
                        PlanSubject& subject) {
+  const Observed& seen = run.observed;
   const Config& today = job.survey.today->config;
   for (const KnobName knob : {knob::kBatchSize, knob::kAccumulation, knob::kPrecision,
                               knob::kLayout, knob::kRecompute, knob::kFused}) {
@@ -126,7 +127,10 @@ void AddKnobsOfCommand(const Job& job, const Observed& seen, const KnobOptions& 
     if (!value || !job.description.routes.contains(knob)) continue;
     const Route& route = job.description.routes.at(knob);
     const Knob& row = *FindKnob(knob);
-    Choices& choices = subject.possible[knob] = Among(row.choices);
+    const std::optional<Choices> mapped = route.is_found() || !job.survey.Takes(knob)
+                                              ? std::nullopt
+                                              : job.survey.bindings.at(knob).choices;
+    Choices& choices = subject.possible[knob] = mapped.value_or(Among(row.choices));
     std::erase_if(choices.values, [&](const Value& choice) {
       return route.is_found() && !CanCarry(knob, route, choice);
     });
@@ -134,11 +138,13 @@ void AddKnobsOfCommand(const Job& job, const Observed& seen, const KnobOptions& 
         !route.is_found())
       subject.searched.insert(knob);
   }
+  // BatchNorm sees another split of the batch, and so does a mean over texts of unlike lengths.
   const bool splits =
       subject.possible.contains(knob::kAccumulation) && subject.possible.contains(knob::kBatchSize);
   subject.keeps_global_batch = splits && !subject.searched.contains(knob::kBatchSize) &&
                                !knobs.listed.contains(knob::kBatchSize) &&
-                               seen.batch_norm_layers.value_or(0) == 0;
+                               seen.batch_norm_layers.value_or(0) == 0 &&
+                               run.padding_share.value_or(0) == 0;
   if (subject.keeps_global_batch || knobs.limits.Most()) {
     for (const KnobName knob : {knob::kBatchSize, knob::kAccumulation}) {
       if (subject.possible.contains(knob)) subject.searched.insert(knob);
@@ -159,7 +165,7 @@ void DescribeCommand(Job& job, const KnobOptions& knobs, const OnTrace& on_trace
   const Config today = job.survey.today->config;
   first.trial.config = With(today, first.trial.config);
   if (!first.trace().guessed_at.empty()) TraceReally(job, on_trace, first, subject.findings);
-  AddKnobsOfCommand(job, run.observed, knobs, subject);
+  AddKnobsOfCommand(job, run, knobs, subject);
   if (first.trace().allows_tf32 && Text(subject.given, knob::kPrecision) == "fp32")
     subject.given[knob::kPrecision] = "tf32";
   if (first.trace().is_compiled) {

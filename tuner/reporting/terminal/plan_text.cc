@@ -89,6 +89,7 @@ std::string PlanHeadline(const GpuPlan& plan) {
            fmt::format(" The best is {}: {}.", ChangesFrom(plan, *plan.best), SpeedOf(*plan.best));
   if (plan.best) return text;
   std::vector<std::string> changes;
+  changes.reserve(plan.would_fit.size());
   for (const ConfigEstimate& estimate : plan.would_fit)
     changes.push_back(ChangesFrom(plan, estimate));
   return text + (changes.empty() ? " No change that autotune knows would make it fit."
