@@ -24,7 +24,7 @@ add_library(autotune_training STATIC
   process_group.cc replicated.cc sharded.cc step_timer.cc strategy.cc trainer.cc training_loop.cc
   workload.cc
   input/augment.cc input/image_folder.cc input/image_loader.cc
-  trace/hollow_kernels.cc trace/hollow_memory.cc trace/trace_step.cc)
+  trace/hollow_kernels.cc trace/hollow_memory.cc trace_step.cc)
 target_link_libraries(autotune_training
   PUBLIC autotune_models autotune_backends autotune_decoding autotune_reporting Threads::Threads)
 set_target_properties(autotune_training PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -4,7 +4,7 @@
 
 #include "probes/worker/describe.h"
 #include "probes/worker/inspect.h"
-#include "probes/worker/trace/trace_step.h"
+#include "probes/worker/trace_step.h"
 #include "probes/worker/training_loop.h"
 
 namespace {

@@ -239,13 +239,18 @@ for step in range(10_000):
     def test_a_short_budget_goes_to_what_was_listed_or_says_that_it_was_too_short(self):
         self.write("time.sleep(8)" + PLAIN, PRELUDE)
         line = "tune --allocator retain --workers 0 -o tuned.yaml --budget"
-        (first, *_) = self.on_script("measure")["probes"]
-        tuned = self.on_script(f"{line} {3 * first['wall_seconds']:.0f}s")
-        self.assertEqual(tuned["best"]["config"]["allocator"], "retain")
-        tuned = self.on_script(f"{line} {1.5 * first['wall_seconds']:.0f}s --fresh", status=1)
-        self.assertIn("Give a larger --budget", found(tuned, "nothing_measured")["message"])
-        tuned = self.on_script(f"{line} 9m --max-probes 1 --fresh", status=1)
+        tuned = self.on_script(f"{line} 9m --max-probes 1", status=1)
         self.assertIn("with --max-probes", found(tuned, "nothing_measured")["message"])
+        (first,) = tuned["probes"]
+        tuned = self.on_script(f"{line} {3 * first['wall_seconds']:.0f}s --fresh")
+        self.assertEqual(tuned["best"]["config"]["allocator"], "retain")
+        # An audit would take two more starts.
+        self.assertEqual(
+            (tuned["best"]["config"]["layout"], tuned.get("audited")), ("contiguous", None)
+        )
+        self.assertIn("the budget does not leave", found(tuned, "switch_dropped")["message"])
+        tuned = self.on_script(f"{line} {1.4 * first['wall_seconds']:.0f}s --fresh", status=1)
+        self.assertIn("Give a larger --budget", found(tuned, "nothing_measured")["message"])
 
     def test_a_script_that_is_started_from_a_terminal_has_one_with_nothing_to_read(self):
         asking = """

@@ -191,12 +191,12 @@ class Files(Planning):
 
     def test_check_holds_the_estimate_against_the_real_host(self):
         self.finish(self.start(f"plan --on t4,h100 --batch-size 64 -o out {TOY}"))
-        checks = self.checks("out/toy-1x-h100-estimate.tuned.yaml")
+        checks = self.checks("out/estimate-toy-1x-h100.tuned.yaml")
         self.assertIn("is Tesla T4, and the plan was for the h100", checks["hardware"][1])
         self.assertEqual(checks["throughput"][0], "warn")
         self.assertIn("A step takes 650 ms, and the plan's estimate was", checks["throughput"][1])
         self.assertNotIn(
-            "the plan was for", self.checks("out/toy-1x-t4-estimate.tuned.yaml")["hardware"][1]
+            "the plan was for", self.checks("out/estimate-toy-1x-t4.tuned.yaml")["hardware"][1]
         )
 
     def test_an_estimate_is_called_one_wherever_it_goes_and_never_predicts(self):
@@ -212,9 +212,11 @@ class Files(Planning):
         self.assertFalse((self.folder / "state").exists())
 
     def test_a_stored_estimate_opens(self):
-        stored = ROOT / "tests/fixtures/estimate/lora.tuned.yaml"
+        stored = ROOT / "tests/fixtures/estimate/format1/lora.tuned.yaml"
         exported = self.run_json(["export", stored, "--to", "transformers", "--json"])
         self.assertIn("per_device_train_batch_size", exported["text"])
+        self.finish(self.start(["report", stored, "-o", "page.html"]))
+        self.assertIn("On 1 x l4 it should fit", (self.folder / "page.html").read_text())
 
     def test_a_tune_skips_what_cannot_fit_and_tells_its_share_of_the_peak(self):
         line = f"--json --gpus 1 --batch-size 64,128,256,512 --confirm-rounds 3 {TOY}"

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/humanize.h"
+#include "search/domain/knobs.h"
 #include "search/policy/confirmation.h"
 #include "search/policy/cost_model.h"
 
@@ -16,9 +17,16 @@ constexpr double kSearchRuns = 20;  // Enough for a search and a confirmation.
 constexpr double kAuditRuns = 2;
 constexpr double kUsualCompileSeconds = 60;
 
+// What the user has listed or allowed gets no audit.
+bool NeedsAudit(const Job& job, const std::string& knob, const Route& route) {
+  const KnobOptions& knobs = job.options.knobs;
+  return route.is_found() && !FindKnob(knob)->is_environment && !knobs.listed.contains(knob) &&
+         !knobs.allowed.contains(FindKnob(knob)->changes);
+}
+
 double SecondsToAudit(const Job& job, double probe_seconds) {
   const bool has_found = std::ranges::any_of(job.description.routes, [&](const auto& route) {
-    return route.second.is_found() && job.survey.Takes(route.first);
+    return NeedsAudit(job, route.first, route.second) && job.survey.Takes(route.first);
   });
   return has_found ? kAuditRuns * probe_seconds : 0;
 }
@@ -83,6 +91,27 @@ void Budget::MakeRoomToConfirm(const Measurement& probe, const Measurement& base
               "the latest config may be the fastest", observer);
 }
 
+bool LeaveOutWhatCannotBeAudited(double seconds_left, Job& job, TuningObserver& observer) {
+  if (!job.first_run) return false;
+  const double start = SecondsToRepeat(*job.first_run);
+  const double needed = start + SecondsToAudit(job, start);
+  if (needed == start || needed <= seconds_left) return false;
+  const auto needs_audit = [&](const auto& route) {
+    return NeedsAudit(job, route.first, route.second);
+  };
+  const Routes& routes = job.description.routes;
+  while (std::ranges::any_of(routes, needs_audit))
+    DropRoute(std::string(std::ranges::find_if(routes, needs_audit)->first), job);
+  job.warnings.push_back(
+      {"switch_dropped",
+       fmt::format("The flags and switches that were found are not tried. To try one and to see "
+                   "that it keeps the training takes {}, which the budget does not leave. Give a "
+                   "larger --budget.",
+                   FormatSeconds(needed))});
+  observer.OnWarning(job.warnings.back());
+  return true;
+}
+
 Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,
                   TuningObserver& observer) {
   constexpr double kLeastSearchRuns = 14;
@@ -93,7 +122,9 @@ Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,
   const double wanted = audits + SecondsForExtras(job.survey, probe_seconds);
   if (is_fixed) {
     // A confirmed answer comes before the extras.
-    const double most = std::clamp(*seconds - kRunsForAnAnswer * probe_seconds, 0.0, *seconds / 2);
+    const double most =
+        std::max(std::clamp(*seconds - kRunsForAnAnswer * probe_seconds, 0.0, *seconds / 2),
+                 SecondsToAudit(job, SecondsToRepeat(*job.first_run)));
     const double spare =
         std::min(std::clamp(*seconds - kLeastSearchRuns * probe_seconds, audits, wanted), most);
     SayLength(job, probe_seconds, *seconds, observer);

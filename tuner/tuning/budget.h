@@ -38,6 +38,10 @@ struct Budget {
                          double elapsed_seconds, TuningObserver& observer);
 };
 
+// For a budget that the user has set. If it leaves no time for a probe and its audit, this drops
+// the flags and switches that would need one, says so, and returns true.
+bool LeaveOutWhatCannotBeAudited(double seconds_left, Job& job, TuningObserver& observer);
+
 // A budget that is not fixed grows to what the job's first run shows to be needed. The
 // observer is told how long the tune should take.
 Budget PlanBudget(const Job& job, std::optional<double> seconds, bool is_fixed,

@@ -269,6 +269,10 @@ TuneResult Tune(Job& job, const TuneOptions& options, const Stopwatch& clock,
     first_run =
         MakeFirstRun(job, options.budget_seconds.value_or(INFINITY) - clock.Seconds(), observer);
   }
+  if (options.budget_seconds &&
+      LeaveOutWhatCannotBeAudited(*options.budget_seconds - clock.Seconds(), job, observer)) {
+    first_run.running.reset();
+  }
   const Budget budget =
       PlanBudget(job, PlannedBudget(job, options), options.budget_seconds.has_value(), observer);
   TracedHelp traced(job, observer);

@@ -103,13 +103,13 @@ PlanSubject ReadSubject(const Options& options, const KnobOptions& knobs) {
   return SubjectOfJob(job, say);
 }
 
-// With several types of GPU, -o is a folder.
+// With several types of GPU, -o is a folder. A pattern for the names of tunes must not match it.
 fs::path PathOfEstimate(const Options& options, const std::string& name, const PlanRecord& record,
                         const GpuPlan& plan) {
   const auto output = options.Text("output");
   if (output && record.plans.size() == 1) return *output;
   return fs::path(output.value_or("")) /
-         fmt::format("{}-{}x-{}-estimate.tuned.yaml", name, plan.gpus, plan.type.name);
+         fmt::format("estimate-{}-{}x-{}.tuned.yaml", name, plan.gpus, plan.type.name);
 }
 
 void RequirePlanOutputs(const Options& options, const PlanOptions& plan) {

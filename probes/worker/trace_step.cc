@@ -1,4 +1,4 @@
-#include "probes/worker/trace/trace_step.h"
+#include "probes/worker/trace_step.h"
 
 #include <ATen/Parallel.h>
 #include <torch/csrc/autograd/graph_task.h>
