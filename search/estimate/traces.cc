@@ -5,11 +5,6 @@
 #include "search/estimate/batch_scaling.h"
 
 namespace autotune {
-namespace {
-
-bool IsHalf(const Config& config) { return Text(config, knob::kPrecision).ends_with("16"); }
-
-}  // namespace
 
 Traces::Traces(TraceSource source, std::optional<StepTrace> of_reference)
     : source_(std::move(source)) {
@@ -31,9 +26,10 @@ Config Traces::VariantOf(const Config& config) {
   for (const KnobName knob : {knob::kLayout, knob::kRecompute, kWeightsType, kMethod}) {
     if (config.contains(knob)) variant[knob] = config.at(knob);
   }
-  if (IsHalf(config) && half_.empty()) half_ = Text(config, knob::kPrecision);
-  if (IsHalf(config) != IsHalf(variant))
-    variant[knob::kPrecision] = IsHalf(config) ? half_ : "fp32";
+  const std::string precision = Text(config, knob::kPrecision);
+  if (IsHalf(precision) && half_.empty()) half_ = precision;
+  if (IsHalf(precision) != IsHalf(Text(variant, knob::kPrecision)))
+    variant[knob::kPrecision] = IsHalf(precision) ? half_ : "fp32";
   if (Text(config, knob::kFused) == "off") variant[knob::kFused] = "off";
   return variant;
 }

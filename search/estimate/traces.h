@@ -17,6 +17,9 @@ namespace autotune {
 inline constexpr KnobName kWeightsType = KnobName::Define("weights");
 inline constexpr KnobName kMethod = KnobName::Define("method");
 
+// Whether a precision is bf16 or fp16, which have the same operators and the same memory.
+inline bool IsHalf(const std::string& precision) { return precision.ends_with("16"); }
+
 class Untraceable : public InputError {
  public:
   using InputError::InputError;

@@ -32,8 +32,8 @@ std::vector<int64_t> SmallerBatches(const Config& config, const PlanSubject& sub
 std::vector<Config> Levers(const Config& config, const PlanSubject& subject, const GpuType& gpu,
                            bool may_change_model) {
   const Value fastest = PrecisionsOf(gpu).back();
-  const bool has_half = ToString(fastest).ends_with("16");
-  const bool is_half = Text(config, knob::kPrecision).ends_with("16");
+  const bool has_half = IsHalf(ToString(fastest));
+  const bool is_half = IsHalf(Text(config, knob::kPrecision));
   const Value half = is_half ? config.at(knob::kPrecision) : fastest;
   std::vector<Config> levers{{{knob::kFused, "on"}},
                              SplitInto(SmallerBatches(config, subject).front(), config, subject)};

@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include "base/humanize.h"
-#include "base/strings.h"
 #include "search/domain/knobs.h"
 #include "search/domain/objective.h"
 #include "search/estimate/config_estimate.h"
@@ -27,7 +26,7 @@ class GpuPlanner {
   GpuPlan Plan(int64_t gpus) const {
     const PlanSpace posed = PosePlan(subject_, options_.knobs, gpu_, gpus);
     GpuPlan plan{.type = gpu_, .gpus = gpus, .baseline = EstimateOf(posed.baseline)};
-    plan.best = Best(posed);
+    plan.best = Best(posed, plan.baseline);
     if (subject_.possible.contains(knob::kBatchSize))
       plan.largest_batch = LargestBatch(posed.baseline);
     if (plan.best) return plan;
@@ -61,7 +60,7 @@ class GpuPlanner {
     return estimate && PlansObjective().Fits(AsMeasurement(*estimate));
   }
 
-  // To know that without a trace saves a start of a command.
+  // Recomputing only costs time where the config fits without. Such a config needs no trace.
   bool RecomputesInVain(const Config& config, const PlanSpace& posed) const {
     const Config without = With(config, {{knob::kRecompute, "off"}});
     return Text(config, knob::kRecompute) == "on" && config != posed.baseline &&
@@ -70,13 +69,12 @@ class GpuPlanner {
 
   // Unless the user has named a headroom, none is asked of a config that needs no more than their
   // own, or of a last resort.
-  std::optional<ConfigEstimate> Best(const PlanSpace& posed) const {
+  std::optional<ConfigEstimate> Best(const PlanSpace& posed, const ConfigEstimate& given) const {
     std::vector<Config> configs;
     if (posed.baseline_may_win) configs.push_back(posed.baseline);
     for (size_t i = 0; i < posed.space.size(); ++i) configs.push_back(posed.space.At(i));
     Objective objective = PlansObjective();
-    if (const ConfigEstimate given = EstimateOf(posed.baseline); given.fits && !options_.headroom)
-      objective.todays_bytes = given.memory_bytes;
+    if (given.fits && !options_.headroom) objective.todays_bytes = given.memory_bytes;
     std::vector<Rated> roomy;
     std::vector<Rated> tight;
     for (const Config& config : configs) {
@@ -240,7 +238,6 @@ std::optional<TuneRecord> RecordOfEstimate(const PlanSubject& subject, const Pla
                   .stopped = Stopped::kExhausted,
                   .estimate = plan};
   tune.best->config = *config;
-  tune.estimate->file.clear();
   tune.hardware.device = "cuda";
   for (int64_t i = 0; i < std::min(replicas, plan.type.per_node); ++i) {
     tune.hardware.gpus.push_back({.id = std::to_string(i),

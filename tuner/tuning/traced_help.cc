@@ -1,7 +1,6 @@
 #include "tuner/tuning/traced_help.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -24,7 +23,7 @@ Config KindOfMemory(const Config& config) {
   Config kind;
   if (config.contains(knob::kRecompute)) kind[knob::kRecompute] = config.at(knob::kRecompute);
   if (config.contains(knob::kPrecision))
-    kind[knob::kPrecision] = Text(config, knob::kPrecision).ends_with("16") ? "bf16" : "fp32";
+    kind[knob::kPrecision] = IsHalf(Text(config, knob::kPrecision)) ? "bf16" : "fp32";
   return kind;
 }
 

@@ -199,12 +199,11 @@ PlanSubject SubjectOfJob(JobOptions options, const OnTrace& on_trace) {
     }
   }
   const auto job = std::make_shared<Job>(MakeJob(options, nullptr));
-  const OnTrace holding_job = [job, on_trace](const std::string& what) { on_trace(what); };
-  PlanSubject subject;
+  PlanSubject subject{.job = job};
   if (job->traits().is_users_program) {
-    DescribeCommand(*job, knobs, holding_job, subject);
+    DescribeCommand(*job, knobs, on_trace, subject);
   } else {
-    DescribeModel(*job, holding_job, subject);
+    DescribeModel(*job, on_trace, subject);
   }
   subject.description = job->description;
   subject.traits = job->traits();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "probes/workloads/common/workload.h"
+#include "probes/workloads/job.h"
 #include "search/domain/choices.h"
 #include "search/domain/config.h"
 #include "search/domain/finding.h"
@@ -24,6 +25,7 @@ using OnTrace = std::function<void(const std::string&)>;
 struct PlanSubject {
   Description description;
   WorkloadTraits traits;
+  std::shared_ptr<Job> job;  // The traces of a model or a command run on it.
   std::shared_ptr<Traces> traces;
 
   Config given;  // What it trains with when the user names no knob.
