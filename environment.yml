@@ -12,6 +12,7 @@ dependencies:
   - nlohmann_json=3.12.0
   - fmt=12.1.0
   - libhwloc=2.15.0
+  - pcre2=10.47
   - bubblewrap=0.11.1
   - libjpeg-turbo=3.2.0
   - libpng=1.6.59

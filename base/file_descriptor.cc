@@ -1,5 +1,6 @@
 #include "base/file_descriptor.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -24,6 +25,12 @@ bool WriteAll(int fd, std::string_view bytes) {
     if (count > 0) bytes.remove_prefix(count);
   }
   return true;
+}
+
+void OpenClosedStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
 }
 
 }  // namespace autotune

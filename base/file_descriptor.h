@@ -29,4 +29,8 @@ class FileDescriptor {
 // False on an error, which errno then holds.
 bool WriteAll(int fd, std::string_view bytes);
 
+// Gives each standard stream that is closed /dev/null, since the next file or socket to be opened
+// would otherwise take its number.
+void OpenClosedStreams();
+
 }  // namespace autotune

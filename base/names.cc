@@ -14,14 +14,6 @@
 namespace autotune {
 namespace {
 
-std::string LettersAndDigits(std::string_view name) {
-  std::string kept;
-  for (const unsigned char c : name) {
-    if (std::isalnum(c) != 0) kept += static_cast<char>(std::tolower(c));
-  }
-  return kept;
-}
-
 // Swapping two neighbours counts as one edit.
 size_t EditDistance(const std::string& a, const std::string& b) {
   std::vector<size_t> before(b.size() + 1);
@@ -42,6 +34,14 @@ size_t EditDistance(const std::string& a, const std::string& b) {
 
 }  // namespace
 
+std::string LettersAndDigits(std::string_view name) {
+  std::string kept;
+  for (const unsigned char c : name) {
+    if (std::isalnum(c) != 0) kept += static_cast<char>(std::tolower(c));
+  }
+  return kept;
+}
+
 std::string NearestName(std::string_view name, const std::vector<std::string>& known) {
   const std::string typed = LettersAndDigits(name);
   std::string nearest;
@@ -49,7 +49,10 @@ std::string NearestName(std::string_view name, const std::vector<std::string>& k
   for (const std::string& candidate : known) {
     if (typed.size() > candidate.size() + least) continue;
     const size_t distance = EditDistance(typed, LettersAndDigits(candidate));
-    if (distance < least) {
+    // Of two that are as near, the one with the very same letters was more likely meant.
+    const bool is_shuffled = !nearest.empty() && distance == least &&
+                             std::ranges::is_permutation(typed, LettersAndDigits(candidate));
+    if (distance < least || is_shuffled) {
       least = distance;
       nearest = candidate;
     }

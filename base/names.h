@@ -6,6 +6,9 @@
 
 namespace autotune {
 
+// In lower case, and without all else.
+std::string LettersAndDigits(std::string_view name);
+
 // The closest of `known` if it is a plausible slip of the hand, else "".
 std::string NearestName(std::string_view name, const std::vector<std::string>& known);
 

@@ -15,6 +15,7 @@
 #include "base/file_descriptor.h"
 #include "base/humanize.h"
 #include "base/input_error.h"
+#include "base/strings.h"
 
 namespace autotune {
 namespace {
@@ -52,15 +53,6 @@ std::string ToUtf8(std::string bytes, const fs::path& path) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
-std::string WithUnixLineEnds(const std::string& text) {
-  std::string unix_text;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\r' && text[i + 1] == '\n') continue;
-    unix_text += text[i] == '\r' ? '\n' : text[i];
-  }
-  return unix_text;
-}
-
 }  // namespace
 
 std::string ReadIfPresent(const fs::path& path) {
@@ -77,7 +69,7 @@ std::string ReadUserFile(const fs::path& path, size_t most_bytes) {
     throw InputError(fmt::format("{} is larger than the limit of {}", path.string(),
                                  FormatBytes(static_cast<double>(most_bytes))));
   }
-  return WithUnixLineEnds(ToUtf8(std::move(bytes), path));
+  return ReplaceAll(ReplaceAll(ToUtf8(std::move(bytes), path), "\r\n", "\n"), "\r", "\n");
 }
 
 double FileBytes(const fs::path& path) {

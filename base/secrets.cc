@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "base/strings.h"
 
@@ -70,19 +70,34 @@ std::set<std::string> OtherSpellings(const std::string& text) {
   return spellings;
 }
 
+bool Matches(const std::string& text, const std::regex& pattern) {
+  constexpr size_t kLongest = 200;  // std::regex takes stack for each character.
+  return std::regex_search(text.substr(0, kLongest), pattern);
+}
+
+// A key may be that of a table, a token part of a text, and a pass one through a model. Such a
+// variable's value tells whether it is a setting.
+bool IsSetting(const std::string& name, const std::string& value) {
+  static const std::regex kPlaceholder(R"(\{[A-Za-z_*/]+(=[^{}]*)?\}$)");
+  static const std::regex kCounts("(token|per_pass|key)s?(_|$)");
+  static const std::regex kNumber(R"(^\d{1,7}$)");
+  static const std::regex kCredential(
+      "api|access|auth|crypt|licen|pass|priv|pwd|secret|sign|token");
+  static const std::regex kWords(R"(^[a-z]{1,12}(\d{1,4}[a-z]?)?([-_/.]([a-z]{1,12}|\d{1,4}))?$)");
+  if (value.starts_with('{') && Matches(value, kPlaceholder)) return true;
+  if (Matches(name, kCounts) && Matches(value, kNumber)) return true;
+  return name.ends_with("_key") && !Matches(name, kCredential) && Matches(value, kWords);
+}
+
 }  // namespace
 
 bool IsSecret(const std::string& name, const std::string& value) {
-  static const std::set<std::string> kWords{"auth", "cookie", "credential", "credentials",
-                                            "key",  "pass",   "pat"};
+  static const std::regex kNamedLikeOne(
+      "((^|_)(auth|cookie|credentials?|key|pass|pat)|apikey|passphrase|passwd|password|pwd|secret|"
+      "token)(_|$)");
   if (name == "PWD" || name == "OLDPWD") return false;
   return !LoginOf(value).empty() ||
-         std::ranges::any_of(Split(Lower(name), '_'), [](const std::string& word) {
-           return kWords.contains(word) ||
-                  std::ranges::any_of(std::array{"apikey", "passphrase", "passwd", "password",
-                                                 "pwd", "secret", "token"},
-                                      [&](const char* end) { return word.ends_with(end); });
-         });
+         (Matches(Lower(name), kNamedLikeOne) && !IsSetting(Lower(name), value));
 }
 
 std::string SecretMark(const std::string& name) { return "${" + name + "}"; }

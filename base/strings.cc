@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <memory>
+#include <regex>
 
 namespace autotune {
 
@@ -42,6 +43,11 @@ std::string ReplaceAll(std::string_view text, std::string_view part, std::string
     replaced.append(text.substr(0, at)).append(with);
   }
   return replaced.append(text);
+}
+
+std::string WithoutColors(const std::string& text) {
+  static const std::regex kEscape("\x1b[^A-Za-z\n]{0,40}[A-Za-z]");
+  return text.find('\x1b') == std::string::npos ? text : std::regex_replace(text, kEscape, "");
 }
 
 std::optional<double> ParseNumber(std::string_view text) {

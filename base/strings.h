@@ -19,4 +19,7 @@ std::string ReplaceAll(std::string_view text, std::string_view part, std::string
 // A finite decimal number, such as 32, 0.5 or 1e3, whatever the locale.
 std::optional<double> ParseNumber(std::string_view text);
 
+// Without the escape sequences that colour a terminal's text or move its cursor.
+std::string WithoutColors(const std::string& text);
+
 }  // namespace autotune

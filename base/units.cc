@@ -48,11 +48,11 @@ std::optional<double> SumOfTerms(std::string_view typed, const Units& units) {
 }  // namespace
 
 double ParseSeconds(std::string_view text) {
-  static const Units kUnits{{"ms", 1e-3},   {"s", 1},       {"sec", 1},      {"secs", 1},
-                            {"second", 1},  {"seconds", 1}, {"m", 60},       {"min", 60},
-                            {"mins", 60},   {"minute", 60}, {"minutes", 60}, {"h", 3600},
-                            {"hr", 3600},   {"hour", 3600}, {"hours", 3600}, {"d", 86400},
-                            {"day", 86400}, {"days", 86400}};
+  static const Units kUnits{{"us", 1e-6},    {"µs", 1e-6}, {"ms", 1e-3},   {"s", 1},
+                            {"sec", 1},      {"secs", 1},  {"second", 1},  {"seconds", 1},
+                            {"m", 60},       {"min", 60},  {"mins", 60},   {"minute", 60},
+                            {"minutes", 60}, {"h", 3600},  {"hr", 3600},   {"hour", 3600},
+                            {"hours", 3600}, {"d", 86400}, {"day", 86400}, {"days", 86400}};
   std::vector<std::string> clock = Split(text, ':');
   // Slurm's days-hours:minutes:seconds.
   if (const size_t dash = clock[0].find('-', 1); dash != std::string::npos) clock[0][dash] = 'd';

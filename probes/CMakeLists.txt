@@ -1,10 +1,11 @@
 add_library(autotune_probes STATIC
+  ranks/first_step_watch.cc
   ranks/live_workload.cc ranks/rehearsal_watch.cc ranks/started_ranks.cc ranks/trial_watch.cc
   ranks/cluster/agent.cc ranks/cluster/cluster.cc ranks/cluster/host.cc ranks/cluster/launcher.cc
   ranks/cluster/link.cc ranks/cluster/remote_ranks.cc
   ranks/local/hook_files.cc ranks/local/local_ranks.cc ranks/local/worker_info.cc
   steps/books.cc steps/early_end.cc steps/event_listener.cc steps/metric.cc steps/occasions.cc
-  steps/pacer.cc steps/repeats.cc steps/sampler.cc steps/step_feed.cc
+  steps/pacer.cc steps/printed_speed.cc steps/repeats.cc steps/sampler.cc steps/step_feed.cc
   system/installation.cc system/installed_torch.cc system/knob_environment.cc system/network.cc
   system/first_use/compile_worker.cc system/first_use/compiler.cc system/first_use/torch_flags.cc
   system/first_use/worker_cache.cc system/first_use/worker_program.cc
@@ -28,7 +29,8 @@ add_library(autotune_probes STATIC
   workloads/common/hardware_record.cc workloads/common/host_problems.cc workloads/common/site.cc
   workloads/model/model_choice.cc workloads/model/model_file.cc workloads/model/model_options.cc
   workloads/model/model_workload.cc workloads/model/worker_binding.cc
-  workloads/table/csv.cc workloads/table/replay.cc workloads/table/table.cc
+  workloads/table/cells.cc workloads/table/columns.cc workloads/table/headings.cc
+  workloads/table/rows.cc workloads/table/csv.cc workloads/table/replay.cc workloads/table/table.cc
   workloads/table/table_workload.cc
   workloads/tracing/job_subject.cc workloads/tracing/job_traces.cc
   workloads/tracing/transformers_subject.cc)

@@ -1,6 +1,7 @@
 add_library(autotune_search STATIC
   analysis/curve.cc analysis/forecast.cc analysis/node_costs.cc analysis/run_length.cc
   analysis/sameness.cc analysis/scaling.cc
+  domain/aliases.cc
   domain/choices.cc domain/config.cc domain/knob_table.cc domain/knobs.cc domain/measurement.cc
   domain/objective.cc domain/observed.cc domain/parallelism.cc domain/searched_values.cc
   domain/retiming.cc domain/statistics.cc domain/value.cc

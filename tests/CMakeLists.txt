@@ -89,6 +89,7 @@ target_link_libraries(embedded PRIVATE autotune_public_search autotune_steps)
 
 autotune_test(probes_tests
   SOURCES probes/books_test.cc probes/grants_test.cc probes/memory_watch_test.cc
+    probes/printed_speed_test.cc
     probes/protocol_test.cc probes/sampler_test.cc probes/table_test.cc probes/cluster/launcher_test.cc
     probes/command/hook_test.cc probes/command/placeholders_test.cc probes/command/routing_test.cc
   LIBRARIES autotune_probes)
@@ -109,13 +110,14 @@ endforeach()
 
 foreach(file cluster/mpi_test.py hook/audit_test.py hook/exits_test.py hook/facts_test.py
     hook/faults_test.py hook/flags_test.py hook/live_test.py hook/switches_test.py hook/trace_test.py
-    hook/gpu_test.py hook/plan_test.py hook/startup_test.py hook/steps_test.py kit/run_test.py
+    hook/gpu_test.py hook/keras_test.py hook/plan_test.py hook/startup_test.py hook/steps_test.py kit/run_test.py
     packages/first_use_test.py packages/setup_test.py probes/sandbox/fallback_test.py
     probes/sandbox/redirect_test.py probes/sandbox/traces_test.py structure/rooms_test.py
     tuner/bare_call_test.py tuner/changed_script_test.py tuner/live_trials_test.py
     tuner/completion_test.py tuner/early_end_test.py tuner/gpu_hosts_test.py tuner/input_test.py
     tuner/limits_test.py tuner/nothing_lost_test.py tuner/outputs_test.py tuner/report_test.py
     tuner/planning_test.py tuner/planning_scripts_test.py
+    tuner/keras_tune_test.py tuner/ordinary_use_test.py tuner/tables_test.py
     tuner/rehearsal_test.py tuner/secrets_test.py tuner/whole_run_test.py)
   autotune_python_test(${file})
 endforeach()

@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file_descriptor.h"
 #include "base/input_error.h"
 #include "probes/ranks/cluster/agent.h"
 #include "probes/system/process/interrupt.h"
@@ -45,6 +46,7 @@ int Dispatch(const std::vector<std::string>& arguments) {
 }  // namespace autotune
 
 int main(int argc, char** argv) {
+  autotune::OpenClosedStreams();
   try {
     return autotune::Dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <string>
 
 #include "probes/steps/early_end.h"
 #include "probes/steps/protocol.h"
@@ -12,9 +13,10 @@
 namespace autotune {
 
 struct ProbeLimits {
-  double startup_seconds = 120;  // Until the children say that they are ready.
-  double probe_seconds = 180;    // From then on.
-  bool per_step = true;          // Each step starts that time anew, so only a hang uses it up.
+  double startup_seconds = 120;   // Until the children say that they are ready.
+  double probe_seconds = 180;     // From then on.
+  bool per_step = true;           // Each step starts that time anew, so only a hang uses it up.
+  bool insists_on_steps = false;  // It waits for one even if the output shows that none will come.
   std::optional<double> host_memory_bytes;
   std::optional<double> device_memory_bytes;  // Per GPU; set only for GPUs of a known size.
 };
@@ -32,6 +34,7 @@ struct Supervision {
   std::filesystem::path log_folder;     // The logs of failed probes are kept here.
   std::optional<LeastWork> least_work;  // A run that ends by itself before this has failed.
   std::function<void()> on_tick;        // It is called many times a second while a trial runs.
+  std::function<void(const std::string&)> on_note;  // It gets what cannot wait for the result.
   // It gets each whole step, and the host memory that the ranks hold just after it. Forked
   // processes would hold `inherited_bytes` more if they shared nothing.
   std::function<void(const protocol::Step&, double host_bytes, double inherited_bytes)> on_step;

@@ -17,6 +17,7 @@
 #include "base/humanize.h"
 #include "base/secrets.h"
 #include "base/shell_words.h"
+#include "probes/ranks/first_step_watch.h"
 #include "probes/ranks/rehearsal_watch.h"
 #include "probes/steps/books.h"
 #include "probes/steps/occasions.h"
@@ -43,6 +44,7 @@ class TrialWatch {
         supervision_(supervision),
         ranks_(ranks),
         log_(ranks.log()),
+        first_step_(log_, bound.metric.has_value(), supervision.on_note),
         feed_(ranks.trial(), bound.ranks, supervision.on_report),
         books_(trial, /*patiently=*/bound.is_users && ranks.trial() == 0),
         rehearsal_(bound.rehearsal_seconds, /*twice=*/trial.purpose == Purpose::kSoak) {
@@ -84,6 +86,7 @@ class TrialWatch {
       ready_at_ = now_;
       compiling_since_step_ = 0;
     }
+    if (AwaitsFirstStep()) first_step_.Look(now_, status_.has_framework, status_.all_ended);
     if (auto end = OverMemory()) return end;
     if (auto end = OverWrites()) return end;
     if (status_.output_bytes > kMostOutputBytes) {
@@ -109,6 +112,12 @@ class TrialWatch {
     if (IsOutOfSteps() || IsOver()) return TrialEnd{};
     if (status_.all_ended && has_seen_enough_) return TrialEnd{};
     if (status_.all_ended && books_.HasSample()) return EndedByItself();
+    if (AwaitsFirstStep() && first_step_.is_in_vain() && !supervision_.limits.insists_on_steps) {
+      return TrialEnd{Status::kFailed,
+                      "nothing was measured: it trains, but no steps were seen (to wait longer for "
+                      "one, give --startup-timeout)" +
+                          WhyNoSteps()};
+    }
     if (!status_.all_ended) {
       const std::optional<TrialEnd> late = OverTime();
       return late && !status_.silent.empty() ? TrialEnd{Status::kFailed, status_.silent} : late;
@@ -117,6 +126,8 @@ class TrialWatch {
                     fmt::format("nothing was measured: it ended before its {} step{}",
                                 steps_ == 0 ? "first" : "second", WhyNoSteps())};
   }
+
+  bool AwaitsFirstStep() const { return bound_.is_users && !feed_.ready() && ranks_.trial() == 0; }
 
   void NotePeak(double bytes, const std::string& doing) {
     constexpr double kClearRise = 1.05;
@@ -212,9 +223,7 @@ class TrialWatch {
       return fmt::format("; the others were waiting for rank {}", fmt::join(ranks, ", "));
     }
     if (!bound_.is_users || feed_.ready()) return "";
-    if (bound_.metric) return "; no line of its output matched --metric";
-    return "; no backward pass was seen. Anything but PyTorch in Python needs --metric, as does a "
-           "Python that ignores or replaces PYTHONPATH (-I, -E, a container)";
+    return ". " + first_step_.Explanation();
   }
 
   TrialEnd Ended(const RankExit& ending) const {
@@ -356,6 +365,7 @@ class TrialWatch {
   Secrets secrets_{bound_.shown.environment};
   fs::path log_;
   Stopwatch clock_;
+  FirstStepWatch first_step_;
   StepFeed feed_;
   Books books_;
   RehearsalWatch rehearsal_;

@@ -8,12 +8,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+#include <cmath>
 #include <cstdlib>
+#include <regex>
 #include <string_view>
 #include <utility>
 
-#include <cmath>
 #include "base/input_error.h"
 #include "base/names.h"
 #include "base/strings.h"
@@ -23,6 +23,7 @@ namespace {
 
 // std::regex takes stack for each character.
 constexpr size_t kLongestLine = 2000;
+constexpr size_t kLongestColoredLine = 10 * kLongestLine;
 // Rounding of less than this share is lost in the noise.
 constexpr double kFineRounding = 0.02;
 
@@ -84,16 +85,19 @@ void ReadCount(const std::string& line, Metric::Reading& reading) {
   }
 }
 
+Pattern PatternOf(const std::string& typed) {
+  try {
+    return Pattern(WithAnyUnit(typed));
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("--metric '{}' is not a regular expression: {}", typed, error.what()));
+  }
+}
+
 }  // namespace
 
-Metric::Metric(const std::string& pattern, const std::string& unit) {
-  try {
-    pattern_ = std::regex(WithAnyUnit(pattern));
-  } catch (const std::regex_error& error) {
-    throw InputError(fmt::format("--metric '{}' is not an ECMAScript regular expression: {}",
-                                 pattern, error.what()));
-  }
-  if (pattern_.mark_count() != 1) {
+Metric::Metric(const std::string& pattern, const std::string& unit) : pattern_(PatternOf(pattern)) {
+  if (pattern_.groups() != 1) {
     throw InputError(fmt::format(
         "--metric '{}' needs exactly one group, around the number, as in 'images/sec: ([0-9.]+)'; "
         "write others as (?:...)",
@@ -107,9 +111,9 @@ Metric::Metric(const std::string& pattern, const std::string& unit) {
 
 std::optional<Metric::Reading> Metric::Read(const std::string& line, int64_t samples) const {
   static const std::regex kGrouped(R"([1-9]\d{0,2}(,\d{3})+(\.\d*)?)");
-  std::smatch match;
-  if (!std::regex_search(line, match, pattern_)) return std::nullopt;
-  std::string text(Trim(match.str(1)));
+  const std::optional<std::string_view> figure = pattern_.FirstGroupIn(line);
+  if (!figure) return std::nullopt;
+  std::string text(Trim(*figure));
   if (text.ends_with('.') || text.ends_with(',')) text.pop_back();
   if (std::regex_match(text, kGrouped)) std::erase(text, ',');
   std::ranges::replace(text, ',', '.');
@@ -117,7 +121,7 @@ std::optional<Metric::Reading> Metric::Read(const std::string& line, int64_t sam
   if (!number || *number <= 0) return std::nullopt;
   Unit unit{{}, is_time_, per_sample_, scale_};
   static const std::regex kOwnUnit(fmt::format("^ ?({})", kChangingUnit));
-  if (std::smatch own; std::regex_search(match[1].second, line.end(), own, kOwnUnit))
+  if (std::cmatch own; std::regex_search(figure->end(), line.data() + line.size(), own, kOwnUnit))
     unit = FindUnit(std::regex_replace(own.str(1), std::regex("µ"), "u"));
   Reading reading{unit.is_time ? *number * unit.scale
                                : static_cast<double>(unit.per_sample ? samples : 1) / *number,
@@ -164,7 +168,8 @@ std::vector<std::string> OutputTerminal::NewLines(bool has_ended) {
   constexpr int kMostReads = 64;  // A flood must not keep the deadlines waiting.
   std::vector<std::string> lines;
   const auto end_line = [&] {
-    if (!line_.empty()) lines.push_back(std::exchange(line_, ""));
+    if (!line_.empty())
+      lines.push_back(WithoutColors(std::exchange(line_, "")).substr(0, kLongestLine));
   };
   std::array<char, 4096> buffer{};
   for (int reads = 0; reads < kMostReads; ++reads) {
@@ -174,11 +179,8 @@ std::vector<std::string> OutputTerminal::NewLines(bool has_ended) {
     WriteAll(log_.get(), bytes);
     for (const char c : bytes) {
       if (c == '\n' || c == '\r' || c == '\b') {
-        in_escape_ = false;
         end_line();
-      } else if (in_escape_ || c == '\x1b') {
-        in_escape_ = std::isalpha(static_cast<unsigned char>(c)) == 0;
-      } else if (line_.size() < kLongestLine) {
+      } else if (line_.size() < kLongestColoredLine) {
         line_ += c;
       }
     }

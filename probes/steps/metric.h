@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <regex>
 #include <string>
 #include <vector>
 
 #include "base/file_descriptor.h"
+#include "base/pattern.h"
 
 namespace autotune {
 
@@ -24,11 +24,12 @@ class Metric {
     int64_t count_at_end = 0;      // The 500.
   };
 
-  // For a step of so many samples, if the line gives a speed.
+  // For a step of so many samples, if the line gives a speed. Throws InputError if the pattern
+  // cannot get through the line.
   std::optional<Reading> Read(const std::string& line, int64_t samples) const;
 
  private:
-  std::regex pattern_;
+  Pattern pattern_;
   bool is_time_ = false;
   bool per_sample_ = false;
   double scale_ = 1;
@@ -64,7 +65,6 @@ class OutputTerminal {
   FileDescriptor log_;
   std::filesystem::path path_;
   std::string line_;
-  bool in_escape_ = false;
 };
 
 }  // namespace autotune

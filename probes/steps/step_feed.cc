@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/input_error.h"
 #include "base/strings.h"
 
 namespace autotune {
@@ -52,7 +53,16 @@ std::vector<protocol::Step> StepFeed::TakeLines(const std::vector<std::string>& 
                                                 bool all_ended, double now) {
   std::vector<protocol::Step> steps;
   for (const std::string& line : lines) {
-    const std::optional<Metric::Reading> printed = metric_->Read(line, reading_.samples);
+    std::optional<Metric::Reading> printed;
+    try {
+      printed = metric_->Read(line, reading_.samples);
+    } catch (const InputError& error) {
+      Fail({Status::kFailed,
+            fmt::format("--metric cannot get through a line of its output, since {}. Take out a "
+                        "repetition that stands within another",
+                        error.what())});
+      break;
+    }
     if (!printed) continue;
     const Metric::Reading refined = refiner_.Refine(*printed, now);
     ready_ = true;

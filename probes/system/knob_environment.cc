@@ -57,6 +57,11 @@ EnvironmentChanges ThreadEnvironment(int64_t threads) {
           {"MKL_NUM_THREADS", std::to_string(threads)}};
 }
 
+EnvironmentChanges OtherThreadEnvironment(int64_t threads) {
+  return {{"TF_NUM_INTRAOP_THREADS", std::to_string(threads)},
+          {"PJRT_NPROC", std::to_string(threads)}};
+}
+
 EnvironmentChanges AllocatorEnvironment(const std::string& allocator) {
   if (allocator == "retain") {
     // glibc then serves large blocks from its heap and keeps them, so a step faults no new pages.
@@ -75,17 +80,10 @@ EnvironmentChanges GpuEnvironment(const std::vector<Gpu>& granted, size_t count)
 }
 
 EnvironmentChanges InheritedTuning() {
-  constexpr std::array kPrefixes{"LD_PRELOAD",
-                                 "GLIBC_TUNABLES",
-                                 "MALLOC_",
-                                 "OMP_",
-                                 "KMP_",
-                                 "MKL_",
-                                 "ONEDNN_",
-                                 "DNNL_",
-                                 "NCCL_",
-                                 "PYTORCH_",
-                                 "THP_MEM_ALLOC_ENABLE"};
+  constexpr std::array kPrefixes{
+      "LD_PRELOAD",    "GLIBC_TUNABLES", "MALLOC_",   "OMP_",       "KMP_",
+      "MKL_",          "ONEDNN_",        "DNNL_",     "NCCL_",      "PYTORCH_",
+      "KERAS_BACKEND", "TF_NUM_",        "XLA_FLAGS", "PJRT_NPROC", "THP_MEM_ALLOC_ENABLE"};
   EnvironmentChanges found = WholeEnvironment();
   std::erase_if(found, [&](const auto& variable) {
     return std::ranges::none_of(

@@ -14,6 +14,8 @@ std::vector<std::string> InstalledAllocators();
 
 // The variables through which `threads` and `allocator` take effect.
 EnvironmentChanges ThreadEnvironment(int64_t threads);
+// What TensorFlow and JAX need besides.
+EnvironmentChanges OtherThreadEnvironment(int64_t threads);
 EnvironmentChanges AllocatorEnvironment(const std::string& allocator);
 
 // CUDA_VISIBLE_DEVICES for the first `count` of the granted GPUs; nothing if they have no ids.

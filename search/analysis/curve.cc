@@ -25,14 +25,20 @@ bool Curve::PassesThrough(const Config& config) const {
   });
 }
 
-std::optional<Curve> CurveThrough(const Config& config, const std::vector<Measurement>& results) {
+std::optional<Curve> CurveThrough(const Config& config, const std::vector<Measurement>& results,
+                                  const std::optional<Measurement>& baseline) {
   std::vector<Measurement> good;
   std::ranges::copy_if(results, std::back_inserter(good), &Measurement::ok);
   const std::vector<std::string> knobs = KnobsInOrder(config);
+  // A knob that the user has pinned has another value in the baseline alone.
+  std::vector<Measurement> searched = good;
+  std::erase_if(searched, [&](const Measurement& result) {
+    return baseline && result.config == baseline->config && result.config != config;
+  });
   const auto varied = std::ranges::find_if(knobs, [&](const std::string& knob) {
     // The others divide the work, and cannot change alone.
     const bool free = knob != knob::kReplicas && knob != knob::kNodes && HasEffect(knob, config);
-    return free && CountsIn(good, knob).size() > 1;
+    return free && CountsIn(searched, knob).size() > 1;
   });
   if (varied == knobs.end()) return std::nullopt;
 

@@ -20,6 +20,7 @@ struct Curve {
 };
 
 // Over the values that the results span. Nothing unless the good ones differ in some count.
-std::optional<Curve> CurveThrough(const Config& config, const std::vector<Measurement>& results);
+std::optional<Curve> CurveThrough(const Config& config, const std::vector<Measurement>& results,
+                                  const std::optional<Measurement>& baseline = std::nullopt);
 
 }  // namespace autotune

@@ -94,22 +94,27 @@ std::string DifferenceInUpdates(const Audit& today, const Audit& rival, const Au
   if (nudged != nullptr) count = std::min(count, nudged->updates.size());
   if (count == 0) return "no update by an optimizer was seen, so none could be compared";
   for (size_t i = 0; i < count; ++i) {
+    // Keras shows no gradient, and the change of several steps at once.
+    const bool has_gradient = !today.updates[i].gradient.empty();
     for (const auto part : {&AuditedUpdate::gradient, &AuditedUpdate::change}) {
       const bool is_gradient = part == &AuditedUpdate::gradient;
       const std::vector<double>& todays = today.updates[i].*part;
       const double own =
           nudged != nullptr ? RelativeDifference(todays, nudged->updates[i].*part) : 0;
       if (own > kMostOwnDifference) {
-        if (i > 0 || !is_gradient) return "";  // Rounding errors have grown by now.
+        if (i > 0 || (!is_gradient && has_gradient)) return "";  // Rounding errors have grown.
         return fmt::format(
-            "two runs of today's config differ by {:.0f}% in the first gradient, so none could be "
+            "two runs of today's config differ by {:.0f}% in the first {}, so none could be "
             "compared",
-            100 * own);
+            100 * own, has_gradient ? "gradient" : "change of the weights");
       }
       const double difference = RelativeDifference(todays, rival.updates[i].*part);
       if (difference <= kLeastTolerance + kTimesOwnDifference * own) continue;
-      return fmt::format("the {} of step {} differs by {:.1f}%, where rounding explains {:.1f}%",
-                         is_gradient ? "gradient" : "update", i + 1, 100 * difference, 100 * own);
+      const std::string subject =
+          has_gradient ? fmt::format("{} of step {}", is_gradient ? "gradient" : "update", i + 1)
+                       : "change of the weights in the first steps";
+      return fmt::format("the {} differs by {:.1f}%, where rounding explains {:.1f}%", subject,
+                         100 * difference, 100 * own);
     }
   }
   return "";

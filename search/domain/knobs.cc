@@ -9,6 +9,7 @@
 #include "base/input_error.h"
 #include "base/names.h"
 #include "base/strings.h"
+#include "search/domain/aliases.h"
 
 namespace autotune {
 
@@ -61,6 +62,8 @@ bool SplitsBatch(KnobName knob) {
   return row != nullptr && row->changes == Changes::kBatch;
 }
 
+bool Compiles(KnobName knob) { return knob == knob::kCompile || knob == knob::kJitCompile; }
+
 bool ChangesLearning(const Config& config, const Config& reference) {
   return GlobalBatch(config) != GlobalBatch(reference) ||
          std::ranges::any_of(KnobTable(), [&](const Knob& knob) {
@@ -70,6 +73,8 @@ bool ChangesLearning(const Config& config, const Config& reference) {
 }
 
 Value ParseInDomain(const Knob& knob, std::string_view text) {
+  if (knob.name == knob::kPrecision)
+    return ParseChoice(knob.name.view(), UsualPrecision(text), knob.choices);
   if (!knob.choices.empty()) return ParseChoice(knob.name.view(), text, knob.choices);
   Value value = ParseValue(text);
   const int64_t* count = std::get_if<int64_t>(&value);

@@ -33,6 +33,9 @@ bool HasEffect(KnobName knob, const Config& config);
 // Whether the knob is a factor of the global batch.
 bool SplitsBatch(KnobName knob);
 
+// True for a knob that turns a compiler on, which makes it slow to try.
+bool Compiles(KnobName knob);
+
 // Whether training with the one config would learn something else than with the other.
 bool ChangesLearning(const Config& config, const Config& reference);
 

@@ -16,6 +16,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("batch_norm_layers", observed.batch_norm_layers);
   visit("broken_file", observed.broken_file);
   visit("broken_files", observed.broken_files);
+  visit("caches_input", observed.caches_input);
   visit("checkpoints", observed.checkpoints);
   visit("code", observed.code);
   visit("copies_by_ranks", observed.copies_by_ranks);
@@ -41,6 +42,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("global_batch", observed.global_batch);
   visit("gpus", observed.gpus);
   visit("input_cpu_share", observed.input_cpu_share);
+  visit("keras", observed.keras);
   visit("live_knobs", observed.live_knobs);
   visit("loss_mean", observed.loss_mean);
   visit("metric_rounding", observed.metric_rounding);
@@ -66,6 +68,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("slowest_rank", observed.slowest_rank);
   visit("slowest_rank_ratio", observed.slowest_rank_ratio);
   visit("steps_by", observed.steps_by);
+  visit("steps_to_execute", observed.steps_to_execute);
   visit("switch_error", observed.switch_error);
   visit("torch", observed.torch);
   visit("torch_by_host", observed.torch_by_host);

@@ -33,6 +33,7 @@ struct Observed {
   std::string device;
   std::string torch;
   std::string torch_by_host;
+  std::string keras;  // Its version and its back end.
   std::string code;
   std::optional<int64_t> own_threads;
 
@@ -44,6 +45,7 @@ struct Observed {
   // The data.
   std::string dataset;
   std::optional<int64_t> dataset_size;
+  std::optional<int64_t> caches_input;
   std::optional<int64_t> batch_bytes;
   std::optional<int64_t> shapes;
   std::optional<double> input_cpu_share;
@@ -94,9 +96,10 @@ struct Observed {
   std::string slowest_host;
   std::optional<double> slowest_rank_ratio;
 
-  // The flags and switches. Files hold only the first two of these.
+  // The flags and switches. Files hold only the first three of these.
   std::string switch_error;
   std::string live_knobs;
+  std::optional<int64_t> steps_to_execute;  // The steps_per_execution that could be tried.
   ScriptSurvey script;
   Audit audit;
   StepTrace trace;
@@ -112,6 +115,7 @@ struct Observed {
 
   // Every fact under that name: the knobs in their order, and then the rest by name.
   std::vector<std::pair<std::string, Value>> Facts() const;
+  bool is_hooked() const { return !torch.empty() || !keras.empty(); }
   bool empty() const { return Facts().empty(); }
 };
 

@@ -26,4 +26,6 @@ bool BatchLimits::Allow(int64_t total) const {
   return total == global_batch.value_or(total) && total <= max_global_batch.value_or(total);
 }
 
+int64_t RanksPerNode(const Config& config) { return PerNode(DevicesUsed(config), config); }
+
 }  // namespace autotune

@@ -27,4 +27,7 @@ struct BatchLimits {
   std::optional<int64_t> Most() const { return global_batch ? global_batch : max_global_batch; }
 };
 
+// A replica has a rank for each device that it spans.
+int64_t RanksPerNode(const Config& config);
+
 }  // namespace autotune

@@ -6,6 +6,7 @@
 #include "base/given.h"
 #include "base/input_error.h"
 #include "base/names.h"
+#include "search/domain/aliases.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knob_table.h"
 #include "search/domain/knobs.h"
@@ -71,6 +72,20 @@ KnobOptions FitToSurvey(KnobOptions options, const Survey& survey) {
   if (options.tuned) {
     for (auto& [knob, value] : *options.tuned) fit(knob, {&value, 1});
   }
+  return options;
+}
+
+KnobOptions WithUsualNames(KnobOptions options, const std::vector<std::string>& known) {
+  const auto rename = [&](auto& by_knob) {
+    for (const auto& [name, value] : std::remove_reference_t<decltype(by_knob)>(by_knob)) {
+      const std::string usual = KnobCalled(name);
+      if (std::ranges::count(known, name) > 0 || std::ranges::count(known, usual) == 0) continue;
+      if (by_knob.try_emplace(usual, value).second) by_knob.erase(name);
+    }
+  };
+  rename(options.listed);
+  rename(options.baseline);
+  rename(options.origins);
   return options;
 }
 

@@ -36,4 +36,8 @@ void RequireKnownKnob(const std::string& knob, const std::string& origin,
 // workload cannot be given, and for a value that the knob cannot have.
 KnobOptions FitToSurvey(KnobOptions options, const Survey& survey);
 
+// A table's column `gpus` becomes the knob `replicas`, and a flag may still call it as the table
+// does.
+KnobOptions WithUsualNames(KnobOptions options, const std::vector<std::string>& known);
+
 }  // namespace autotune

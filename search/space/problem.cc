@@ -171,7 +171,8 @@ void PoseSearchFromDefaults(const Survey& survey, const KnobOptions& knobs, Prob
 }  // namespace
 
 Problem PoseProblem(const Survey& survey, const KnobOptions& options) {
-  const KnobOptions knobs = FitToSurvey(options, survey);
+  const KnobOptions knobs =
+      FitToSurvey(survey.rows ? WithUsualNames(options, survey.known) : options, survey);
   Problem problem{.batch_limits = knobs.limits};
   if (knobs.tuned) {
     PoseTuned(survey, knobs, problem);

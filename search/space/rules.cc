@@ -20,9 +20,6 @@ std::optional<std::string> Contradiction(const Config& config) {
   return std::nullopt;
 }
 
-// A replica has a rank for each device that it spans.
-int64_t RanksPerNode(const Config& config) { return PerNode(DevicesUsed(config), config); }
-
 std::optional<std::string> ViolationOfNodes(const Config& config, const Machine& machine,
                                             const WorkloadTraits& traits) {
   const int64_t nodes = Count(config, knob::kNodes);

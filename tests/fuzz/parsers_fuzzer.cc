@@ -36,7 +36,7 @@ class MemoryFile {
   FileDescriptor file_{memfd_create("input", 0)};
 };
 
-void FuzzTable(const std::string& text) { FormatTable(ReadTable(MemoryFile(text).path())); }
+void FuzzTable(const std::string& text) { FormatTable(ReadTable(MemoryFile(text).path()).rows); }
 
 void FuzzJobFile(const std::string& text) {
   const Options options = ReadJobFile(MemoryFile(text).path(), "tune");

@@ -15,7 +15,7 @@ namespace autotune::testing {
 using ::testing::HasSubstr;
 
 inline std::vector<Measurement> Parsed(const std::string& text) {
-  return ReadTable(Folder().Write("t.csv", text));
+  return ReadTable(Folder().Write("t.csv", text)).rows;
 }
 
 inline std::string Complaint(const std::string& text) {
@@ -55,7 +55,7 @@ TEST(Table, WhatIsWrongIsNamedWithItsLine) {
   EXPECT_THAT(Complaint(header + "64,0,7\n"), HasSubstr("t.csv:3: '7' stands in column 3"));
   EXPECT_THAT(Complaint(header + "64,\"1,234\"\n"), HasSubstr("decimals or thousands"));
   EXPECT_THAT(Complaint(header + "\"64,1\n"), HasSubstr("t.csv:3: a quotation mark"));
-  EXPECT_THAT(Complaint("batchsize,step_seconds\n1,1\n"), HasSubstr("did you mean 'batch_size'"));
+  EXPECT_THAT(Complaint("batch_szie,step_seconds\n1,1\n"), HasSubstr("did you mean 'batch_size'"));
   EXPECT_THAT(Complaint("threads,Threads,step_seconds\n1,1,1\n"), HasSubstr("appears twice"));
   EXPECT_THAT(Complaint("batch_size\n32\n"), HasSubstr("needs a column step_seconds"));
   EXPECT_THAT(Complaint(""), HasSubstr("no header row"));

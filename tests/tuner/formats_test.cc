@@ -50,7 +50,7 @@ TEST_F(Formats, FilesOfFormatOneOpenWhole) {
   EXPECT_TRUE(tuned.warnings.empty());
 
   // The table and the store are of the same tune.
-  EXPECT_EQ(ReadTable(fixtures / "table.csv").size(), record.probes.size());
+  EXPECT_EQ(ReadTable(fixtures / "table.csv").rows.size(), record.probes.size());
   std::filesystem::copy(fixtures / "store", folder_.path());
   const Store released(std::filesystem::directory_iterator(fixtures / "store")->path());
   const Store store(folder_.path(), "mlp", *released.key());

@@ -7,6 +7,8 @@
 #include <iostream>
 
 #include "base/names.h"
+#include "base/secrets.h"
+#include "base/shell_words.h"
 #include "base/strings.h"
 #include "tuner/cli/job_file.h"
 #include "tuner/cli/option_table.h"
@@ -55,13 +57,19 @@ void InsertDefaultCommand(std::vector<std::string>& arguments) {
   std::vector<std::string> names;
   for (const SubcommandSpec& command : SubcommandTable()) names.push_back(command.name);
   if (std::ranges::count(names, first) > 0) return;
-  throw InputError(
-      UnknownName("command", first, names) +
-      (NearestName(first, names).empty() ? ". A command of your own goes after --" : ""));
+  if (!NearestName(first, names).empty()) throw InputError(UnknownName("command", first, names));
+  throw InputError(fmt::format(
+      "unknown command '{}'. A command of your own goes after --, as in\n  autotune -- {}", first,
+      ShellWords(Secrets(EnvironmentChanges()).Hide(arguments))));
 }
 
 [[noreturn]] void RefuseExtra(const std::string& extra, const std::string& command) {
-  if (!extra.starts_with('-')) throw InputError("unexpected argument '" + extra + "'");
+  if (!extra.starts_with('-')) {
+    const bool takes_words =
+        std::ranges::find(SubcommandTable(), command, &SubcommandSpec::name)->takes_words;
+    throw InputError(fmt::format("unexpected argument '{}'{}", extra,
+                                 takes_words ? ". A command of your own goes after --" : ""));
+  }
   const std::string flag = extra.substr(0, extra.find('='));
   std::vector<std::string> flags;
   for (const OptionSpec& spec : OptionTable()) {

@@ -35,6 +35,16 @@ void AddRows(const std::string& path, KnobOptions& knobs) {
   }
 }
 
+// `measure` times what is listed, and to map a knob's values is to list them.
+void ListMappedValues(const ChoicesByKnob& mapped, KnobOptions& knobs) {
+  const ChoicesByKnob named = knobs.Named();
+  for (const auto& [knob, choices] : mapped) {
+    if (named.contains(knob)) continue;
+    knobs.listed[knob] = choices;
+    knobs.origins[knob] = "--map";
+  }
+}
+
 KnobOptions ReadKnobOptions(const Options& options) {
   constexpr int64_t kMostSamples = int64_t{1} << 30;
   KnobOptions knobs = options.Knobs();
@@ -123,8 +133,10 @@ JobOptions ReadJobOptions(const Options& options, const std::optional<Setting>& 
                                                 : OptionsOfGroup(kModelGroup),
                    "it has no meaning for a command of your own");
     options.Refuse({"replay"}, "a table cannot stand in for a command");
-    const CommonOptions common = ReadCommonOptions(options);
-    return {common, ReadCommandOptions(options, common.knobs)};
+    CommonOptions common = ReadCommonOptions(options);
+    const CommandOptions command = ReadCommandOptions(options, common.knobs);
+    if (options.subcommand == "measure") ListMappedValues(command.mapped, common.knobs);
+    return {common, command};
   }
   RefuseCommandOptions(options);
   if (const auto table = options.Text("replay")) {

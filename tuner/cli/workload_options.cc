@@ -17,6 +17,7 @@
 #include "probes/workloads/command/command_record.h"
 #include "probes/workloads/command/placeholders.h"
 #include "probes/workloads/command/user_command.h"
+#include "search/domain/aliases.h"
 #include "search/domain/choices.h"
 #include "search/domain/knobs.h"
 #include "search/domain/value.h"
@@ -62,6 +63,10 @@ void KeepSpellings(const Options& options, UserCommand& command) {
     }
   }
   for (const auto& [knob, text] : typed) {
+    if (knob == knob::kPrecision && UsualPrecision(text) != text) {
+      for (const char* word : {"float32", "bfloat16", "float16"})
+        command.meanings[knob].insert({UsualPrecision(word), {word}});
+    }
     const std::string value = ToString(ParseValue(text));
     if (FindReservedKnob(knob) == nullptr && value != text)
       command.meanings[knob].insert({value, {text}});

@@ -106,13 +106,20 @@ void FindUnseen(const Measurement& run, const Evidence& evidence, Findings& find
     findings.push_back({"synthetic_data",
                         "The command trained on torchvision's FakeData, so real "
                         "input was not measured."});
-  } else if (!run.input_seconds &&
+  } else if (!run.input_seconds && seen.keras.empty() &&
              std::ranges::count(evidence.comparisons, Companion::kSyntheticData,
                                 &Comparison::kind) == 0) {
     findings.push_back(
         {"input_not_measured",
          "No DataLoader was seen, so any wait for input is within the step and was not measured "
          "apart. If the command has a switch for synthetic data, name it with --synthetic-args."});
+  }
+  if (seen.caches_input && seen.epoch_cut_after && seen.run_steps > seen.epoch_steps) {
+    findings.push_back(
+        {"cache_not_seen",
+         "The pipeline caches its samples, but no probe ran long enough to fill the cache. Later "
+         "epochs may be faster than these figures. To see them, give --rehearse off and a --watch "
+         "or --soak of more than an epoch."});
   }
   const auto most = [&](std::optional<int64_t> Observed::* fact) {
     int64_t count = 0;

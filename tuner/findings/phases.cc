@@ -24,6 +24,14 @@ std::string InputRemedy(const Measurement& run, const Evidence& evidence) {
   for (const Measurement& probe : evidence.probes) {
     waits |= probe.observed.input_cpu_share.value_or(1) < kMostlyWaiting;
   }
+  if (run.observed.dataset == "tf.data") {
+    return "Give the pipeline's map calls num_parallel_calls=tf.data.AUTOTUNE, end it with "
+           "prefetch(tf.data.AUTOTUNE), and cache() what is the same in each epoch.";
+  }
+  if (!run.observed.keras.empty()) {
+    return "Load the batches beside the training: give a PyDataset or a DataLoader workers, or use "
+           "a tf.data pipeline that ends with prefetch.";
+  }
   const bool tunable =
       !evidence.job.traits().is_users_program || evidence.job.survey.Takes(knob::kWorkers);
   if (!tunable) {

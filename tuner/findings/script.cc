@@ -133,7 +133,7 @@ void FindSkips(const Measurement& run, Findings& findings) {
 
 void FindShortSteps(const Measurement& run, Findings& findings) {
   constexpr double kShortSeconds = 0.002;
-  if (run.observed.torch.empty() || run.step_seconds >= kShortSeconds) return;
+  if (!run.observed.is_hooked() || run.step_seconds >= kShortSeconds) return;
   findings.push_back(
       {"short_steps",
        fmt::format("A step takes only {}, and autotune's hook adds up to about 0.2 ms to each. The "

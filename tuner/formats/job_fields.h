@@ -25,6 +25,7 @@ void Fields(Visitor& v, WorkloadRecord& workload) {
   v.IfSet("today", command.today);
   v.IfSet("replicas_choose_gpus", command.replicas_choose_gpus);
   v.IfSet("gpus_used", command.gpus_used);
+  v.IfSet("other_threads", command.has_other_threads);
   v.IfSet("probe_args", command.probing.arguments);
   v.IfSet("metric", command.probing.metric);
   v.IfSet("metric_unit", command.probing.metric_unit);

@@ -106,7 +106,7 @@ Store::Store(const fs::path& file) : path_(file) { Read(); }
 void Store::Read() {
   std::ifstream file(path_);
   for (std::string text; std::getline(file, text);) {
-    const Json json = Json::parse(text, nullptr, false);
+    const Json json = ParseOrDiscard(text);
     if (ReadUnlessDamaged<StoreLineHead>(json).value_or(StoreLineHead()).format > kFormat) {
       throw InputError(fmt::format("{} was written by a newer autotune; upgrade, or use --store",
                                    path_.string()));

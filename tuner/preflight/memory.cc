@@ -191,7 +191,7 @@ Check CheckMemory(const Preflight& preflight) {
             limits.host_memory_bytes.value_or(0), &SoakStep::host_bytes, check);
   CheckWorstBatch(soak->result.observed, check);
   // After a rehearsal, its own check says this.
-  if (const Observed& seen = soak->result.observed; !seen.torch.empty() && seen.rehearsal.empty()) {
+  if (const Observed& seen = soak->result.observed; seen.is_hooked() && seen.rehearsal.empty()) {
     check.Add(Grade::kPass, fmt::format("Evaluation was {}, and checkpointing was {}.",
                                         seen.evaluations ? "seen" : "not seen",
                                         seen.checkpoints ? "seen" : "not seen"));

@@ -50,7 +50,7 @@ Check CheckRehearsal(const Preflight& preflight) {
             "the run could not be followed that far without: " +
                 seen.rehearsal_error};
   }
-  if (seen.torch.empty()) return Skipped("a rehearsal needs the hook, and so PyTorch in Python");
+  if (!seen.is_hooked()) return Skipped("a rehearsal needs a Python script with PyTorch or Keras");
   if (seen.rehearsal.empty())
     return Skipped("a rehearsal writes checkpoints, so it needs the sandbox or --rehearse on");
 

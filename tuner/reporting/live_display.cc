@@ -4,6 +4,7 @@
 
 #include "base/humanize.h"
 #include "search/domain/knobs.h"
+#include "tuner/reporting/terminal/layout.h"
 #include "tuner/reporting/terminal/print.h"
 
 namespace autotune {
@@ -46,6 +47,12 @@ void LiveDisplay::OnResult(const Trial& trial, const Measurement& result) {
 void LiveDisplay::OnNote(const std::string& line) {
   if (progress_) progress_->EraseBar();
   Print(stderr, line + '\n');
+}
+
+void LiveDisplay::OnAdvice(const std::string& text) {
+  if (!advice_given_.insert(text).second) return;
+  if (progress_) progress_->EraseBar();
+  Print(stderr, Wrap(text, 2));
 }
 
 void LiveDisplay::OnWarning(const Finding& warning) { Warn(warning); }

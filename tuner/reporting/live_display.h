@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/stopwatch.h"
@@ -31,6 +32,7 @@ class LiveDisplay : public TuningObserver {
   void OnRankStep(const protocol::Step& step) override;
   void OnResult(const Trial& trial, const Measurement& result) override;
   void OnNote(const std::string& line) override;
+  void OnAdvice(const std::string& text) override;
   void OnWarning(const Finding& warning) override;
 
   // Takes the progress bar off the screen.
@@ -44,6 +46,7 @@ class LiveDisplay : public TuningObserver {
   bool keeps_trace_;
   std::optional<Progress> progress_;
   Trace trace_;
+  std::set<std::string> advice_given_;
 };
 
 }  // namespace autotune

@@ -46,6 +46,7 @@ Evidence Measure(const Job& job, size_t rounds, double watch_seconds, TuningObse
   TrialRunner runner(job, observer);
   observer.OnPlan(configs, std::nullopt, rounds * configs.size());
   Evidence evidence{job, TakeTurns(configs, rounds, watch_seconds, runner)};
+  RunCompanions(runner, std::numeric_limits<double>::infinity(), evidence);
   RunSideTrials(runner, std::numeric_limits<double>::infinity(), evidence);
   return evidence;
 }

@@ -30,6 +30,8 @@ class TuningObserver {
   virtual void OnResult(const Trial& trial, const Measurement& result) = 0;
 
   virtual void OnNote(const std::string& line) = 0;
+  // Each probe of a command may give the same again.
+  virtual void OnAdvice(const std::string& text) = 0;
   virtual void OnWarning(const Finding& warning) = 0;
 };
 

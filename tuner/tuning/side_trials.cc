@@ -38,16 +38,22 @@ std::vector<CostTrial> TrialsOfCosts(const Measurement& run) {
   return trials;
 }
 
+void RunCompanions(TrialRunner& runner, double seconds_left, Evidence& evidence) {
+  const Stopwatch clock;
+  const Measurement* subject = evidence.subject();
+  if (subject == nullptr) return;
+  for (const Companion& companion : evidence.job.workload->Companions()) {
+    if (const auto result =
+            runner.RunCompanion(companion, *subject, seconds_left - clock.Seconds()))
+      evidence.comparisons.push_back({companion.kind, companion.label, *result});
+  }
+}
+
 void RunSideTrials(TrialRunner& runner, double seconds_left, Evidence& evidence) {
   const Stopwatch clock;
   const Job& job = evidence.job;
   const Measurement* subject = evidence.subject();
   if (subject == nullptr) return;
-  for (const Companion& companion : job.workload->Companions()) {
-    if (const auto result = runner.RunCompanion(companion, *subject)) {
-      evidence.comparisons.push_back({companion.kind, companion.label, *result});
-    }
-  }
   for (auto& [kind, label, trial] : TrialsOfCosts(*subject)) {
     trial.seconds_allowed = seconds_left - clock.Seconds();
     if (trial.seconds_allowed < SecondsToRepeat(*subject)) break;

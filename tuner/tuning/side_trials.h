@@ -13,8 +13,11 @@ namespace autotune {
 // table needs and the space lacks.
 bool HasSideTrials(const Job& job);
 
-// Adds the companions' results and the scaling tables to the evidence. What the tables lack is
-// timed for as long as there are seconds left.
+// Adds the companions' results to the evidence.
+void RunCompanions(TrialRunner& runner, double seconds_left, Evidence& evidence);
+
+// Adds the costs of what slows the run, and the scaling tables. What these lack is timed for as
+// long as there are seconds left.
 void RunSideTrials(TrialRunner& runner, double seconds_left, Evidence& evidence);
 
 // A run like `run` without what is known to slow it, with the kind and the label of that

@@ -43,7 +43,9 @@ bool TracedHelp::MayTrace(int count, double seconds_allowed) {
   const std::optional<Measurement>& today = job_.first_run;
   const bool is_command = job_.traits().is_users_program;
   if (job_.traits().has_exact_figures || job_.site.cluster) return false;
-  if (is_command && (!today || today->observed.script.switches.empty())) return false;
+  if (is_command &&
+      (!today || today->observed.torch.empty() || today->observed.script.switches.empty()))
+    return false;
   const double each = is_command ? today->startup_seconds.value_or(INFINITY) : kSecondsOfWorker;
   if (count * each > seconds_allowed) return false;
   if (traces_) return true;

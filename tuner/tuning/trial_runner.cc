@@ -13,6 +13,7 @@ namespace autotune {
 Supervision ObservedBy(TuningObserver& observer, const Job& job) {
   Supervision supervision = job.supervision();
   supervision.on_tick = [&observer] { observer.OnTick(); };
+  supervision.on_note = [&observer](const std::string& note) { observer.OnAdvice(note); };
   supervision.on_report = [&observer](const protocol::Step& step) { observer.OnRankStep(step); };
   return supervision;
 }
@@ -52,10 +53,16 @@ std::optional<Measurement> TrialRunner::RunAside(const Trial& trial, const std::
 }
 
 std::optional<Measurement> TrialRunner::RunCompanion(const Companion& companion,
-                                                     const Measurement& like) {
+                                                     const Measurement& like,
+                                                     double seconds_allowed) {
   if (Interrupted()) return std::nullopt;
   running_.reset();  // Processes that wait for another trial hold memory.
-  const Trial trial{companion.config_like(like), Purpose::kConfirm};
+  const Trial trial{companion.config_like(like), Purpose::kConfirm, seconds_allowed};
+  if (seconds_allowed <= 0) {
+    return Measurement{.config = trial.config,
+                       .status = Status::kTimeout,
+                       .message = "--budget had no room left for it"};
+  }
   observer_.OnSideTrial(trial, "the same " + companion.label);
   return companion.start(ObservedBy(observer_, job_))->Run(trial);
 }

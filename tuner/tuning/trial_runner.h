@@ -34,7 +34,8 @@ class TrialRunner {
 
   // These two are for comparison only, and their results are not stored.
   std::optional<Measurement> RunAside(const Trial& trial, const std::string& subject);
-  std::optional<Measurement> RunCompanion(const Companion& companion, const Measurement& like);
+  std::optional<Measurement> RunCompanion(const Companion& companion, const Measurement& like,
+                                          double seconds_allowed);
 
   // What all runs of RunAside have taken.
   double seconds_aside() const { return seconds_aside_; }

@@ -1,5 +1,6 @@
 #include "tuner/tuning/tune.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -16,6 +17,7 @@
 #include "search/domain/knobs.h"
 #include "search/domain/measurement.h"
 #include "search/domain/trial.h"
+#include "search/policy/cost_model.h"
 #include "search/policy/recommendation.h"
 #include "search/policy/search.h"
 #include "search/policy/search_options.h"
@@ -35,6 +37,7 @@ namespace {
 
 // The share of the budget that is kept for side trials, if some are sure to be needed.
 constexpr double kSideTrialShare = 0.08;
+constexpr double kMostSideTrialShare = 0.3;
 // Traces may take this share before the search, and half of it beyond the budget after it.
 constexpr double kTracingShare = 0.1;
 
@@ -51,7 +54,13 @@ SearchOptions SearchOptionsOf(const Job& job, const TuneOptions& options,
   constexpr double kWatchesInBudget = 15;
   const double watch = options.watch_seconds.value_or(
       std::max(kLeastWatchSeconds, options.budget_seconds.value_or(0) / kWatchesInBudget));
-  if (budget && HasSideTrials(job)) *budget *= 1 - kSideTrialShare;
+  if (budget && HasSideTrials(job)) {
+    const double companions = job.first_run
+                                  ? static_cast<double>(job.workload->Companions().size()) *
+                                        SecondsToRepeat(*job.first_run)
+                                  : 0;
+    *budget -= std::clamp(companions, kSideTrialShare * *budget, kMostSideTrialShare * *budget);
+  }
   return {.budget_seconds = budget,
           .max_probes = options.max_probes,
           .objective = job.objective,
@@ -230,7 +239,12 @@ class Tuning {
             {*found.best, found.confirmed, found.speedup, options_.limits_as_typed});
       });
       const bool has_probes_left = found.stopped != Stopped::kMaxProbes;
+      // The user has asked for the companions, so within a fixed budget they come before the
+      // offers.
+      const std::optional<double> fixed = options_.budget_seconds;
+      if (fixed) RunCompanions(runner_, *fixed - ElapsedSeconds(), evidence);
       if (has_probes_left) evidence.offers = vetted_.Offers(evidence);
+      if (!fixed) RunCompanions(runner_, INFINITY, evidence);
       RunSideTrials(runner_,
                     has_probes_left ? vetted_.budget().Total().value_or(0) - ElapsedSeconds() : 0,
                     evidence);

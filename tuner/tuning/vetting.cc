@@ -39,7 +39,7 @@ std::vector<Config> StepsOf(const Config& changes) {
     steps.back()[knob] = changes.at(knob);
   }
   std::ranges::stable_partition(steps,
-                                [](const Config& step) { return !step.contains(knob::kCompile); });
+                                [](const Config& step) { return !Compiles(step.begin()->first); });
   return steps;
 }
 
@@ -140,8 +140,10 @@ std::optional<Objection> Vetting::Examine(const Measurement& probe) {
   Config suspects = changes;
   std::erase_if(suspects,
                 [&](const auto& change) { return IsTrusted(change.first, change.second); });
-  if (probe.status == Status::kTimeout && Text(suspects, knob::kCompile) == "on")
-    return Objection{{{knob::kCompile, "on"}}, "compiling took too long for the budget"};
+  for (const auto& [knob, value] : suspects) {
+    if (probe.status == Status::kTimeout && Compiles(knob) && value == Value("on"))
+      return Objection{{{knob, value}}, "compiling took too long for the budget"};
+  }
   if (suspects.empty() || probe.status == Status::kTimeout || probe.status == Status::kOutOfMemory)
     return std::nullopt;
 

@@ -30,6 +30,7 @@ bool IsApplied(const nlohmann::json& event) {
 
 LocalRanks::LocalRanks(const LaunchSpec& spec, const std::filesystem::path& scratch)
     : log_(scratch / kLogName),
+      framework_mark_(scratch / (std::string(kSocketName) + ".framework")),
       commands_(spec.commands.size()),
       listener_(scratch / kSocketName),
       terminal_(spec.reads_output ? std::optional<OutputTerminal>(log_) : std::nullopt),
@@ -53,6 +54,9 @@ RankStatus LocalRanks::Poll(double now) {
     status.peak_bytes = 0;  // It was read before the event, and so may be the last trial's.
   }
   status.connected = listener_.connected();
+  std::error_code absent;
+  has_framework_ = has_framework_ || std::filesystem::exists(framework_mark_, absent);
+  status.has_framework = has_framework_;
   status.output_bytes = FileBytes(log_);
   if (writes_) status.writes = writes_->Update(now);
   return status;

@@ -21,6 +21,8 @@ class LocalRanks : public Ranks {
 
  private:
   std::filesystem::path log_;
+  std::filesystem::path framework_mark_;  // The hook makes it.
+  bool has_framework_ = false;
   size_t commands_;
   EventListener listener_;
   std::optional<OutputTerminal> terminal_;

@@ -66,8 +66,9 @@ struct RankStatus {
   SandboxWrites writes;
   std::vector<RankExit> exits;
   bool all_ended = false;
-  std::string lost;    // Why a host must be given up.
-  std::string silent;  // The same for one that may yet come back.
+  bool has_framework = true;  // False if no process is known to have imported PyTorch or Keras.
+  std::string lost;           // Why a host must be given up.
+  std::string silent;         // The same for one that may yet come back.
 };
 
 // The processes of one start, on this host or on several. None outlives the object.

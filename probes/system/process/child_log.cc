@@ -41,7 +41,8 @@ std::vector<std::string> OwnLines(std::string_view text) {
   text.remove_prefix(text.size() - std::min(text.size(), kMostBytes));
   std::vector<std::string> lines;
   for (const std::string& whole : Split(text, '\n')) {
-    const std::string line = whole.substr(whole.rfind('\r') + 1, kLongestLine);
+    const std::string line =
+        WithoutColors(whole.substr(whole.rfind('\r') + 1)).substr(0, kLongestLine);
     if (!line.empty()) lines.push_back(line);
     if (HasAny(line, {"failed (exitcode: "})) break;
   }

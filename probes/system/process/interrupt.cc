@@ -19,6 +19,12 @@ void CatchInterrupts() {
   struct sigaction hangup = {};
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // Respects nohup.
+
+  // A reader that hangs up, as `head` does, must not cost the result. Unlike SIG_IGN, a handler is
+  // not passed on to the probes.
+  action.sa_handler = [](int) {};
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGPIPE, &action, nullptr);
 }
 
 bool Interrupted() { return interrupted != 0; }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -160,6 +161,37 @@ std::vector<Mount> PlanSharedMemory(const std::vector<fs::path>& places) {
     }
   }
   return mounts;
+}
+
+Obstacles FindObstacles(const std::vector<fs::path>& places, const fs::path& project) {
+  constexpr size_t kMostEntries = 20'000;
+  constexpr size_t kMostInFolder = 1000;  // A data set's files need not all be seen.
+  constexpr size_t kMostSockets = 100;
+  constexpr int kProjectLevels = 4;
+  std::deque<std::pair<fs::path, int>> folders{{project, kProjectLevels}};
+  for (const fs::path& place : std::set(places.begin(), places.end())) {
+    if (place != project) folders.emplace_back(place, 0);
+  }
+  const std::map<fs::path, MountPoint> points = MountPoints();
+  Obstacles found;
+  for (size_t seen = 0; !folders.empty() && seen < kMostEntries; folders.pop_front()) {
+    const auto [folder, levels] = folders.front();
+    const size_t most = seen + kMostInFolder;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end && ++seen < most;
+         entry.increment(error)) {
+      std::error_code gone;
+      const fs::path& path = entry->path();
+      if (entry->is_symlink(gone) || points.contains(path)) continue;
+      if ((entry->is_socket(gone) || entry->is_fifo(gone)) && found.sockets.size() < kMostSockets)
+        found.sockets.push_back(path);
+      if (levels == 0 || !entry->is_directory(gone)) continue;
+      folders.emplace_back(path, levels - 1);
+      const bool is_shared = geteuid() != 0 && !IsOurs(path) && access(path.c_str(), W_OK) == 0;
+      if (is_shared && found.shared_folder.empty()) found.shared_folder = path;
+    }
+  }
+  return found;
 }
 
 std::string FileSystemOf(const fs::path& folder) {

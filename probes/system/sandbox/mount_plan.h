@@ -34,4 +34,15 @@ std::vector<Mount> PlanSharedMemory(const std::vector<std::filesystem::path>& pl
 // Its type, such as "lustre".
 std::string FileSystemOf(const std::filesystem::path& folder);
 
+// What an overlay would get wrong in the first levels below some folders.
+struct Obstacles {
+  std::vector<std::filesystem::path> sockets;  // Pipes too. Through an overlay they lead nowhere.
+  // A folder that we may write to, but which has another owner or group. Without root, an overlay
+  // cannot. It is "" if there is none.
+  std::filesystem::path shared_folder;
+};
+
+Obstacles FindObstacles(const std::vector<std::filesystem::path>& places,
+                        const std::filesystem::path& project);
+
 }  // namespace autotune

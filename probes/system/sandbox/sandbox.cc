@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <regex>
 
 #include "base/environment.h"
 #include "base/input_error.h"
@@ -26,8 +27,10 @@ namespace {
 namespace fs = std::filesystem;
 using Means = Sandbox::Means;
 
-std::vector<Means> MeansToTry() {
+std::vector<Means> MeansToTry(bool has_shared_folder) {
   const std::string chosen = Environment("AUTOTUNE_SANDBOX");
+  if (chosen.empty() && has_shared_folder)
+    return {Means::kRedirect, Means::kOverlay, Means::kReadOnly};
   if (chosen.empty()) return {Means::kOverlay, Means::kRedirect, Means::kReadOnly};
   const std::vector<std::string> names{"overlay", "redirect", "read-only"};
   const auto found = std::ranges::find(names, chosen);
@@ -71,16 +74,24 @@ fs::path MakeOwnSharedMemory(const std::string& group) {
 
 Sandbox::Sandbox(const Command& example, const Paths& kept)
     : kept_(kept), places_(Places(example)) {
-  for (const Means means : MeansToTry()) {
+  std::error_code absent;
+  const Obstacles found = FindObstacles(places_, fs::canonical(example.directory, absent));
+  for (const Means means : MeansToTry(!found.shared_folder.empty())) {
     const std::string obstacle = Try(means);
     if (obstacle.empty()) break;
     obstacles_.push_back(obstacle);
     means_.reset();
   }
   if (!means_) return;
+  if (means_ == Means::kRedirect && obstacles_.empty() && !found.shared_folder.empty()) {
+    obstacles_.push_back(
+        fmt::format("an overlay cannot write to {}, which has another owner or group",
+                    found.shared_folder.string()));
+  }
   real_ = LibraryCaches(example);
   real_.insert(real_.end(), kept.begin(), kept.end());
   real_ = MadeFolders(real_, example.directory);
+  if (means_ == Means::kOverlay) std::ranges::copy(found.sockets, std::back_inserter(real_));
 }
 
 // A container or an emulated kernel may refuse or ignore any part, so the whole is tried on a file.
@@ -129,6 +140,20 @@ std::string Sandbox::Describe() const {
       "your files are read-only to probes{}, so point the script's output at {{scratch}}. Not "
       "covered: permissions and times of files, /dev/shm, {}.",
       cause, beyond);
+}
+
+std::string Sandbox::DoubtAbout(const std::string& failure) const {
+  const char* errors =
+      means_ == Means::kRedirect
+          ? "Operation not permitted|ptrace|io_uring"
+          : "Read-only file system|Permission denied|Invalid cross-device|Value too large for|"
+            "Connection refused|Operation not permitted";
+  if (!std::regex_search(failure, std::regex(errors))) return "";
+  return fmt::format(
+      "If the command runs by itself, autotune's sandbox is the cause. {}Give --keep FOLDER for a "
+      "folder that it must really reach, or --allow-writes to do without the sandbox.",
+      means_ == Means::kOverlay ? "AUTOTUNE_SANDBOX=redirect chooses one that has fewer limits. "
+                                : "");
 }
 
 Command Sandbox::Around(Command command, const fs::path& scratch, const std::string& group) const {

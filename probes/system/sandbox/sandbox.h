@@ -35,6 +35,9 @@ class Sandbox {
   // One line: the means in force, why no better one is, and what it does not cover.
   std::string Describe() const;
 
+  // What to tell the user, if a probe's last lines have an error that the sandbox can cause.
+  std::string DoubtAbout(const std::string& failure) const;
+
   // Writes to `scratch` are real too. Commands on one host that are given the same `group`, which
   // is a name fit for a file, see each other's shared memory.
   Command Around(Command command, const std::filesystem::path& scratch,

@@ -74,7 +74,9 @@ LaunchSpec CommandLaunchSpec(const CommandJob& job, const Config& config,
   // srun gives each of its tasks the GPUs that its options ask for.
   std::vector<Gpu> gpus = place.gpus;
   gpus.resize(under_srun ? 0 : std::min(gpus.size(), job.gpus.size()));
-  Command command = Instantiate(job.command, config, gpus, {place.scratch / kUsersScratchName});
+  UserCommand typed = job.command;
+  typed.has_other_threads |= !job.metric;  // Only a run shows whether it has.
+  Command command = Instantiate(typed, config, gpus, {place.scratch / kUsersScratchName});
   for (const auto& [name, value] : TrackersOff(place.scratch)) command.environment[name] = value;
   if (job.hides_gpus || !request["trace"].get<std::string>().empty())
     command.environment["CUDA_VISIBLE_DEVICES"] = "";

@@ -44,6 +44,7 @@ CommandRecord RecordOf(const UserCommand& command, const ProbeSettings& probing)
                        .today = command.today,
                        .replicas_choose_gpus = command.replicas_choose_gpus,
                        .gpus_used = command.gpus_used,
+                       .has_other_threads = command.has_other_threads,
                        .probing = probing};
   for (const auto& [name, value] : command.environment) {
     const bool has_knob = ParsePlaceholders(value, command.own_knobs).size() > 1;
@@ -74,7 +75,8 @@ UserCommand CommandOf(const CommandRecord& record) {
                       .meanings = record.meanings,
                       .today = record.today,
                       .replicas_choose_gpus = record.replicas_choose_gpus,
-                      .gpus_used = record.gpus_used};
+                      .gpus_used = record.gpus_used,
+                      .has_other_threads = record.has_other_threads};
   for (const int64_t place : record.gpus_used) {
     if (place >= 0 && std::in_range<int16_t>(place)) continue;
     throw InputError(fmt::format("gpus_used counts a host's GPUs from 0, and has {}", place));

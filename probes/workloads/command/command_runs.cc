@@ -94,6 +94,10 @@ class CommandRuns : public RunningWorkload {
     std::optional<Measurement> result = live.Run(trial);
     while (result && !supervision.neighbours && RehearsesLessAfter(*result, trial))
       result = live.Run(trial);
+    if (result && result->status == Status::kFailed && job_.sandbox) {
+      if (const std::string doubt = job_.sandbox->DoubtAbout(result->message); !doubt.empty())
+        result->message += "\n  " + doubt;
+    }
     if (!result || !result->ok()) return result;
     Observed& seen = result->observed;
     lessons_->has_rehearsed |= seen.rehearsal == "done";

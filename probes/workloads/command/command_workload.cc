@@ -62,15 +62,6 @@ std::string NamedFiles(const std::vector<std::string>& arguments) {
   return text;
 }
 
-// Files hold no value that looks like a secret, but it may be a setting such as MAX_TOKEN.
-std::string HiddenValues(const UserCommand& command) {
-  std::string text;
-  for (const auto& [name, value] : command.environment) {
-    if (IsSecret(name, value) && ParseNumber(value)) text += value + ' ';
-  }
-  return text;
-}
-
 Placeholder ParseSamples(std::string text, const UserCommand& command) {
   std::erase_if(text, [](char c) { return c == '{' || c == '}'; });
   const Value number = ParseValue(Trim(text));
@@ -129,6 +120,7 @@ void CommandWorkload::Settle() {
   if (!lessons_->today || !lessons_->today->is_held) history_.hardware = HardwareOf(job_.cluster);
   site_ = SettleSite(command, common_, job_.cluster, history_);
   site_.limits.startup_seconds = common_.host.startup_seconds.value_or(kStartupSeconds);
+  site_.limits.insists_on_steps = common_.host.startup_seconds.has_value();
   site_.record.versions.torch = history_.seen.torch;
   job_.gpus = site_.shown;
   job_.hides_gpus = !site_.granted.gpus.empty() && site_.shown.empty();
@@ -139,6 +131,7 @@ void CommandWorkload::Settle() {
     today_ = {*knobs.tuned};  // The rest was settled when it was tuned.
     return;
   }
+  command.has_other_threads = job_.metric || !history_.seen.keras.empty();
   for (const auto& [knob, choices] : options_.mapped) {
     if (!command.Takes(knob)) throw InputError(WhyNotTaken(knob));
   }
@@ -219,10 +212,19 @@ Survey CommandWorkload::TakeSurvey() const {
   if (compared_model_) survey.warnings = compared_model_->warnings;
   if (HasOwnThreads()) {
     survey.warnings.push_back(
-        {"no_effect", fmt::format("The command calls torch.set_num_threads({}), which overrides "
-                                  "OMP_NUM_THREADS, so threads is not searched. If it takes the "
+        {"no_effect", fmt::format("The command calls {}({}), which overrides "
+                                  "the environment, so threads is not searched. If it takes the "
                                   "count from a flag, put {{threads}} there.",
+                                  history_.seen.keras.empty() ? "torch.set_num_threads"
+                                                              : "set_intra_op_parallelism_threads",
                                   history_.seen.own_threads.value_or(0))});
+  }
+  for (const std::string& name : UnknownPlaceholders(command.arguments, command.own_knobs)) {
+    survey.warnings.push_back(
+        {"unknown_placeholder",
+         fmt::format("{0} is no knob, so its braces reach the command as they are. To search it, "
+                     "list its values with --set {0}=A,B.",
+                     name)});
   }
   return survey;
 }
@@ -262,8 +264,7 @@ std::string CommandWorkload::DescribeSandbox() const {
 Description CommandWorkload::Describe() const {
   return {.name = NameOf(job_.command.arguments),
           .record = {.command = RecordOf(job_.command, options_.probing)},
-          .code = Fingerprint(history_.seen.code + NamedFiles(example_arguments_) +
-                              HiddenValues(job_.command)),
+          .code = Fingerprint(history_.seen.code + NamedFiles(example_arguments_)),
           .sandbox = DescribeSandbox(),
           .routes = AllRoutes()};
 }

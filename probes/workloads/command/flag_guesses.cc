@@ -28,6 +28,8 @@ const ByKnob<std::string>& NamesOfKnobs() {
       {knob::kPinMemory, "pin_mem(ory)?"},
       {knob::kLayout, "channels_last"},
       {knob::kCompile, "(torch)?compile(_model)?"},
+      {knob::kStepsPerExecution, "steps_per_(execution|loop)"},
+      {knob::kJitCompile, "jit(_compile)?|xla"},
       {knob::kRecompute,
        "(grad|gradient|activation|act)_(checkpoint(ing)?|ckpt)|checkpoint_activations|recompute"},
       {knob::kBatching, "group_by_length|sampling_strategy"},

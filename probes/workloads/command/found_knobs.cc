@@ -55,7 +55,8 @@ const std::vector<std::string>& FindableKnobs() {
 FoundKnobs::FoundKnobs(const UserCommand& command, const Measurement& first_run,
                        const ChoicesByKnob& listed) {
   const Observed& observed = first_run.observed;
-  if (observed.script.switches.empty()) return;  // The hook has not seen the script.
+  // Without either, the hook has not seen the script.
+  if (observed.script.switches.empty() && observed.keras.empty()) return;
   std::vector<ScriptFlag> flags = observed.script.flags;
   for (const ScriptFlag& typed : AssignmentsIn(command.arguments)) {
     const auto is_same = [&](const ScriptFlag& flag) {

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cctype>
+#include <regex>
 #include <variant>
 
 #include "base/input_error.h"
 #include "base/names.h"
 #include "base/strings.h"
+#include "search/domain/aliases.h"
 #include "search/domain/knobs.h"
 #include "search/domain/parallelism.h"
 
@@ -44,7 +46,10 @@ Reading ReadBraces(std::string_view inside, const std::vector<std::string>& know
   std::string mistake;
   bool near = false;
   for (const std::string& word : words) {
-    const std::string name = CanonicalName(word);
+    std::string name = CanonicalName(word);
+    // Without a default, as in run_{bs}, the braces may be for the script itself to fill in.
+    if (placeholder.today && std::ranges::count(known, name) == 0 && !KnobCalled(word).empty())
+      name = KnobCalled(word);
     const Value number = ParseValue(word);
     const int64_t* whole = std::get_if<int64_t>(&number);
     if (whole != nullptr && *whole > 0 && *whole <= kMostFactor / placeholder.factor) {
@@ -111,6 +116,21 @@ std::vector<Piece> ParsePlaceholders(std::string_view text,
   }
   pieces.back().text += text.substr(done);
   return pieces;
+}
+
+std::vector<std::string> UnknownPlaceholders(const std::vector<std::string>& arguments,
+                                             const std::vector<std::string>& own_knobs) {
+  constexpr size_t kLongest = 200;
+  static const std::regex kLikeOne(R"((?:^|[^{$])\{([A-Za-z]\w*)=[^{},=]+\}$)");
+  std::vector<std::string> names;
+  for (const std::string& word : arguments) {
+    std::smatch match;
+    if (word.size() < kLongest && ParsePlaceholders(word, own_knobs).size() == 1 &&
+        std::regex_search(word, match, kLikeOne)) {
+      names.push_back(match.str(1));
+    }
+  }
+  return names;
 }
 
 }  // namespace autotune

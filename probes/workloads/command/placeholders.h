@@ -37,4 +37,8 @@ struct Piece {
 std::vector<Piece> ParsePlaceholders(std::string_view text,
                                      const std::vector<std::string>& own_knobs);
 
+// The names in arguments that are written as `{name=value}`, and are no knobs.
+std::vector<std::string> UnknownPlaceholders(const std::vector<std::string>& arguments,
+                                             const std::vector<std::string>& own_knobs);
+
 }  // namespace autotune

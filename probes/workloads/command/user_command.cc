@@ -48,6 +48,20 @@ Words Expand(const UserCommand& command, const std::string& text, const Config& 
   return {expanded};
 }
 
+Value DefaultOf(const Placeholder& placeholder) {
+  const std::string& knob = placeholder.knobs.front();
+  try {
+    return ParseKnobValue(knob, placeholder.today.value_or(""));
+  } catch (const InputError& error) {
+    const Knob* row = FindReservedKnob(knob);
+    if (row == nullptr || row->choices.empty()) throw;
+    throw InputError(fmt::format(
+        "{0}: {1}\nWhere the command has its own word for a value, write autotune's in the braces, "
+        "and give --map {2}:{3}=WORD for each value.",
+        placeholder.text, error.what(), knob, row->choices.front()));
+  }
+}
+
 void SettleProduct(const Placeholder& placeholder, const Config& given, Config& config) {
   const int64_t total = std::get<int64_t>(ParseKnobValue(knob::kBatchSize, *placeholder.today)) *
                         (placeholder.per_node ? Count(config, knob::kNodes) : 1);
@@ -130,6 +144,8 @@ Command Instantiate(const UserCommand& command, const Config& config, const std:
   if (config != command.today) {
     if (config.contains(knob::kThreads)) {
       made.environment.merge(ThreadEnvironment(Count(config, knob::kThreads)));
+      if (command.has_other_threads)
+        made.environment.merge(OtherThreadEnvironment(Count(config, knob::kThreads)));
     }
     if (Text(config, knob::kAllocator) != Text(command.today, knob::kAllocator)) {
       made.environment.merge(AllocatorEnvironment(Text(config, knob::kAllocator)));
@@ -149,7 +165,7 @@ Config DefaultsOf(const UserCommand& command, Config known) {
   for (const Placeholder& placeholder : placeholders) {
     if (!placeholder.today || placeholder.knobs.empty() || placeholder.is_product()) continue;
     const std::string& knob = placeholder.knobs.front();
-    const Value value = ParseKnobValue(knob, *placeholder.today);
+    const Value value = DefaultOf(placeholder);
     if (known.try_emplace(knob, value).first->second != value && !given.contains(knob)) {
       throw InputError(
           fmt::format("{} has two defaults, {} and {}", knob, Text(known, knob), ToString(value)));

@@ -33,6 +33,8 @@ struct UserCommand {
   bool replicas_choose_gpus = false;
   // Where it uses only some of the GPUs that it can see: their places in that list.
   std::vector<int64_t> gpus_used;
+  // It trains with something else than PyTorch, whose threads have variables of their own.
+  bool has_other_threads = false;
   Routes routes;  // Of the knobs for which a flag or a switch was found.
 
   // Those of the arguments, then those of the environment. Throws InputError for a near miss.

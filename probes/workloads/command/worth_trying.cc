@@ -35,6 +35,7 @@ class Prospects {
       return knobs_.allowed.contains(row.changes) ? Among(Faster(knob)) : Choices();
     if (knob == knob::kThreads) return std::nullopt;
     if (knob == knob::kWorkers) return Among(Workers());
+    if (knob == knob::kStepsPerExecution) return StepsPerExecution();
     if (knob == knob::kPrefetch)
       return Waits() && Count(today_, knob::kWorkers, 0) > 0 ? Choices{{2, 8}} : Choices();
     return MayHelp(knob) ? Among(row.choices) : Choices();
@@ -92,9 +93,10 @@ class Prospects {
   }
 
   // Compiling takes half a minute or more, and seldom saves over a third of the time.
-  bool MayCompilingPay() const {
+  // XLA needs only seconds.
+  bool MayCompilingPay(const std::string& knob) const {
     constexpr double kShortestRunSeconds = 120;
-    return Text(today_, knob::kCompile) == "on" ||
+    return Text(today_, knob) == "on" || seen_.keras.ends_with("tensorflow") ||
            run_.run_seconds.value_or(INFINITY) > kShortestRunSeconds;
   }
 
@@ -123,6 +125,14 @@ class Prospects {
     // Workers start within seconds, which a long epoch does not feel.
     constexpr double kLongEpochSeconds = 300;
     return today == "off" && run_.epoch_seconds.value_or(0) < kLongEpochSeconds;
+  }
+
+  // A call costs Keras about a millisecond, which a long step does not feel.
+  Choices StepsPerExecution() const {
+    constexpr double kLongStepSeconds = 0.05;
+    const bool may_pay = run_.step_seconds < kLongStepSeconds && seen_.steps_to_execute > 1 &&
+                         Count(today_, knob::kStepsPerExecution) == 1;
+    return may_pay ? Choices{{seen_.steps_to_execute.value_or(1)}} : Choices();
   }
 
   std::set<int64_t> Workers() const {
@@ -198,7 +208,7 @@ void AddFoundKnobs(const UserCommand& command, const Measurement& today, const K
     } else if (changes != Changes::kNothing && !knobs.allowed.contains(changes)) {
       if (const std::vector<Value> faster = prospects.Faster(knob); !faster.empty())
         survey.offers.push_back({{knob, faster.front()}});
-    } else if (knob == knob::kCompile && prospects.MayCompilingPay()) {
+    } else if (Compiles(knob) && prospects.MayCompilingPay(knob)) {
       survey.tried_last[knob] = route.today == Value("on") ? "off" : "on";
     }
   }

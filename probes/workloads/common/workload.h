@@ -27,6 +27,7 @@ struct Description {
   std::string files;
   std::string sandbox;  // What keeps its probes from changing files; "" if it changes none.
   Routes routes;        // Only a command has them.
+  std::string columns;  // Of a table: how each was read, in whole lines.
 };
 
 // Another workload that is timed once beside the best config.

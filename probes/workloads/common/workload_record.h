@@ -31,6 +31,7 @@ struct CommandRecord {
   Config today;
   bool replicas_choose_gpus = false;
   std::vector<int64_t> gpus_used;
+  bool has_other_threads = false;
   ProbeSettings probing;
   Words secrets;  // The variables whose marks stand in the texts above.
 };

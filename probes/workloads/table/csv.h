@@ -13,13 +13,14 @@ struct CsvRow {
 
 struct Csv {
   char separator = ',';
-  CsvRow header;
-  std::vector<CsvRow> rows;  // Each with as many cells as the header.
+  CsvRow header;                       // A column of row numbers, as pandas writes, has "" here.
+  std::vector<CsvRow> rows;            // Each with as many cells as the header.
+  std::vector<size_t> lines_of_prose;  // They stand among or below the rows.
 };
 
-// Reads text separated by commas, semicolons, tabs or bars. The header is the row with the most
-// cells that `is_column` knows; titles above it, comment lines and empty rows and columns are
-// passed over. Throws InputError, with `name` and the line.
+// Reads text separated by commas, semicolons, tabs, bars or spaces. The header is the row with the
+// most cells that `is_column` knows; titles above it, comment lines, rules, code fences and empty
+// rows and columns are passed over. Throws InputError, with `name` and the line.
 Csv ParseCsv(std::string_view text, const std::string& name, bool (*is_column)(std::string_view));
 
 // One line, quoted where needed. Text that a spreadsheet would run gets an apostrophe in front,

@@ -1,83 +1,99 @@
 #include "probes/workloads/table/table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cstdint>
-#include <map>
 #include <optional>
-#include <set>
-#include <string_view>
 
 #include "base/input_error.h"
-#include "base/names.h"
 #include "base/read_file.h"
-#include "base/strings.h"
-#include "base/units.h"
+#include "probes/workloads/table/cells.h"
+#include "probes/workloads/table/columns.h"
 #include "probes/workloads/table/csv.h"
-#include "search/domain/knob_table.h"
+#include "probes/workloads/table/rows.h"
 #include "search/domain/knobs.h"
 
 namespace autotune {
 namespace {
 
-using Cells = std::map<std::string, std::string, std::less<>>;
-
-bool IsResult(std::string_view column) {
-  return column == "status" || column == "message" || column.ends_with("_seconds") ||
-         column.ends_with("_bytes") || column.ends_with("_per_second");
-}
-
 bool IsKnownColumn(std::string_view cell) {
-  const std::string column = CanonicalName(cell);
-  return IsResult(column) || FindReservedKnob(column) != nullptr;
+  const Role role = ReadHeading(cell).role;
+  return role != Role::kOwnKnob && role != Role::kLabel && role != Role::kScore;
 }
 
-bool IsMissing(const std::string& cell) {
-  static const std::set<std::string> kSpellings{"",     "-",   "na",   "n/a",
-                                                "#n/a", "nan", "null", "none"};
-  return kSpellings.contains(Lower(cell));
+bool HoldsValues(const Column& column) {
+  return column.role == Role::kKnob || column.role == Role::kOwnKnob ||
+         column.role == Role::kGlobalBatch || column.role == Role::kResult;
 }
 
 class TableReader {
  public:
   explicit TableReader(const std::filesystem::path& path)
       : name_(path.string()),
-        csv_(ParseCsv(ReadUserFile(path, kMostFileBytes), name_, IsKnownColumn)) {
-    std::vector<std::string> known = ReservedKnobNames();
-    known.insert(known.end(), {"step_seconds", "samples_per_second"});
-    for (const std::string& cell : csv_.header.cells) {
-      const std::string column = CanonicalName(cell);
-      if (std::ranges::count(columns_, column) > 0) {
-        Fail(csv_.header, fmt::format("the column '{}' appears twice", cell));
-      }
-      // Taken as a knob of the user's own, a misspelt batch_size would give wrong throughputs.
-      const std::string meant = IsKnownColumn(column) ? "" : NearestName(column, known);
-      if (!meant.empty() && column.size() > 5 && !HasColumn(meant)) {
-        Fail(csv_.header, fmt::format("unknown column '{}'; did you mean '{}'?", cell, meant));
-      }
-      columns_.push_back(column);
-    }
-    FindDecimalMarks();
+        csv_(ParseCsv(ReadUserFile(path, kMostFileBytes), name_, IsKnownColumn)),
+        style_(csv_.separator) {
     if (csv_.rows.empty()) Fail(csv_.header, "there are no rows under the header");
-    if (std::ranges::all_of(columns_, IsResult)) Fail(csv_.header, "no column is a knob");
+    for (size_t i = 0; i < csv_.header.cells.size(); ++i) {
+      const Role role = ReadHeading(csv_.header.cells[i]).role;
+      for (CsvRow& row : csv_.rows) {
+        if (role != Role::kMessage) row.cells[i] = WithoutMarkup(row.cells[i]);
+        if (role == Role::kResult) row.cells[i] = BareFigure(row.cells[i]);
+        if (role != Role::kMessage && role != Role::kLabel) style_.LearnFrom(row.cells[i]);
+      }
+    }
+    try {
+      columns_ = SettleColumns(csv_);
+    } catch (const InputError& error) {
+      Fail(csv_.header, error.what());
+    }
   }
 
-  bool HasColumn(const std::string& column) const {
-    return std::ranges::count(csv_.header.cells, column, CanonicalName) > 0;
+  const TableColumns& columns() const { return columns_; }
+  const std::vector<size_t>& lines_of_prose() const { return csv_.lines_of_prose; }
+  bool Has(const std::string& name) const { return FindColumn(columns_, name) != nullptr; }
+
+  void RequireSpeed() const {
+    if (Has("step_seconds") || Has("samples_per_second") || Has(kStepsPerSecond) ||
+        Has(kTokensPerSecond)) {
+      return;
+    }
+    const auto starts_like_header = [](const CsvRow& row) {
+      return IsKnownColumn(row.cells.front());
+    };
+    if (std::ranges::any_of(csv_.rows, starts_like_header))
+      Fail(csv_.header,
+           "the headings run down its side; turn the table, so that each config is a row");
+    const auto time = std::ranges::find(columns_, Role::kRunTime, &Column::role);
+    Fail(csv_.header,
+         time == columns_.end()
+             ? fmt::format("it needs a column step_seconds or samples_per_second, and has '{}'",
+                           fmt::join(csv_.header.cells, "', '"))
+             : fmt::format("'{}' is the time of a whole run or an epoch, and nothing says how many "
+                           "samples were trained in it. Add a column samples_per_second, with "
+                           "those samples divided by that time. If it is the time of one step, "
+                           "name it step_seconds",
+                           time->heading));
   }
 
-  template <typename Parse>
-  auto ReadRows(const Parse& parse) const {
-    std::vector<decltype(parse(Cells()))> parsed;
+  template <typename Parsed>
+  std::vector<Parsed> ReadRows(Parsed (*parse)(const TableColumns&,
+                                               const std::vector<std::string>&)) const {
+    constexpr int kMostKnobs = 100;
+    const auto knobs = std::ranges::count_if(columns_, [](const Column& column) {
+      return HoldsValues(column) && column.role != Role::kResult;
+    });
+    if (knobs == 0) Fail(csv_.header, "no column is a knob");
+    if (knobs > kMostKnobs)
+      Fail(csv_.header, fmt::format("more than the limit of {} columns are knobs", kMostKnobs));
+    std::vector<Parsed> parsed;
     for (const CsvRow& row : csv_.rows) {
       try {
-        Cells cells;
-        for (size_t i = 0; i < columns_.size(); ++i) {
-          cells[columns_[i]] = columns_[i] == "message" ? row.cells[i] : WithPoint(row.cells[i]);
+        std::vector<std::string> cells = row.cells;
+        for (size_t i = 0; i < cells.size(); ++i) {
+          if (HoldsValues(columns_[i])) cells[i] = style_.Plain(cells[i]);
         }
-        parsed.push_back(parse(cells));
+        parsed.push_back(parse(columns_, cells));
       } catch (const InputError& error) {
         Fail(row, error.what());
       }
@@ -90,120 +106,56 @@ class TableReader {
     throw InputError(fmt::format("{}:{}: {}", name_, row.line, cause));
   }
 
-  // As in 1,234 and 1.234.
-  static bool MayBeGrouped(const std::string& cell, char mark) {
-    const size_t at = cell.find(mark);
-    return at >= 1 && at <= 3 && cell.size() == at + 4 && cell.front() != '0' &&
-           std::ranges::count_if(cell, [](unsigned char c) { return std::isdigit(c) == 0; }) == 1;
-  }
-
-  static std::string Pointed(std::string cell) {
-    std::ranges::replace(cell, ',', '.');
-    return cell;
-  }
-
-  // From the numbers that can be read in only one way.
-  void FindDecimalMarks() {
-    for (const CsvRow& row : csv_.rows) {
-      for (const std::string& cell : row.cells) {
-        const size_t at = cell.find_first_of(".,");
-        if (at == std::string::npos || MayBeGrouped(cell, cell[at]) || !ParseNumber(Pointed(cell)))
-          continue;
-        (cell[at] == ',' ? has_decimal_commas_ : has_decimal_points_) = true;
-      }
-    }
-  }
-
-  // Turns a decimal comma into a point.
-  std::string WithPoint(const std::string& cell) const {
-    const bool uses_commas = !has_decimal_points_ && (has_decimal_commas_ || csv_.separator == ';');
-    const bool doubtful_comma = MayBeGrouped(cell, ',') && !uses_commas;
-    if (doubtful_comma || (MayBeGrouped(cell, '.') && has_decimal_commas_)) {
-      throw InputError(
-          fmt::format("in '{}' the {} may mark decimals or thousands; use one mark for decimals, "
-                      "and none for thousands",
-                      cell, doubtful_comma ? "comma" : "point"));
-    }
-    return ParseNumber(Pointed(cell)) ? Pointed(cell) : cell;
-  }
-
   std::string name_;
   Csv csv_;
-  std::vector<std::string> columns_;
-  bool has_decimal_commas_ = false;
-  bool has_decimal_points_ = false;
+  NumberStyle style_;
+  TableColumns columns_;
 };
 
-Config ParseConfig(const Cells& cells) {
-  Config config;
-  for (const auto& [column, cell] : cells) {
-    if (IsResult(column)) continue;
-    const Knob* knob = FindReservedKnob(column);
-    const bool is_one = knob != nullptr && knob->IsOneIfAbsent();
-    if (is_one && cell.empty()) {
-      config[column] = int64_t{1};
-    } else if (is_one || column == knob::kBatchSize ||
-               (knob != nullptr && knob->choices.empty() && !cell.empty())) {
-      config[column] = ParseKnobValue(column, cell);
-    } else if (knob != nullptr && std::ranges::count(knob->choices, CanonicalName(cell)) > 0) {
-      config[column] = CanonicalName(cell);
-    } else {  // Other tools have other strategies and precisions.
-      config[column] = ParseValue(cell);
-    }
+// The time of a step becomes a speed through the samples of a step, so a factor of those that was
+// not recognised would let the row with the least work win.
+void WarnOfUnknownFactors(const TableReader& reader, Table& table) {
+  if (reader.Has("samples_per_second") ||
+      !(reader.Has("step_seconds") || reader.Has(kStepsPerSecond)))
+    return;
+  std::vector<std::string> suspects;
+  for (const Column& column : reader.columns()) {
+    if (column.role != Role::kOwnKnob || FindKnob(column.name) != nullptr) continue;
+    const auto is_other_count = [&](const Measurement& row) {
+      const int64_t count = Count(row.config, column.name, -1);
+      return count >= 0 && count != Count(table.rows.front().config, column.name, -1);
+    };
+    if (std::ranges::any_of(table.rows, is_other_count)) suspects.push_back(column.heading);
   }
-  return config;
-}
-
-std::optional<double> ParseResult(const Cells& cells, std::string_view column) {
-  const auto cell = cells.find(column);
-  if (cell == cells.end() || IsMissing(cell->second)) return std::nullopt;
-  return ParseQuantity(column, cell->second);
-}
-
-Status ParseRowStatus(const Cells& cells, bool timed) {
-  const auto cell = cells.find("status");
-  if (cell == cells.end() || cell->second.empty()) return timed ? Status::kOk : Status::kFailed;
-  const std::string word = CanonicalName(cell->second);
-  const auto status = word == "oom" ? Status::kOutOfMemory : ParseStatus(word);
-  if (!status) {
-    throw InputError(
-        UnknownName("status", cell->second, {kStatusNames.begin(), kStatusNames.end()}));
-  }
-  return *status;
-}
-
-Measurement ParseRow(const Cells& cells) {
-  Measurement row{.config = ParseConfig(cells)};
-  for (const MeasurementField& field : kMeasurementFields) {
-    row.*field.member = ParseResult(cells, field.name);
-  }
-  if (row.memory_bytes == 0) row.memory_bytes.reset();
-  const auto step = ParseResult(cells, "step_seconds");
-  const auto rate = ParseResult(cells, "samples_per_second");
-  row.status = ParseRowStatus(cells, step || rate);
-  if (!row.ok()) {
-    const auto message = cells.find("message");
-    const bool given = message != cells.end() && !message->second.empty();
-    row.message = given ? message->second : "the table has no time for it";
-    return row;
-  }
-  if ((!step && !rate) || step == 0 || rate == 0) {
-    throw InputError("a row that ran needs a step_seconds or samples_per_second above 0");
-  }
-  const auto samples = static_cast<double>(GlobalBatch(row.config));
-  row.step_seconds = step ? *step : samples / rate.value_or(1);
-  row.samples_per_second = rate.value_or(samples / row.step_seconds);
-  return row;
+  if (suspects.empty()) return;
+  table.warnings.push_back(
+      {"unknown_columns",
+       fmt::format("The table gives the time of a step, and a step is taken to have batch_size x "
+                   "accumulation x replicas samples. If '{}' changes the work of a step, the "
+                   "slowest row may look the fastest. Then rename that column, or add "
+                   "samples_per_second.",
+                   fmt::join(suspects, "' or '"))});
 }
 
 }  // namespace
 
-std::vector<Measurement> ReadTable(const std::filesystem::path& path) {
+Table ReadTable(const std::filesystem::path& path) {
   const TableReader reader(path);
-  if (!reader.HasColumn("step_seconds") && !reader.HasColumn("samples_per_second")) {
-    throw InputError(path.string() + " needs a column step_seconds or samples_per_second");
+  reader.RequireSpeed();
+  Table table{reader.ReadRows(ParseRow), DescribeColumns(reader.columns())};
+  if (!reader.lines_of_prose().empty())
+    table.columns +=
+        fmt::format("lines passed over: {}\n", fmt::join(reader.lines_of_prose(), ", "));
+  WarnOfUnknownFactors(reader, table);
+  const bool has_only_tokens = !reader.Has("step_seconds") && !reader.Has("samples_per_second") &&
+                               !reader.Has(kStepsPerSecond);
+  if (has_only_tokens && FindLengthColumn(reader.columns()) == nullptr) {
+    table.warnings.push_back(
+        {"tokens_as_samples",
+         "The table gives tokens a second and not the length of a sample, so each token counts as "
+         "a sample, and the times of a step are too short by that length. Add a column seq_len."});
   }
-  return reader.ReadRows(ParseRow);
+  return table;
 }
 
 std::vector<Config> ReadConfigs(const std::filesystem::path& path) {

@@ -5,13 +5,20 @@
 #include <vector>
 
 #include "search/domain/config.h"
+#include "search/domain/finding.h"
 #include "search/domain/measurement.h"
 
-// Measurement tables: CSV with a row for each config. docs/formats.md has the reference.
+// Measurement tables: a row for each config. docs/tables.md has the reference.
 namespace autotune {
 
+struct Table {
+  std::vector<Measurement> rows;
+  std::string columns;  // Some lines that say how each was read.
+  std::vector<Finding> warnings;
+};
+
 // Both throw InputError, with the file, the line and the cause.
-std::vector<Measurement> ReadTable(const std::filesystem::path& path);
+Table ReadTable(const std::filesystem::path& path);
 // The knobs alone; results need not be there.
 std::vector<Config> ReadConfigs(const std::filesystem::path& path);
 

@@ -14,27 +14,31 @@
 namespace autotune {
 
 TableWorkload::TableWorkload(const TableOptions& options, const CommonOptions& common)
-    : path_(options.path), rows_(MergeRepeats(ReadTable(path_))), most_devices_(common.host.gpus) {
+    : path_(options.path), table_(ReadTable(path_)), most_devices_(common.host.gpus) {
+  table_.rows = MergeRepeats(table_.rows);
+  site_.warnings = table_.warnings;
   site_.record.device = kReplayDevice;
   site_.limits.device_memory_bytes = common.host.memory_bytes;
 }
 
 Survey TableWorkload::TakeSurvey() const {
   Space configs;
-  for (const Measurement& row : rows_) configs.Add(row.config);
+  for (const Measurement& row : table_.rows) configs.Add(row.config);
   return {.traits = {.has_exact_figures = true},
-          .known = KnobsInOrder(rows_.front().config),
+          .known = KnobsInOrder(table_.rows.front().config),
           .rows = Given<Space>{std::move(configs), path_.string()},
           .most_devices = most_devices_};
 }
 
 Description TableWorkload::Describe() const {
   const std::string name = Slug(path_.stem().string());
-  return {.name = name.empty() ? "replay" : name, .record = {.table = path_.string()}};
+  return {.name = name.empty() ? "replay" : name,
+          .record = {.table = path_.string()},
+          .columns = table_.columns};
 }
 
 std::unique_ptr<RunningWorkload> TableWorkload::Start(const Supervision& /*supervision*/) const {
-  return std::make_unique<RunningTable>(rows_);
+  return std::make_unique<RunningTable>(table_.rows);
 }
 
 }  // namespace autotune

@@ -4,13 +4,12 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "probes/ranks/running_workload.h"
 #include "probes/workloads/common/common_options.h"
 #include "probes/workloads/common/site.h"
 #include "probes/workloads/common/workload.h"
-#include "search/domain/measurement.h"
+#include "probes/workloads/table/table.h"
 #include "search/space/survey.h"
 
 namespace autotune {
@@ -33,7 +32,7 @@ class TableWorkload : public Workload {
 
  private:
   std::filesystem::path path_;
-  std::vector<Measurement> rows_;
+  Table table_;
   std::optional<int64_t> most_devices_;
   Site site_;
 };

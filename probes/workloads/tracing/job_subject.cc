@@ -62,6 +62,11 @@ FirstTrace TraceAsItIs(const Job& job, const OnTrace& on_trace, std::vector<Find
     return FirstTrace{trial, RunTraced(job, trial)};
   };
   FirstTrace hollow = attempt("as it is, with tensors that hold no data");
+  if (!hollow.run.observed.keras.empty()) {
+    throw Untraceable(
+        "the command trains with Keras, and a plan can trace only PyTorch's own training loops. "
+        "`autotune check` forecasts its run on this host");
+  }
   if (std::regex_search(CauseOfFailure(hollow.trace().refusal),
                         std::regex("cuda|nvidia|gpu", std::regex::icase))) {
     trial.without = "cuda";

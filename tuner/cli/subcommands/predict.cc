@@ -55,8 +55,10 @@ Source ReadSource(const Options& options) {
       throw InputError(*path + " is an estimate of `plan`, and predict needs measurements");
     return {MergeRepeats(file.runs), file.config, file.warnings};
   }
-  const std::vector<Measurement> rows = MergeRepeats(ReadTable(*path));
-  return {rows, std::ranges::max(rows, {}, WorkRate).config};
+  const Table table = ReadTable(*path);
+  Print(stderr, table.columns);
+  const std::vector<Measurement> rows = MergeRepeats(table.rows);
+  return {rows, std::ranges::max(rows, {}, WorkRate).config, table.warnings};
 }
 
 // The rows of --at, each with every mix of the knobs' flags.
@@ -69,7 +71,7 @@ std::vector<Config> ReadQuestions(const Options& options, const std::vector<std:
       throw InputError(path.value_or("") + ": " + UnknownName("knob", knob, knobs));
     }
   }
-  const KnobOptions flags = options.Knobs();
+  const KnobOptions flags = WithUsualNames(options.Knobs(), knobs);
   for (const auto& [knob, choices] : flags.listed) {
     RequireKnownKnob(knob, flags.origins.at(knob), knobs);
     if (questions.size() * choices.values.size() > kMostQuestions) {

@@ -19,9 +19,11 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-// The keyword arguments that set the knob in a DataLoader or an optimizer.
+// The keyword arguments that set the knob in a DataLoader, an optimizer or Keras's compile.
 Lines KeywordsFor(const std::string& knob, const Value& value, const Config& config) {
   const std::string truth = value == Value("on") ? "True" : "False";
+  if (knob == knob::kStepsPerExecution) return {knob + '=' + ToString(value)};
+  if (knob == knob::kJitCompile) return {knob + '=' + truth};
   if (knob == knob::kPrefetch) return {"prefetch_factor=" + ToString(value)};
   if (knob == knob::kFused) return {"fused=" + truth, "foreach=None"};
   if (knob == knob::kPersistentWorkers || knob == knob::kPinMemory) return {knob + '=' + truth};

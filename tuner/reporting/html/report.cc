@@ -145,7 +145,8 @@ std::string HostList(const Json& hardware) {
 std::string Body(const TunedFile& file, const std::filesystem::path& path) {
   const TuneRecord& record = file.record;
   const Recommendation result = RecommendationOf(file);
-  const std::optional<Curve> curve = CurveThrough(result.best->config, result.Figures());
+  const std::optional<Curve> curve =
+      CurveThrough(result.best->config, result.Figures(), result.baseline);
   const std::optional<double>& limit = record.memory_limit_bytes;
   const std::string charts =
       Section("throughput", "Throughput", ThroughputChart(result, curve)) +

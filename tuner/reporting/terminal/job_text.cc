@@ -53,6 +53,7 @@ void Announce(const Job& job) {
   for (const Finding& warning : job.warnings) Warn(warning);
   Print(stderr,
         DescribeHardware(job.site.record) + '\n' + DescribeWorkload(job.description.record) + '\n');
+  Print(stderr, job.description.columns);
   if (!job.description.sandbox.empty()) Print(stderr, "sandbox: " + job.description.sandbox + '\n');
 }
 

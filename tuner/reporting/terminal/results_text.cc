@@ -16,12 +16,14 @@ std::string DescribeCounting(const Measurement& result) {
   static const std::map<std::string, std::string> kSamples{
       {"dataloader", "counted in the DataLoader's batches"},
       {"forward", "counted in the forward passes with gradients"},
+      {"keras", "by the size of its batches"},
       {"program", "as the program reports"},
       {"option", "as --samples-per-step says"},
       {"assumed", "assumed"}};
   static const std::map<std::string, std::string> kSteps{
       {"optimizer", "an optimizer step"},
       {"backward", "a backward pass, since no optimizer was stepped,"},
+      {"keras", "a batch of Keras's fit"},
       {"program", "what the program reports as one,"},
       {"metric", "timed by the command's own figures,"}};
   const auto samples = kSamples.find(result.observed.counted_by);

@@ -31,7 +31,7 @@ std::string SketchCurve(const Recommendation& result) {
   constexpr size_t kMostRows = 8;
   const std::vector<Measurement> figures = result.Figures();
   const std::optional<Curve> curve =
-      result.best ? CurveThrough(result.best->config, figures) : std::nullopt;
+      result.best ? CurveThrough(result.best->config, figures, result.baseline) : std::nullopt;
   if (!curve) return "";
   struct Row {
     const Config* config;

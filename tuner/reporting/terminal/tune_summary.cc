@@ -62,6 +62,14 @@ std::string Hours(const Recommendation& result, const Measurement& best) {
                          : "");
 }
 
+const char* WhyStopped(Stopped stopped) {
+  if (stopped == Stopped::kBudget) return "the budget was used up";
+  if (stopped == Stopped::kMaxProbes) return "it had reached --max-probes";
+  if (stopped == Stopped::kInterrupted) return "it was interrupted";
+  return stopped == Stopped::kExhausted ? "none was left to try"
+                                        : "no other was likely to be faster";
+}
+
 }  // namespace
 
 Rows SideBySide(const Recommendation& result, bool baseline_given) {
@@ -135,10 +143,9 @@ std::string Reason(const Recommendation& result) {
     }
   }
   if (!causes.empty()) {
-    return fmt::format("By the surrogate's estimate the gain comes from {}.",
-                       fmt::join(causes, "; "));
+    return fmt::format("The gain comes from {}.", fmt::join(causes, "; "));
   }
-  return fmt::format("Of {} probed, no other that fits was shown to be faster.",
+  return fmt::format("Of the {} tried, no other that fits in memory was shown to be faster.",
                      Plural(result.probes.size(), "config"));
 }
 
@@ -180,15 +187,17 @@ std::string DescribeTune(const Job& job, const Recommendation& result, double wa
                    0);
     }
   }
-  std::string course = fmt::format(
-      "{} of {} probed{}; stopped: {}; {}.", result.probes.size(),
-      Plural(job.problem.space.size(), "config"),
-      wall_seconds > 0 ? " in " + FormatSeconds(wall_seconds) : "", ToString(result.stopped),
-      result.confirmed ? "confirmed in " + Plural(result.rounds, "round") : "unconfirmed");
-  if (result.leave_one_out_error) {
-    course += fmt::format(" The surrogate's leave-one-out error is {:.0f}%.",
-                          100 * *result.leave_one_out_error);
-  }
+  const Space& space = job.problem.space;
+  const auto tried =
+      static_cast<size_t>(std::ranges::count_if(result.probes, [&](const Measurement& probe) {
+        return space.Find(probe.config).has_value();
+      }));
+  const std::string course = fmt::format(
+      "It tried {} of {}{}{}, and stopped because {}. {}", tried, Plural(space.size(), "config"),
+      tried < result.probes.size() ? " and the baseline" : "",
+      wall_seconds > 0 ? " in " + FormatSeconds(wall_seconds) : "", WhyStopped(result.stopped),
+      result.confirmed ? "The result was confirmed in " + Plural(result.rounds, "round") + '.'
+                       : "The result is unconfirmed.");
   return text + Wrap(course, 0);
 }
 

@@ -7,6 +7,9 @@ this file and exits.py are loaded at start-up: the others import torch, and so w
 has.
 """
 
+import os
+
+from ..faults import optional
 from ..imports import after_import
 from .exits import exit_watcher
 
@@ -32,6 +35,14 @@ def _patch_torch() -> None:
         uploads.attach()
 
 
+def _mark_framework() -> None:
+    """Tells autotune that steps may yet come, without connecting as a rank would."""
+    with optional, open(os.environ["AUTOTUNE_SOCKET"] + ".framework", "w"):
+        pass
+
+
 def install() -> None:
+    for framework in ("torch", "keras", "tf_keras"):
+        after_import(framework, _mark_framework)
     exit_watcher.install()
     after_import("torch", _patch_torch)

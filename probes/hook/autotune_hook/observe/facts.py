@@ -2,45 +2,17 @@
 
 from __future__ import annotations
 
-import os
-import sys
-import zlib
-from contextlib import suppress
 from typing import Any
 
 import torch
 
 from ..channel import Channel
 from ..faults import optional
-from ..stack import is_users
+from .fact_sheet import FactSheet, allocator, code_checksum
 
 _PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16"}
 _MAX_SHAPES = 100
 _ALIKE_BEFORE_A_REMAINDER = 8
-
-
-def _allocator() -> str:
-    with open("/proc/self/maps", "rb") as file:
-        libraries = file.read()
-    for name in ("jemalloc", "tcmalloc"):
-        if b"/lib" + name.encode() in libraries:
-            return name
-    return "retain" if os.environ.get("MALLOC_MMAP_MAX_") == "0" else "default"
-
-
-def _code_checksum() -> str:
-    """Checksums the user's own modules, so that an edit to one invalidates the stored probes."""
-    paths = set()
-    for module in list(sys.modules.values()):
-        # Ordinary attribute access would make a lazy module load itself.
-        with suppress(AttributeError, KeyError, TypeError):
-            paths.add(os.path.abspath(object.__getattribute__(module, "__dict__")["__file__"]))
-    checksum = 0
-    for path in sorted(paths):
-        if path.endswith(".py") and is_users(path):
-            with suppress(OSError), open(path, "rb") as file:
-                checksum = zlib.crc32(file.read(), checksum)
-    return f"crc{checksum:08x}"
 
 
 def _autocast_dtype(device: str) -> Any:
@@ -63,50 +35,27 @@ def bytes_of(tensors: Any) -> int:
     return sum(int(tensor.numel() * tensor.element_size()) for tensor in tensors)
 
 
-class Facts:
+class Facts(FactSheet):
     """A fact that cannot be read is left out."""
 
     def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-        self._values: dict[str, Any] = {}
-        self._sent: dict[str, Any] = {}
+        super().__init__(channel)
         self._shapes: set[Any] = set()
         self._last_shapes: list[Any] = []
         self._batches_alike = 0
-
-    def note(self, **values: Any) -> None:
-        self._values.update(values)
-
-    def add(self, name: str, amount: int = 1) -> None:
-        self._values[name] = self._values.get(name, 0) + amount
-
-    def get(self, name: str) -> Any:
-        return self._values.get(name)
 
     def start_afresh(self) -> None:
         """For another trial, all is sent again, and the precision is read anew."""
         self._values.pop("precision", None)
         self._sent = {}
 
-    def send_changes(self) -> None:
-        if self._values != self._sent:
-            changed = {key: now for key, now in self._values.items() if self._sent.get(key) != now}
-            self._sent.update(changed)
-            self._channel.send("facts", observed=changed)
-
-    def announce(self, **values: Any) -> None:
-        """Sends them at once, as the process may not live to the end of the step."""
-        self.note(**values)
-        if "device" in self._values:  # A process that never trains says nothing.
-            self.send_changes()
-
     def note_process(self, device: str) -> None:
         self.note(device=device)
         for name, read in (
             ("torch", lambda: str(torch.__version__)),
             ("threads", lambda: torch.get_num_threads()),
-            ("allocator", _allocator),
-            ("code", _code_checksum),
+            ("allocator", allocator),
+            ("code", code_checksum),
         ):
             with optional:
                 self._values[name] = read()

@@ -94,6 +94,11 @@ class Tracker:
         self._ended_steps: list[Step] = []
         self._has_counted_samples = False
 
+    def retire(self) -> bool:
+        """Lets all of PyTorch's calls pass from now on, unless the training has begun."""
+        self.in_observed_call |= not self._has_begun
+        return not self._has_begun
+
     def after_fetch(self, iterator: Any, batch: Any, begin: tuple[Timestamp, float]) -> None:
         self.inspects_layers = False
         if hasattr(iterator, "_autotune_epoch"):
