@@ -1,6 +1,6 @@
 add_library(autotune_tuner STATIC
   cli/command_line.cc cli/job_file.cc cli/job_options.cc cli/option_table.cc cli/options.cc
-  cli/run_length_options.cc cli/tf_cnn_flags.cc cli/workload_options.cc
+  cli/run_length_options.cc cli/short_help.cc cli/tf_cnn_flags.cc cli/workload_options.cc
   cli/subcommands/check.cc cli/subcommands/check_options.cc cli/subcommands/completion.cc
   cli/subcommands/dry_run.cc cli/subcommands/export.cc cli/subcommands/listings.cc
   cli/subcommands/measure.cc cli/subcommands/open_tuned_file.cc cli/subcommands/outputs.cc

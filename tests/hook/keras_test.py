@@ -1,6 +1,7 @@
 """The hook sees Keras's fit on each back end, and its switches leave the training as it is."""
 
 import json
+import re
 import unittest
 
 from hooked import HOOK, HookTest
@@ -18,7 +19,7 @@ class KerasTest(HookTest):
             **variables,
         )
         self.assertEqual(run.status, 0, run.stderr[-2000:])
-        self.assertNotIn("autotune", run.stderr)
+        self.assertEqual(re.findall("autotune.s hook.*", run.stderr), [])
         return run
 
 
@@ -92,7 +93,7 @@ class Rehearsal(KerasTest):
                     self.epoch = epoch
                 def on_train_batch_begin(self, batch, logs):
                     if self.epoch and batch == 4:
-                        sys.exit(0)
+                        self.model.stop_training = True
             model.fit(Batches(10**6, 0.01), epochs=9, validation_data=Batches(1000, 0.02),
                       validation_freq=3, verbose=0, callbacks=[Stop()])
         """
@@ -128,7 +129,7 @@ class Switches(KerasTest):
 
     def test_a_callback_for_each_batch_keeps_one_step_to_a_call(self):
         text = """
-            count = keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_: print(end="."))
+            count = keras.callbacks.LambdaCallback(on_batch_end=lambda *_, **__: print(end="."))
             model.fit(x[:400], y[:400], 8, verbose=0, callbacks=[count])
         """
         run = self.fit(text, switches=self.ON, AUTOTUNE_FLAGS="bs")

@@ -82,7 +82,7 @@ TARGETS = "env torchrun sbatch transformers lightning deepspeed tf_cnn_benchmark
 class Recorder(Example):
     def flags(self):
         found = {}
-        commands = self.answer("--help").split("SUBCOMMANDS:")[1].split("Examples:")[0]
+        commands = self.answer("--help").split("Commands:")[1].split("\n\n")[0]
         for command in re.findall(r"^  (\w+)", commands, re.M):
             text = self.answer(f"{command} --help")
             listed = re.findall(r"^  (?:(-[^h]), {5}| {8})(--[a-z-]+)( \S)?", text, re.M)

@@ -125,11 +125,18 @@ class OrdinaryUse(Cli):
         self.script()
         flags = "--model toy --batch-size 32 --replicas 1 --threads 1 --baseline threads=2"
         said = " ".join(self.printed(f"{flags} --allocator default,retain").split())
-        tried, configs = map(
-            int, re.search(r"tried (\d+) of (\d+) configs? and the", said).groups()
-        )
+        tried, configs = map(int, re.search(r"tried (\d+) of (\d+) configs? and", said).groups())
         self.assertLessEqual(tried, configs)
         self.assertNotIn("by threads", said)
+
+    def test_the_short_help_fits_one_screen(self):
+        commands = self.printed("complete ''").split()
+        overview = self.printed("--help")
+        self.assertEqual(re.findall(r"^  (\w+)  ", overview, re.M), commands)
+        for text in (overview, *(self.printed(f"{command} -h") for command in commands)):
+            self.assertIn("autotune", text)
+            self.assertLess(len(text.splitlines()), 24, text)
+        self.assertIn("--rehearse", self.printed("help tune"))
 
     def test_a_failing_scripts_colours_are_left_out(self):
         code = shlex.quote(r"raise SystemExit('\x1b[36mno such \x1b[1;31mfile\x1b[0m')")

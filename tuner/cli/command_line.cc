@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "tuner/cli/job_file.h"
 #include "tuner/cli/option_table.h"
+#include "tuner/cli/short_help.h"
 #include "tuner/cli/tf_cnn_flags.h"
 
 namespace autotune {
@@ -48,6 +49,10 @@ std::optional<std::vector<std::string>> TidyFlags(std::vector<std::string>& argu
 
 void InsertDefaultCommand(std::vector<std::string>& arguments) {
   if (arguments.empty()) arguments.emplace_back("--help");
+  if (arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
   const std::string first = arguments.front();
   if (first == "--help" || first == "-h" || first == "--version") return;
   if (first.starts_with('-')) {
@@ -80,13 +85,17 @@ void InsertDefaultCommand(std::vector<std::string>& arguments) {
   throw InputError(UnknownName("option", flag, flags));
 }
 
-// Not CLI11's footer, which would break the commands into lines.
-void PrintExamples(const CLI::App& app) {
-  std::string examples = SubcommandTable().front().examples + "\n  autotune tune --help";
-  for (const SubcommandSpec& spec : SubcommandTable()) {
-    if (app.got_subcommand(spec.name)) examples = spec.examples;
+void PrintHelp(const CLI::App& app, bool is_short) {
+  const auto spec = std::ranges::find_if(
+      SubcommandTable(), [&](const SubcommandSpec& each) { return app.got_subcommand(each.name); });
+  if (spec == SubcommandTable().end()) {
+    std::cout << Overview();
+  } else if (is_short) {
+    std::cout << ShortHelp(*spec);
+  } else {
+    // CLI11's footer would break the commands into lines.
+    std::cout << app.help() << "\nExamples:\n" << spec->examples << '\n';
   }
-  std::cout << "\nExamples:\n" << examples << '\n';
 }
 
 Options Collect(const CLI::App& command, const std::optional<std::vector<std::string>>& words) {
@@ -115,7 +124,7 @@ Options Collect(const CLI::App& command, const std::optional<std::vector<std::st
 }  // namespace
 
 std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
-  CLI::App app("Finds the fastest training config for a model on this hardware.", "autotune");
+  CLI::App app("", "autotune");
   app.set_version_flag("--version", AUTOTUNE_VERSION);
   for (const SubcommandSpec& spec : SubcommandTable()) {
     CLI::App* command = app.add_subcommand(spec.name, spec.help);
@@ -133,12 +142,15 @@ std::optional<Options> ParseCommandLine(std::vector<std::string> arguments) {
   if (words && arguments.empty()) arguments.emplace_back("tune");
   const std::vector<Finding> warnings = TranslateTfCnnFlags(arguments);
   InsertDefaultCommand(arguments);
+  const bool is_short_help = std::ranges::count(arguments, "-h") > 0;
   std::ranges::reverse(arguments);  // CLI11 takes them from the back.
   try {
     app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    PrintHelp(app, is_short_help);
+    return std::nullopt;
   } catch (const CLI::Success& request) {
     app.exit(request);
-    if (request.get_name() == "CallForHelp") PrintExamples(app);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what());

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "probes/workloads/common/hardware_record.h"
 #include "search/domain/knob_names.h"
+#include "search/domain/parallelism.h"
 #include "tuner/formats/yaml.h"
 #include "tuner/reporting/exports/exports.h"
 

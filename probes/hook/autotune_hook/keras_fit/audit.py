@@ -20,19 +20,35 @@ _ROUNDINGS = 32  # A kernel that sums a thousand terms in another order errs by 
 _BINS = 251  # A prime, so that the bins do not follow the rows of a weight.
 
 
-def _draw_alike_under_xla() -> None:
-    """Left to choose, XLA takes another generator than TensorFlow's own kernels do."""
-    ops = sys.modules["tensorflow.python.ops.random_ops_util"]
-    with optional:
-        original = ops.get_key_counter_alg
-        ops.get_key_counter_alg = lambda seed, alg: original(seed, "philox")  # type: ignore[attr-defined]
+def _make_constant(module: Any, name: str, value: float) -> None:
+    original = getattr(module, name)
+
+    def draw(*args: Any, **kwargs: Any) -> Any:
+        numbers, tensorflow = original(*args, **kwargs), sys.modules["tensorflow"]
+        if not tensorflow.inside_function():  # Weights are initialised outside of graphs.
+            return numbers
+        return tensorflow.zeros_like(numbers) + value
+
+    setattr(module, name, draw)
+
+
+def _leave_chance_out_of_graphs() -> None:
+    """XLA draws other numbers from a seed than TensorFlow does. With these, dropout keeps all."""
+    for module, name, value in (
+        ("gen_stateless_random_ops_v2", "stateless_random_uniform_v2", 0.99),
+        ("gen_stateless_random_ops_v2", "stateless_random_normal_v2", 0.5),
+        ("gen_random_ops", "random_uniform", 0.99),
+        ("gen_random_ops", "random_standard_normal", 0.5),
+    ):
+        with optional:
+            _make_constant(sys.modules[f"tensorflow.python.ops.{module}"], name, value)
 
 
 def seed_all(keras: Any) -> None:
     keras.utils.set_random_seed(0)
     with optional:  # A generator that is made without a seed gets one from here.
         sys.modules["numpy.random"].bit_generator.randbits = random.Random(0).getrandbits
-    after_import("tensorflow.python.ops.random_ops_util", _draw_alike_under_xla)
+    after_import("tensorflow", _leave_chance_out_of_graphs)
 
 
 def in_fixed_order(data: Any) -> Any:

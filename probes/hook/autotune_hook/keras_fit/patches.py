@@ -111,7 +111,7 @@ def _attach_watcher(keras: Any) -> None:
             channel.send("trace", refusal="it trains with Keras", is_whole=True)
         training_thread = threading.current_thread()
         watcher = FitWatcher(keras, model, arguments, places.get(model, []))
-        own, callbacks = callback_for(keras, watcher), arguments.get("callbacks") or []
+        own, callbacks = callback_for(keras, watcher), arguments.get("callbacks")
         with watcher.stack:
             if isinstance(callbacks, keras.callbacks.CallbackList):
                 own.set_params(getattr(callbacks, "params", {}))
@@ -119,8 +119,7 @@ def _attach_watcher(keras: Any) -> None:
                 callbacks.callbacks.insert(0, own)
                 watcher.stack.callback(callbacks.callbacks.remove, own)
             else:
-                others = callbacks if isinstance(callbacks, (list, tuple)) else [callbacks]
-                arguments["callbacks"] = [own, *others]
+                arguments["callbacks"] = [own, *switches.callbacks_in(callbacks)]
             yield
 
     @contextmanager

@@ -62,6 +62,9 @@ class Steps:
     def usual_seconds(self) -> float | None:
         return statistics.median(self._recent) if self._recent else None
 
+    def seconds_since_call(self) -> float:
+        return time.perf_counter() - self._began
+
     def begin(self) -> None:
         promise = {} if is_ended_by_parent() else {"reports_end": True}
         self._channel.send("ready", ranks=1, **promise)
@@ -74,7 +77,7 @@ class Steps:
             self._input_seconds = (self._input_seconds or 0) + seconds
 
     def add_compiling(self, seconds: float) -> None:
-        """Moves time out of the pause that is running, since it will not come again."""
+        """Notes time that will not come again. It is taken out of a pause that is running."""
         self._compile_seconds += seconds
 
     @contextmanager
@@ -157,5 +160,5 @@ class Steps:
         self._flush()
         skipped = sum(each.get("skipped_seconds", 0) for each in self._pauses)
         fields: dict[str, Any] = {} if failed is None else {"failed": failed}
-        closing = time.perf_counter() - self._began + skipped
+        closing = self.seconds_since_call() + skipped
         self._channel.send("end", closing_seconds=closing, **fields)

@@ -34,6 +34,14 @@ def settings_of(model: Any) -> Settings:
     return Settings(int(model.steps_per_execution or 1), bool(model.jit_compile))
 
 
+def callbacks_in(given: Any) -> list[Any]:
+    """`fit` takes one callback, nested lists of them, or a CallbackList."""
+    given = getattr(given, "callbacks", given)
+    if isinstance(given, (list, tuple)):
+        return [callback for each in given for callback in callbacks_in(each)]
+    return [] if given is None else [given]
+
+
 def _acts_on_batches(keras: Any, callback: Any) -> bool:
     """Such a callback, as for a learning rate's warm-up, would be called less often."""
     if type(callback) in (getattr(keras.callbacks, name) for name in _ONLY_REPORT):
@@ -49,9 +57,7 @@ def _acts_on_batches(keras: Any, callback: Any) -> bool:
 
 def steps_must_divide(keras: Any, arguments: dict[str, Any]) -> int:
     """Returns what the steps of a call must divide for the same training, or 0 if any will do."""
-    callbacks = arguments.get("callbacks") or []
-    callbacks = keras.tree.flatten(getattr(callbacks, "callbacks", callbacks))
-    if any(_acts_on_batches(keras, callback) for callback in callbacks):
+    if any(_acts_on_batches(keras, each) for each in callbacks_in(arguments.get("callbacks"))):
         return 1
     # Keras runs whole calls, and so would go past a count of steps that it is given.
     return math.gcd(arguments.get("steps_per_epoch") or 0, arguments.get("validation_steps") or 0)

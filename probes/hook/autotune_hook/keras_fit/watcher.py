@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 import os
@@ -64,11 +65,8 @@ class FitWatcher:
         self._must_divide = 1
         with optional:
             self._must_divide = switches.steps_must_divide(keras, arguments)
-        self._stops_early = any(
-            isinstance(each, keras.callbacks.EarlyStopping)
-            for each in getattr(arguments.get("callbacks"), "callbacks", arguments.get("callbacks"))
-            or ()
-        )
+        callbacks = switches.callbacks_in(arguments.get("callbacks"))
+        self._stops_early = any(isinstance(c, keras.callbacks.EarlyStopping) for c in callbacks)
         self._epoch_steps: int | None = None
         self._step = self._calls = self._epochs_begun = 0
         self._is_cut = self._has_evaluated = self._has_ended_epoch = False
@@ -130,6 +128,8 @@ class FitWatcher:
         self.on_steps_end()
         if steps.is_pausing:
             return
+        if not self._has_evaluated:
+            steps.add_compiling(steps.seconds_since_call())  # Keras has prepared its data.
         fields = self._evaluation.enter_context(steps.pause("evaluation"))
         if self._frequency != 1:
             is_count = isinstance(self._frequency, int)
@@ -202,4 +202,6 @@ class FitWatcher:
         has_met_all = steps.epoch > 0 and (self._has_evaluated or not self._validates)
         if _rehearsal.after_call(self._step, seconds_left, has_met_all):
             self._is_cut = self._model.stop_training = True
+            # TensorFlow hangs at exit if an iterator that was left half way is still there.
+            self.stack.callback(gc.collect)
             self._evaluation.enter_context(_replaced(self._model, "_should_eval", lambda *_: True))
