@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 # Ceres's package file needs C among the languages.
 project(autotune VERSION 0.1.0 LANGUAGES C CXX)
 
@@ -11,7 +11,7 @@ option(AUTOTUNE_SANITIZE "Build with Clang's ASan and UBSan, and build the fuzze
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -21,8 +21,9 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 include_directories("${PROJECT_SOURCE_DIR}")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict) # It warns falsely inside std::string.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "autotune needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. With micromamba, mamba or conda, scripts/setup brings its own.")
 endif()
 
 if(AUTOTUNE_SANITIZE)
@@ -37,8 +38,12 @@ add_subdirectory(probes/include)
 
 if(AUTOTUNE_WORKER)
   find_package(LibTorch 2.10 REQUIRED)
-  add_subdirectory(models)
-  add_subdirectory(probes/worker)
+  block()
+    # The wheel builds these sources on first use, with whatever compiler a GPU host has.
+    set(CMAKE_CXX_STANDARD 20)
+    add_subdirectory(models)
+    add_subdirectory(probes/worker)
+  endblock()
 endif()
 
 if(AUTOTUNE_TUNER)

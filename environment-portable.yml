@@ -9,3 +9,4 @@ dependencies:
   - eigen=3.4.0  # That build of Ceres asks for this version.
   - libblas=*=*netlib  # Ceres links LAPACK, though autotune never calls it, and this one is small.
   - libxml2-16=2.15.4=hbdfff7e_1  # hwloc links it. This build does without ICU's 34 MiB.
+  - fmt=12.2.0

@@ -1,7 +1,7 @@
 # Runs during `cmake --install`, and copies from `checkout` to `destination`. It follows the
 # includes, so no list has to be kept in step with them.
 
-cmake_policy(VERSION 3.22)
+cmake_policy(VERSION 4.4)
 file(GLOB_RECURSE unread RELATIVE "${checkout}" "${checkout}/models/*" "${checkout}/probes/worker/*")
 list(FILTER unread INCLUDE REGEX "\\.(cc|h)$|_declarations/")
 set(copied "")

@@ -1,7 +1,7 @@
 # Runs at the end of `cmake --install`, on the folder `bundled`. It takes the debugging symbols off
 # the tuner's libraries, and copies the licence of each package that a bundled file came from.
 
-cmake_policy(VERSION 3.22)
+cmake_policy(VERSION 4.4)
 
 file(GLOB libraries "${bundled}/lib/*" "${bundled}/cxx/*")
 foreach(library IN LISTS libraries)

@@ -4,12 +4,12 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - pytorch=2.13.0=cpu_mkl_*
+  - pytorch=2.13.0=cpu_mkl_*  # The latest torchvision on conda-forge needs this one.
   - torchvision=0.28.0
   - transformers=5.17.0
   - accelerate=1.13.0
   - lightning=2.6.6
-  - jsonargparse=4.37.0  # With the next two, for LightningCLI.
+  - jsonargparse=4.40.2  # With the next two, for LightningCLI.
   - docstring_parser=0.18.0
   - typeshed-client=2.4.0
   - hydra-core=1.3.7  # This and the next two are parsers in which flags are found.

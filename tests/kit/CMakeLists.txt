@@ -1,4 +1,5 @@
 # Builds train_rank inside a packed kit, from the worker's sources as they are installed there.
+# It must do with the CMake and the compiler of a GPU host, which has no network to get newer ones.
 cmake_minimum_required(VERSION 3.22)
 project(kit LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)

@@ -45,7 +45,7 @@ elif "AUTOTUNE_SOCKET" in os.environ:
 PRINTS_SPEED = 'for _ in range(50): print("images/sec: 100.0, 10ms/step")'
 FILES = {
     "train.py": TRAIN,
-    **dict.fromkeys(("tf_train.py", "keras_train.py", "tf.py"), PRINTS_SPEED),
+    **dict.fromkeys(("tf_train.py", "jax_train.py", "tf.py"), PRINTS_SPEED),
     "table.csv": "batch_size,replicas,status,message,samples_per_second\n"
     "32,1,ok,,160\n64,1,ok,,183\n64,2,ok,,320\n",
     "mistral/config.json": '{"model_type": "mistral"}',

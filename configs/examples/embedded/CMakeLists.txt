@@ -1,5 +1,5 @@
 # cmake -S . -B build -DCMAKE_PREFIX_PATH=WHERE_AUTOTUNE_IS && cmake --build build
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(embedded LANGUAGES CXX)
 
 find_package(autotune 0.1 REQUIRED)

@@ -20,7 +20,7 @@ bool IsTaken(const Gpu& gpu, const std::vector<Gpu>& all) {
 
 std::vector<Gpu> IdleFirst(std::vector<Gpu> gpus, size_t count) {
   std::vector<size_t> order(gpus.size());
-  std::iota(order.begin(), order.end(), 0);  // NOLINT(modernize-use-ranges): that takes C++23.
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](size_t i) {
     return IsTaken(gpus[i], gpus) ? std::pair(1, -gpus[i].free_bytes) : std::pair(0, 0.0);
   });
