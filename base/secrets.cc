@@ -79,7 +79,7 @@ bool Matches(const std::string& text, const std::regex& pattern) {
 // variable's value tells whether it is a setting.
 bool IsSetting(const std::string& name, const std::string& value) {
   static const std::regex kPlaceholder(R"(\{[A-Za-z_*/]+(=[^{}]*)?\}$)");
-  static const std::regex kCounts("(token|per_pass|key)s?(_|$)");
+  static const std::regex kCounts("(^|_)(max|min|num|per|pad|bos|eos)_|_(id|len|length|count)$");
   static const std::regex kNumber(R"(^\d{1,7}$)");
   static const std::regex kCredential(
       "api|access|auth|crypt|licen|pass|priv|pwd|secret|sign|token");

@@ -242,6 +242,8 @@ Measurement Books::Summary(const Observed& seen) const {
 void Books::ObserveBatches(size_t replica_count, Observed& observed) const {
   // The upper quartile passes over an epoch's short last batch, and a rare step with extra ones.
   std::vector<Step> steps(steps_.begin() + 1, steps_.end());
+  if (observed.traced_step > 0 && observed.traced_step < std::ssize(steps_))
+    steps = {steps_[*observed.traced_step]};
   const auto full = steps.begin() + std::ssize(steps) * 3 / 4;
   std::ranges::nth_element(steps, full, {}, &Step::samples);
   const auto replicas = static_cast<int64_t>(replica_count);

@@ -72,6 +72,7 @@ void ForEachFact(Self& observed, const Visit& visit) {
   visit("switch_error", observed.switch_error);
   visit("torch", observed.torch);
   visit("torch_by_host", observed.torch_by_host);
+  visit("traced_step", observed.traced_step);
 }
 
 // Each returns whether the value has the field's type.

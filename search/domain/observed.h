@@ -27,6 +27,7 @@ struct Observed {
   std::optional<int64_t> samples_per_step;
   std::optional<int64_t> global_batch;
   std::optional<int64_t> ended_by_itself;
+  std::optional<int64_t> traced_step;
   std::optional<double> metric_rounding;
 
   // The process.

@@ -1,5 +1,7 @@
 #include "search/estimate/traces.h"
 
+#include <functional>
+#include <set>
 #include <utility>
 
 #include "search/estimate/batch_scaling.h"
@@ -38,14 +40,21 @@ int64_t Traces::Marker() {
   if (marker_) return *marker_;
   if (!source_.least_marker) return marker_.emplace(0);
   const StepTrace& reference = OfReference();
-  const int64_t marker = MarkerFor(reference, *source_.least_marker);
-  try {
-    const StepTrace& marked = Traced(With(source_.reference, {{knob::kBatchSize, marker}}));
-    const int64_t size = Count(source_.reference, knob::kBatchSize);
-    if (AreAlike(ScaledByMarker(marked, marker, size), reference)) return marker_.emplace(marker);
-    why_rough_ = "its shapes do not simply follow the batch size";
-  } catch (const Untraceable& error) {
-    why_rough_ = "a trace with a batch of " + std::to_string(marker) + " failed: " + error.what();
+  // A small data set may have no two batches of the larger size.
+  constexpr int64_t kLeastMarker = 3;
+  const std::set<int64_t, std::greater<>> markers{MarkerFor(reference, *source_.least_marker),
+                                                  MarkerFor(reference, kLeastMarker)};
+  for (const int64_t marker : markers) {
+    try {
+      const StepTrace& marked = Traced(With(source_.reference, {{knob::kBatchSize, marker}}));
+      const int64_t size = Count(source_.reference, knob::kBatchSize);
+      const bool follows = AreAlike(ScaledByMarker(marked, marker, size), reference);
+      why_rough_ = follows ? "" : "its shapes do not simply follow the batch size";
+      return marker_.emplace(follows ? marker : 0);
+    } catch (const Untraceable& error) {
+      why_rough_ = "autotune tried a batch of " + std::to_string(marker) +
+                   " to see how the step grows, and that failed: " + error.what();
+    }
   }
   return marker_.emplace(0);
 }

@@ -58,7 +58,7 @@ class Distributions(Installed):
         self.environment["AUTOTUNE_TORCH"] = str(self.prefix / "bin/python")
         self.assertIn("Run `pip install 'torch>=2.10'`", self.autotune("--model mlp", status=2))
         licenses = self.prefix / "lib/autotune/licenses"
-        for package in ("*ceres*", "*hwloc*", "*jpeg*", "*yaml-cpp*", "nlohmann*"):
+        for package in ("*ceres*", "*hwloc*", "*jpeg*", "*pcre2*", "*yaml-cpp*", "nlohmann*"):
             self.assertGreater(max(p.stat().st_size for p in licenses.glob(f"{package}/*")), 500)
 
     def test_the_wheel_runs_on_the_glibc_of_its_tag_with_no_other_library_of_the_host(self):

@@ -212,6 +212,25 @@ for epoch"""
             bindings = self.on_script(f"{QUICK} --max-probes 1")["bindings"]
             self.assertEqual("compile" in bindings, is_switch)
 
+    def test_an_export_goes_through_the_mapping_that_a_call_takes_its_arguments_from(self):
+        shared = PLAIN.replace("num_workers=0)", "\n    **options)")
+        self.write("options = dict(num_workers=0)" + shared, PRELUDE)
+        self.on_script(f"{QUICK} --workers 1 --layout contiguous --max-probes 2")
+        lines = self.finish(self.start("export tuned.yaml --to python"))
+        (pasted,) = re.findall(r"in place of \*\*options\n(.*)", lines)
+        self.write("options = dict(num_workers=0)" + shared.replace("**options", pasted), PRELUDE)
+        plain = [sys.executable, "train.py", "--epochs", "1"]
+        self.assertRegex(subprocess.check_output(plain, cwd=self.folder, text=True), "^1 ")
+
+    def test_ctrl_c_before_a_change_is_confirmed_gives_no_advice(self):
+        self.write(PLAIN, PRELUDE)
+        process = self.start(f"{QUICK} -- {sys.executable} train.py")
+        self.assertTrue(any(line.startswith("  1 ") for line in process.stderr))
+        process.send_signal(signal.SIGINT)
+        said = self.finish(process, 130)
+        self.assertIn("interrupted before any change had been confirmed", said)
+        self.assertNotRegex(said, "Keep what you have|To train with it")
+
     def test_ctrl_c_during_the_offers_keeps_the_confirmed_gain(self):
         self.write(f"Pictures.seconds = 0{PLAIN}", PRELUDE)
         pinned = "--workers 0 --precision fp32 --json"

@@ -38,7 +38,7 @@ class Keras(TorchCli):
 
         check = self.run_json("check t.yaml --soak 2s --json")
         self.assertEqual(checked(check, "rehearsal")[0], "pass")
-        self.assertIn("evaluation", checked(check, "rehearsal")[1].partition("Not met")[0])
+        self.assertIn("evaluation", checked(check, "rehearsal")[1].partition("It saw no")[0])
         self.assertEqual(self.finish(self.start("run t.yaml")), f"steps {40 * 81}\n")
         self.assertIn("PJRT_NPROC=1", self.finish(self.start("export t.yaml --to env")))
         lines = self.finish(self.start("export t.yaml --to python"))

@@ -38,7 +38,10 @@ class Limits(Cli):
         self.refuses(
             "--replay f", wide + "\n1,1" * 100_001, "f:100002: there are more than the limit"
         )
-        self.refuses("--replay f", wide + ",more\n1,1", "f:1: there are more than the limit of 100")
+        self.refuses("--replay f", wide + ",x" * 901, "f:1: there are more than the limit of 1000")
+        self.refuses("--replay f", wide + ",x" * 900 + "\n1" * 10_001, "limit of 10000000 cells")
+        varied = wide + ",a,b\n" + "1," * 102 + "\n" + "2," * 102
+        self.refuses("--replay f", varied, "f:1: more than the limit of 100 columns are knobs")
         self.refuses("--replay f", HEADER + "," * (60 << 20) + "1", "f:2: '1' stands in column")
         self.refuses("--replay f", HEADER + '"' * (60 << 20) + '"', "f:2: a quotation mark")
         self.assert_refused("--replay /dev/zero", "larger than the limit of 64", prefix=ONE_GIB)

@@ -83,10 +83,10 @@ class OrdinaryUse(Cli):
         self.environment |= {"MY_KEY": "imagenet", "OTHER_KEY": "f00Ba4f00Ba4"}
         settings = {"BATCH_PER_PASS": "{batch_size=32}", "MAX_TOKEN": "512", "SORT_KEY": "val_loss"}
         flags = " ".join(f"--env {name}={value}" for name, value in settings.items())
-        flags += " --env DB_PASS=1234 --env API_KEY=lowercase"
+        flags += " --env DB_PASS=1234 --env TOKEN=123456 --env API_KEY=lowercase"
         line = f"--json --max-probes 1 {flags} -- {TRAIN} --data imagenet --key f00Ba4f00Ba4"
         workload = self.run_json(line)["workload"]
-        self.assertEqual(workload["env"], {**settings, "DB_PASS": None, "API_KEY": None})
+        self.assertEqual(workload["env"], settings | dict.fromkeys(["DB_PASS", "TOKEN", "API_KEY"]))
         self.assertEqual(workload["command"][-3:], ["imagenet", "--key", "${OTHER_KEY}"])
 
     def test_a_run_for_comparison_ends_with_the_budget(self):

@@ -187,7 +187,7 @@ std::vector<OptionSpec> MakeOptionTable() {
        {"dry_run", "", "Show the plan and run nothing", "Run", {"tune", "measure", "run"}},
        {"output",
         "FILE",
-        "The file to write (default: named after the job)",
+        "The file to write. Without it, export prints and the others choose a name",
         "Output",
         {"tune", "export", "report", "plan"}},
        {"report", "FILE", "Also write the result as an HTML page", "Output", {"tune", "plan"}},

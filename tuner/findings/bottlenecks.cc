@@ -128,7 +128,8 @@ void FindTightMemory(const Evidence& evidence, Findings& findings) {
 
 void FindOversubscribed(const Evidence& evidence, Findings& findings) {
   const std::optional<Machine>& machine = evidence.job.survey.machine;
-  if (!machine) return;
+  // For a tuned file, the check of its config says all that there is to say.
+  if (!machine || evidence.job.options.knobs.tuned) return;
   // A config that has lost a tune leaves nothing to do.
   for (const Measurement& probe :
        evidence.best() != nullptr ? std::vector{*evidence.best()} : evidence.probes) {

@@ -73,7 +73,8 @@ void FindUnconfirmed(const Evidence& evidence, Findings& findings) {
   if (result.confirmed || evidence.job.traits().has_exact_figures) return;
   const std::string remedy =
       result.stopped == Stopped::kInterrupted
-          ? "The same command, without --fresh, goes on from the stored probes."
+          ? "Repeat the same command to go on. It keeps the probes of the search, and confirms "
+            "anew."
           : fmt::format(
                 "{} rounds take about {}; {} leaves time for them.", kLeastRounds,
                 FormatSeconds(kLeastRounds * result.round_seconds),
@@ -84,7 +85,8 @@ void FindUnconfirmed(const Evidence& evidence, Findings& findings) {
       "claimed. ";
   if (result.challenger) {
     doubt = fmt::format(
-        "The baseline stands. {} ran at {:.2f}x its speed, but that was not confirmed. ",
+        "The baseline stands. {} ran at {:.2f}x its speed in the search, but that was not "
+        "confirmed. ",
         ToString(Difference(result.challenger->result.config, result.best->config)),
         result.challenger->speedup.ratio);
   }
@@ -122,12 +124,12 @@ void FindNoise(const Evidence& evidence, Findings& findings) {
     return;
   findings.push_back(
       {"noisy",
-       fmt::format(
-           "The {} samples/s could be anything from {} to {}. Other work on this host, or steps "
-           "of uneven size, blur it. Use a quieter host, or more time: a larger --budget, --rounds "
-           "or --soak.",
-           FormatNumber(run->samples_per_second), FormatNumber(run->interval->low),
-           FormatNumber(run->interval->high))});
+       fmt::format("The speed of {} samples/s is uncertain: its 95% interval is {} to {}. It rests "
+                   "on few or uneven timings, as on a busy host. Use a quieter host, or give {}.",
+                   FormatNumber(run->samples_per_second), FormatNumber(run->interval->low),
+                   FormatNumber(run->interval->high),
+                   evidence.recommendation ? "a larger --budget"
+                                           : "measure more --rounds, or check a longer --soak")});
 }
 
 }  // namespace

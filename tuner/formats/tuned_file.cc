@@ -78,7 +78,8 @@ TunedFile TunedFileOf(const TuneRecord& record) {
         {"estimate", fmt::format("The tuned file is an estimate for the {}, and nothing in it was "
                                  "measured.",
                                  record.estimate->type.name)});
-  } else if (!record.confirmed) {
+  } else if (!record.confirmed &&
+             !(record.baseline && record.baseline->config == best && !record.bindings.empty())) {
     file.warnings.push_back({"unconfirmed", "The tuned file's config was never confirmed."});
   }
   if (file.config != best) {
@@ -135,7 +136,8 @@ std::string FormatTunedFile(TuneRecord record, const std::string& headline) {
                                    : "Tuned by autotune. ") +
                       headline},
        {"estimate", "The plan. `autotune check` tests it on the real host."},
-       {"config", "The settings to train with. You may edit them; the rest is the record."},
+       {"config",
+        "The settings to train with. You may edit these. All below them is a record of the tune."},
        {"workload", "What was tuned, and where."},
        {"bindings", "How each knob reaches the command."},
        {"offers", "Faster still, but they change the training. `run --allow` accepts them."},

@@ -182,8 +182,9 @@ void AddFindings(const PlanSubject& subject, const std::set<std::string>& refusa
         {"not_traced", "Some configs are left out, as their trace failed: " + refusal});
   if (const std::string& why = subject.traces->why_rough(); !why.empty()) {
     findings.push_back({"rough_scaling",
-                        "Other batch sizes are only scaled in proportion, so their speeds say "
-                        "little. Give the size that you mean in the command. The cause is that " +
+                        "The estimates hold for your batch size. Those for other sizes are only "
+                        "scaled in proportion, so plan again with the size that you will use if "
+                        "you change it. The cause is that " +
                             why});
   }
   for (const GpuPlan& plan : record.plans) {

@@ -37,16 +37,17 @@ std::string Breakdown(const Measurement& run) {
   constexpr double kLeastShare = 0.005;
   if (!run.startup_seconds) return "";
   std::string text =
-      fmt::format(" What happens once takes {} of that.",
+      fmt::format(" That includes {} of start-up and warm-up.",
                   FormatSeconds(*run.startup_seconds + run.once_seconds.value_or(0)));
   std::vector<std::string> parts;
   for (const MeasurementField& overhead : kOverheadFields) {
     const double share = (run.*overhead.member).value_or(0) / SecondsAllTold(run);
     if (share >= kLeastShare)
       parts.push_back(
-          fmt::format("{} {:.0f}%", ReplaceAll(overhead.stem(), "_", " "), 100 * share));
+          fmt::format("{:.0f}% to {}", 100 * share, ReplaceAll(overhead.stem(), "_", " ")));
   }
-  if (!parts.empty()) text += fmt::format(" Of the rest: {}.", fmt::join(parts, ", "));
+  if (!parts.empty())
+    text += fmt::format(" Of the other time, it gives {}.", fmt::join(parts, " and "));
   return text;
 }
 

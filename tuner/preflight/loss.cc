@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "base/humanize.h"
 #include "search/domain/config.h"
@@ -45,10 +46,13 @@ Check CheckLoss(const Preflight& preflight) {
                     "finite. Find out why it skips them.",
                     100 * *share)};
   }
-  if (soak->steps.size() < kSoakSteps) {
-    check.Add(Grade::kWarn,
-              fmt::format("A loss may take some 30 to overflow; --soak {:.0f}s would see {}.",
-                          std::ceil(kSoakSteps * soak->result.step_seconds), kSoakSteps));
+  const int64_t run_steps = soak->result.observed.run_steps.value_or(INT64_MAX);
+  if (soak->steps.size() < kSoakSteps && std::cmp_greater_equal(run_steps, kSoakSteps)) {
+    check.Add(
+        Grade::kWarn,
+        fmt::format(
+            "A loss can take about 30 steps to overflow, and --soak {:.0f}s would see {} steps.",
+            std::ceil(kSoakSteps * soak->result.step_seconds), kSoakSteps));
   }
   const auto reference = soak->result.observed.fp32_loss;
   if (!reference) return check;

@@ -21,7 +21,8 @@ std::string WhatWasMet(const Observed& seen) {
   (seen.epochs_seen ? met : missed).emplace_back("second epoch");
   std::string well = met.empty() ? "" : fmt::format("Ran well: {}.", fmt::join(met, ", "));
   if (missed.empty()) return well;
-  return fmt::format("{}{}Not met: {}.", well, well.empty() ? "" : " ", fmt::join(missed, ", "));
+  return fmt::format("{}{}It saw no {}, so if the run has one, that is untried.", well,
+                     well.empty() ? "" : " ", fmt::join(missed, " and no "));
 }
 
 }  // namespace

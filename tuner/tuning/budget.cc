@@ -44,13 +44,17 @@ void SayLength(const Job& job, double probe_seconds, double budget_seconds,
   const double runs = survey.liveness.takes_turns ? kUsualLiveRuns : kSearchRuns;
   const double expected = runs * probe_seconds + SecondsForExtras(survey, probe_seconds);
   observer.OnNote(
-      expected < budget_seconds
-          ? fmt::format(
-                "a probe takes {}, so expect about {}; a close result may take the --budget of {}",
-                FormatSeconds(probe_seconds), FormatSeconds(expected),
-                FormatSeconds(budget_seconds))
-          : fmt::format("a probe takes {}, so expect the whole --budget of {}",
-                        FormatSeconds(probe_seconds), FormatSeconds(budget_seconds)));
+      fmt::format("One probe takes {}, so expect about {}{}. --budget sets another limit.",
+                  FormatSeconds(probe_seconds), FormatSeconds(std::min(expected, budget_seconds)),
+                  expected < budget_seconds
+                      ? ", or " + FormatSeconds(budget_seconds) + " if the result is close"
+                      : ""));
+  if (const std::optional<double>& run = job.first_run->run_seconds; run && *run < expected) {
+    observer.OnNote(
+        fmt::format("Your whole run takes only about {}, so tuning pays only if you repeat it or "
+                    "make it longer.",
+                    FormatSeconds(*run)));
+  }
 }
 
 }  // namespace

@@ -71,8 +71,9 @@ void Confirm(std::vector<Offer>& offers, const Measurement& baseline, double lea
     trial->seconds_allowed = seconds_left - clock.Seconds();
     const Config changes = Difference(trial->config, baseline.config);
     const std::string subject = changes.empty() ? "today's config" : ToString(changes);
-    const auto run = trial->process == Process::kTurn ? runner.Run(*trial)
-                                                      : runner.RunAside(*trial, subject + " again");
+    const auto run = trial->process == Process::kTurn
+                         ? runner.Run(*trial)
+                         : runner.RunAside(*trial, subject + " again, to confirm an offer");
     if (!run || (run->status == Status::kTimeout && clock.Seconds() >= seconds_left)) break;
     turns.Tell(*run);
   }

@@ -191,7 +191,7 @@ class Tuning {
 
   void ShowLeadInDoubt() {
     const size_t rounds = search().rounds_done();
-    constexpr double kSecondsBetweenLines = 10;
+    constexpr double kSecondsBetweenLines = 30;
     if (rounds == rounds_shown_ || clock_.Seconds() < next_showing_) return;
     rounds_shown_ = rounds;
     next_showing_ = clock_.Seconds() + kSecondsBetweenLines;

@@ -71,7 +71,9 @@ std::vector<Offer> VettedSearch::Offers(const Evidence& evidence) {
       budget_.AddToSpare(seconds - seconds_left(), "the offers need more time", observer_);
     return seconds_left();
   };
+  bool has_timed = false;
   const auto try_changes = [&](const Config& config, const Config& changes) {
+    has_timed = true;
     return TryChanges({.config = config,
                        .purpose = Purpose::kExplore,
                        .seconds_allowed = seconds_left(),
@@ -81,10 +83,16 @@ std::vector<Offer> VettedSearch::Offers(const Evidence& evidence) {
   const std::vector<Config> candidates = OffersToTry();
   if (const std::optional<Speedup>& gain = evidence.recommendation->speedup;
       gain && !candidates.empty()) {
-    observer_.OnNote(fmt::format(
-        "    confirmed: {}. Ctrl-C now keeps that, and skips only the offers", ToString(*gain)));
+    observer_.OnNote(
+        fmt::format("    confirmed: {}. Ctrl-C now keeps that.\n    Next, changes that would alter "
+                    "the training are timed, to be offered if they pay",
+                    ToString(*gain)));
   }
-  return MeasureOffers(evidence, candidates, try_changes, runner_, make_room);
+  std::vector<Offer> offers = MeasureOffers(evidence, candidates, try_changes, runner_, make_room);
+  if (offers.empty() && has_timed && !Interrupted())
+    observer_.OnNote(
+        "    nothing is offered, since none of these would end your run a tenth sooner");
+  return offers;
 }
 
 const Config& VettedSearch::Today() const { return job_.problem.baseline->candidates.back(); }

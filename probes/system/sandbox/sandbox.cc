@@ -127,9 +127,12 @@ std::string Sandbox::problem() const {
 std::string Sandbox::Describe() const {
   const std::string cause =
       obstacles_.empty() ? "" : fmt::format(", since {}", fmt::join(obstacles_, " and "));
-  const char* beyond = "library caches, --keep, and what a server writes for them";
+  const char* beyond = "the caches of libraries, folders given to --keep, and servers";
   if (means_ == Means::kOverlay) {
-    return fmt::format("probes write to an overlay that is thrown away. Not covered: {}.", beyond);
+    return fmt::format(
+        "what your script writes during probes goes to an overlay, and is thrown away. Not "
+        "covered: {}.",
+        beyond);
   }
   if (means_ == Means::kRedirect) {
     return fmt::format(

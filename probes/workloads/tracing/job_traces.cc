@@ -14,7 +14,11 @@ Measurement RunTraced(const Job& job, const Trial& trial) {
   if (!run) throw InterruptedError();
   StepTrace& trace = run->observed.trace;
   if (!run->ok()) trace.refusal = run->message;
-  if (trace.refusal.empty() && !trace.is_whole) trace.refusal = "its steps are not PyTorch's";
+  if (trace.refusal.empty() && !trace.is_whole) {
+    trace.refusal = run->observed.torch.empty()
+                        ? "its steps are not PyTorch's"
+                        : "it ended before it had made two steps of one size";
+  }
   if (trace.refusal.empty() && trace.operators.empty())
     trace.refusal = "its step was not seen, as happens when it trains in a thread of its own";
   return *run;

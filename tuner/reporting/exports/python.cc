@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <filesystem>
 #include <map>
 #include <ranges>
 #include <regex>
@@ -9,6 +11,7 @@
 
 #include "base/input_error.h"
 #include "base/json.h"
+#include "base/read_file.h"
 #include "base/strings.h"
 #include "search/domain/knob_names.h"
 #include "search/domain/knobs.h"
@@ -85,15 +88,38 @@ struct Edit {
   std::string threads;
 };
 
-std::string Written(const std::string& file, int64_t line, const Edit& edit) {
+// The `name` of a call that begins at this line and passes `**name`, or else "".
+std::string MappingPassedAt(const std::filesystem::path& file, int64_t line) {
+  constexpr int64_t kLongestCall = 2000;
+  static const std::regex kMapping(R"([(,]\s*\*\*([\w.]+)\s*[,)])");
+  std::string call;
+  for (const std::string& text :
+       Split(ReadIfPresent(file), '\n') | std::views::drop(std::max<int64_t>(0, line - 1))) {
+    call += text.substr(0, text.find('#'));
+    if (std::ranges::count(call, '(') <= std::ranges::count(call, ')') ||
+        std::ssize(call) > kLongestCall)
+      break;
+  }
+  call.resize(std::min(std::ssize(call), kLongestCall));
+  std::smatch match;
+  return std::regex_search(call, match, kMapping) ? match.str(1) : "";
+}
+
+std::string Written(const std::filesystem::path& directory, const std::string& file, int64_t line,
+                    const Edit& edit) {
   const auto heading = [&](const std::string& what) {
     return '\n' + AsComment(fmt::format("{}:{}: {}", file, line, what));
   };
   std::string text;
   if (!edit.threads.empty()) text += heading("set this number of threads") + edit.threads + '\n';
-  if (!edit.keywords.empty())
-    text += heading("give this call these arguments") +
-            fmt::format("{}\n", fmt::join(edit.keywords, ", "));
+  if (!edit.keywords.empty()) {
+    // Python refuses an argument that such a mapping holds too.
+    const std::string mapping = MappingPassedAt(directory / file, line);
+    const std::string keywords = fmt::format("{}", fmt::join(edit.keywords, ", "));
+    text += mapping.empty() ? heading("give this call these arguments") + keywords + '\n'
+                            : heading(fmt::format("write this in place of **{}", mapping)) +
+                                  fmt::format("**dict({}, {})\n", mapping, keywords);
+  }
   if (!edit.statements.empty())
     text +=
         heading("put this before the line") + fmt::format("{}\n", fmt::join(edit.statements, "\n"));
@@ -134,16 +160,19 @@ std::string ExportPython(Settings& settings) {
 
   std::string text = "# The tuned config without autotune. Start the training with:\n" +
                      AsComment("  " + ShellLine(command));
+  if (!command.environment.empty())
+    text += "# Do not leave out those variables, since they are part of the tuned config.\n";
   if (edits.empty()) return text + "# No line of the script has to change.\n";
-  text += "# Make these changes in their order, which keeps the line numbers right.\n";
+  text += "# Then make these changes. Where a call has one of the arguments already, replace it.\n";
   if (switched.contains(knob::kLayout) && Text(source.config, knob::kFused) == "on") {
     text +=
         "# A fused optimizer needs its state in the layout of the weights. Resume from a "
         "checkpoint\n"
         "# that was saved before these changes with `autotune run`, which converts it.\n";
   }
+  // From the last line up, so that a line that is added moves none of those still to come.
   for (const auto& [place, edit] : edits | std::views::reverse)
-    text += Written(place.first, place.second, edit);
+    text += Written(command.directory, place.first, place.second, edit);
   return text;
 }
 

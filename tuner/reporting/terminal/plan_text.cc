@@ -169,7 +169,10 @@ std::string DescribePlans(const PlanRecord& record) {
   for (const GpuPlan& plan : record.plans)
     text += Wrap(PlanHeadline(plan), 0) + '\n' + table(RowsOfPlan(plan));
   if (record.plans.size() > 1) text += "Side by side\n" + table(RowsOfGpus(record.plans));
-  return text + Wrap(kPlanCaveat, 0) + DescribeFindings(record.findings);
+  std::string caveat = kPlanCaveat;
+  if (!record.workload.command.arguments.empty())
+    caveat += " The largest batch_size is never more than your data set has.";
+  return text + Wrap(caveat, 0) + DescribeFindings(record.findings);
 }
 
 std::string DescribeGpuTypes(const std::vector<GpuType>& gpus) {

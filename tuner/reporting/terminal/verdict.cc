@@ -24,6 +24,11 @@ bool IsYoursToFix(const Finding& finding) {
 
 bool HasGain(const TuneRecord& record) { return record.speedup && record.speedup->proven(); }
 
+bool WasCutOffUnchanged(const TuneRecord& record) {
+  return record.stopped == Stopped::kInterrupted && record.baseline &&
+         record.baseline->config == record.best->config;
+}
+
 std::string IntervalText(const Speedup& speedup) {
   if (!speedup.interval) return "(timed once)";
   return fmt::format("(95%: {:.2f}x to {:.2f}x)", speedup.interval->low, speedup.interval->high);
@@ -100,11 +105,24 @@ std::string ChangeLines(const TuneRecord& record, const Measurement& best,
     const double share = estimated > 0 ? std::max(0.0, std::log(effect.ratio)) / estimated
                                        : 1.0 / static_cast<double>(record.effects.size());
     const double ratio = std::exp(share * measured);
-    rows.push_back(
-        {Transition(effect.change, today.config, record.bindings),
-         HasGain(record) && ratio > 1 + kTie ? fmt::format("about {:.2f}x", ratio) : ""});
+    rows.push_back({Transition(effect.change, today.config, record.bindings),
+                    !HasGain(record)   ? ""
+                    : ratio > 1 + kTie ? fmt::format("about {:.2f}x", ratio)
+                                       : "under 1.02x"});
   }
   return rows.empty() ? "" : Columns(rows, 1);
+}
+
+// In a short run, the start keeps the two times from showing the whole gain.
+std::string NoteOnStartUp(const TuneRecord& record, const Measurement& best) {
+  if (!HasGain(record) || !best.run_seconds || !record.baseline->run_seconds) return "";
+  const double of_times = *record.baseline->run_seconds / *best.run_seconds;
+  if ((1 + kTie / 2) * of_times > record.speedup->ratio ||
+      GlobalBatch(best) != GlobalBatch(*record.baseline))
+    return "";
+  return fmt::format(
+      "The gain is that of the training itself. The times include about {} of start-up.\n",
+      FormatSeconds(best.startup_seconds.value_or(0) + best.once_seconds.value_or(0)));
 }
 
 }  // namespace
@@ -114,6 +132,9 @@ bool HasVerdict(const TuneRecord& record) { return !record.bindings.empty() && r
 std::string VerdictHeadline(const TuneRecord& record) {
   const Measurement& best = *record.best;
   const std::string start = record.stopped == Stopped::kInterrupted ? "So far: " : "";
+  if (WasCutOffUnchanged(record))
+    return "It was interrupted before any change had been confirmed. As it is, " +
+           RunTime(best, nullptr) + '.';
   if (record.baseline && record.baseline->config == best.config)
     return start + "Keep what you have: no change was shown to be faster. As it is, " +
            RunTime(best, nullptr) + '.';
@@ -137,7 +158,9 @@ std::string VerdictHeadline(const TuneRecord& record) {
 
 std::string VerdictDetails(const TuneRecord& record, const std::filesystem::path& file) {
   const Measurement& best = *record.best;
-  std::string text = record.baseline ? ChangeLines(record, best, *record.baseline) : "";
+  std::string text = record.baseline
+                         ? ChangeLines(record, best, *record.baseline) + NoteOnStartUp(record, best)
+                         : "";
   if (!record.offers.empty()) text += "Faster still, but it changes the training:\n";
   for (const Offer& offer : record.offers) {
     text += Wrap(fmt::format("  {}: {}{:.2f}x in all {}",
@@ -175,6 +198,8 @@ std::vector<Finding> FindingsBesideVerdict(const TuneRecord& record) {
 }
 
 std::string NextCommands(const TuneRecord& record, const std::filesystem::path& file) {
+  if (WasCutOffUnchanged(record))
+    return fmt::format("Wrote {}, which changes nothing yet.\n", file.string());
   std::string text =
       fmt::format("Wrote {}\nTo train with it: {} && {}\n", file.string(),
                   ShellWords({"autotune", "check", file}), ShellWords({"autotune", "run", file}));

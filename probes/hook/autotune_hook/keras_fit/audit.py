@@ -45,7 +45,8 @@ def _leave_chance_out_of_graphs() -> None:
 
 
 def seed_all(keras: Any) -> None:
-    keras.utils.set_random_seed(0)
+    with optional:
+        keras.utils.set_random_seed(0)
     with optional:  # A generator that is made without a seed gets one from here.
         sys.modules["numpy.random"].bit_generator.randbits = random.Random(0).getrandbits
     after_import("tensorflow", _leave_chance_out_of_graphs)

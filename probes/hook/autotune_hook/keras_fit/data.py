@@ -33,7 +33,7 @@ class TrainingData:
         self.samples: int | None = None  # Those of an epoch.
         self.is_cached = False  # The first epoch fills a cache that the later ones read.
         self.kind = "arrays"
-        data = arguments.get("x")
+        data: Any = arguments.get("x")
         with optional:
             if inspect.isgenerator(data):
                 self.kind, arguments["x"] = "generator", self._watched(data)

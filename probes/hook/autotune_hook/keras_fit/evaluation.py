@@ -11,18 +11,19 @@ from .steps import compiling_in, wait_for
 
 
 class Evaluation:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, steps_in_call: int) -> None:
         self.compile_seconds = 0.0
         self.skipped_seconds = 0.0
         self.cut = ""  # It says how many batches of how many were run.
         self._model = model
+        self._steps_in_call = steps_in_call
         self._calls = 0  # It stays 0 if the length is not known.
         self._seconds: list[float] = []
         self._total = 0.0
         self._ended = time.perf_counter()
         with optional:
             batches = model._eval_epoch_iterator.num_batches
-            self._calls = -(-batches // model.steps_per_execution)
+            self._calls = -(-batches // steps_in_call)
 
     def after_call(self, outputs: Any) -> None:
         wait_for(outputs)
@@ -43,6 +44,6 @@ class Evaluation:
         first, *others = self._seconds or [0]
         # Where no other call shows the pace, a forward pass is taken for a third of a step.
         ordinary = others if self.cut else others[:-1]
-        pace = step_seconds * self._model.steps_per_execution / 3
+        pace = step_seconds * self._steps_in_call / 3
         usual = sum(ordinary) / len(ordinary) if ordinary else pace
         self.compile_seconds = sum(compiling_in(each, usual) for each in [first, *others[-1:]])

@@ -30,8 +30,12 @@ def can_switch(keras: Any) -> bool:
     return hasattr(keras, "ops")
 
 
+def steps_in_call(model: Any) -> int:
+    return int(getattr(model, "steps_per_execution", None) or 1)
+
+
 def settings_of(model: Any) -> Settings:
-    return Settings(int(model.steps_per_execution or 1), bool(model.jit_compile))
+    return Settings(steps_in_call(model), bool(model.jit_compile))
 
 
 def callbacks_in(given: Any) -> list[Any]:

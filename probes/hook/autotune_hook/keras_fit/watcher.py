@@ -135,7 +135,8 @@ class FitWatcher:
             is_count = isinstance(self._frequency, int)
             every = self._frequency if is_count else self._epochs / max(len(self._frequency), 1)
             fields.update(every_epochs=every, place="validation_freq")
-        evaluation, original = Evaluation(self._model), self._model.test_function
+        evaluation = Evaluation(self._model, switches.steps_in_call(self._model))
+        original = self._model.test_function
 
         def evaluate(*args: Any, **kwargs: Any) -> Any:
             outputs = original(*args, **kwargs)
@@ -169,7 +170,7 @@ class FitWatcher:
 
     def _timed_training(self) -> Callable[..., Any]:
         original = self._model.train_function
-        count = int(getattr(self._model, "steps_per_execution", None) or 1)
+        count = switches.steps_in_call(self._model)
 
         def train(*args: Any, **kwargs: Any) -> Any:
             with inputs.watched(self._backend, args, count, steps) as watched:

@@ -60,8 +60,8 @@ class Tracker:
         self.optimizers = Optimizers()
         self.inspects_layers = False
         self.in_observed_call = False  # A forward pass, a backward pass or a fetch is running.
-        # It is told each step's index and its count of micro-steps.
-        self.after_step: Callable[[int, int], None] | None = None
+        # It is told each step's index and the fields of its event.
+        self.after_step: Callable[[int, dict[str, Any]], None] | None = None
         self._channel = channel
         self._planner = Planner()
         marks = Marks(channel)
@@ -367,7 +367,7 @@ class Tracker:
                 self._note_live_knobs()
             self._reporter.add(step)
             if self.after_step:
-                self.after_step(index, step.fields["micro_steps"])
+                self.after_step(index, step.fields)
             if probe.rehearses and self._planner.is_read:
                 self.rehearsal.after_step()
         is_free = probe.takes_turns and not (self._is_inspecting or self.rehearsal.is_running)
