@@ -9,7 +9,7 @@ dependencies:
   - transformers=5.17.0
   - accelerate=1.13.0
   - lightning=2.6.6
-  - jsonargparse=4.40.2  # With the next two, for LightningCLI.
+  - jsonargparse=4.37.0  # For LightningCLI. Later ones need a typeshed-client that conda-forge lacks.
   - docstring_parser=0.18.0
   - typeshed-client=2.4.0
   - hydra-core=1.3.7  # This and the next two are parsers in which flags are found.

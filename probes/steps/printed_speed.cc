@@ -60,9 +60,10 @@ std::optional<MetricOffer> OfferMetricFor(const std::string& line) {
   static const std::vector<std::array<std::regex, 3>> kPatterns = [] {
     std::vector<std::array<std::regex, 3>> patterns;
     for (const SpeedForm& form : SpeedForms()) {
-      patterns.push_back({AnyCase(fmt::format(R"(({})["']? ?[:=] *{})", form.words, kNumber)),
-                          AnyCase(fmt::format(R"({} ?({})\b)", kNumber, form.words)),
-                          AnyCase(fmt::format(R"(({}) +{})", form.words, kNumber))});
+      patterns.push_back(
+          {AnyCase(fmt::format(R"((?:^|[^a-z])({})["']? ?[:=] *{})", form.words, kNumber)),
+           AnyCase(fmt::format(R"({} ?({})\b)", kNumber, form.words)),
+           AnyCase(fmt::format(R"((?:^|[^a-z])({}) +{})", form.words, kNumber))});
     }
     return patterns;
   }();
