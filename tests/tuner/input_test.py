@@ -54,6 +54,7 @@ class AsPeopleWriteIt(Cli):
         self.refuses("job", "model: toy\nbatch_size: 1,024\n", "2: batch_size: in '1,024' a comma")
         self.refuses("job", "model: toy\nmemory_limit: 1,500 MB\n", "2: memory_limit: expected")
         self.refuses("job", "model: toy\nbugdet: 1m\n", "2: unknown option 'bugdet'; did you mean")
+        self.refuses("job", f"```yaml\n{JOB}```\n", "1: this is the fence of a Markdown code block")
         self.refuses("job", JOB + "Batch-Size: 8\n", "5: batch_size is given twice")
         self.refuses("job", "command: [a]\nenv:\n  A: 1\n  A: 2\n", "4: A is given twice")
         self.refuses("job", "model: toy\nbudget:\u00a01m\nseed: 1\n", "2: YAML needs plain spaces")

@@ -66,7 +66,7 @@ class Scripts(TorchCli):
     def test_a_preview_after_the_first_step_is_not_traced_and_few_samples_are_enough(self):
         script = """
             data = torch.rand(30, 8, 64)
-            previews = torch.utils.data.DataLoader(data, 4)
+            previews = torch.utils.data.DataLoader(data[:4], 4)
             for step, batch in enumerate(torch.utils.data.DataLoader(data, args.bs)):
                 model(batch.to(device)).sum().backward()
                 optimizer.step()
@@ -76,6 +76,7 @@ class Scripts(TorchCli):
         planned = self.planned(script, arguments="--bs 1")
         self.assertEqual(planned["plans"][0]["baseline"]["config"]["batch_size"], 1)
         self.assertEqual(finding(planned, "rough_scaling"), "")
+        self.assertEqual(planned["plans"][0]["largest_batch_size"], 30)
 
     def test_only_what_is_allowed_changes_and_run_takes_the_file(self):
         script = "train(lambda batch: model(batch).tanh().mean())"

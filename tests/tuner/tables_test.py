@@ -58,6 +58,10 @@ class Tables(Cli):
     def test_the_exports_of_trackers_and_of_pandas(self):
         self.assert_clean(f",{CLEAN}", "{i},{b}.0,{g},{w},{s}")
         self.assertIn("passed over: the row numbers", self.said)
+        self.assert_clean(
+            f"Name,{CLEAN},Remarks", "r{i},{b},{g},{w},{s},ok", "Total,312,14,12,2.1,"
+        )
+        self.assertIn("lines passed over: 8", self.said)
         constants = range(150)
         self.assert_clean(
             '"Name","State","Notes","User","Tags","Created","Runtime","Sweep","bs","n_gpu",'

@@ -90,13 +90,17 @@ void Emit(YAML::Emitter& out, const Json& json, int depth) {
   }
 }
 
-// The causes that cannot be seen on a screen.
-void RefuseOddSpaces(const std::string& text, const std::string& name) {
+// The causes that yaml-cpp's own message does not name.
+void RefuseWhatWasPasted(const std::string& text, const std::string& name) {
   std::istringstream lines(text);
   int number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
     const size_t indent = line.find_first_not_of(" \t");
     if (indent == std::string::npos || line[indent] == '#') continue;
+    if (line.starts_with("```")) {
+      throw InputError(fmt::format("{}:{}: this is the fence of a Markdown code block; take it out",
+                                   name, number));
+    }
     const bool has_tab = line.find('\t') < indent;
     if (has_tab || line.find(":\u00a0") != std::string::npos) {
       throw InputError(fmt::format("{}:{}: YAML needs plain spaces, and this line has {}", name,
@@ -113,14 +117,14 @@ YAML::Node ParseYamlMap(const std::string& text, const std::string& name) {
     RequireModestYaml(text, name);
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
-    RefuseOddSpaces(text, name);
+    RefuseWhatWasPasted(text, name);
     throw InputError(
         fmt::format("{}:{}: not valid YAML: {}", name, error.mark.line + 1, error.msg));
   }
   const auto is_present = [](const YAML::Node& document) { return !document.IsNull(); };
   const auto root = std::ranges::find_if(documents, is_present);
   if (std::ranges::count_if(documents, is_present) != 1 || !root->IsMap()) {
-    RefuseOddSpaces(text, name);
+    RefuseWhatWasPasted(text, name);
     throw InputError(name + ": expected one YAML document of `name: value` lines");
   }
   return *root;

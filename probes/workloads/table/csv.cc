@@ -6,9 +6,11 @@
 #include <array>
 #include <cctype>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "base/input_error.h"
+#include "base/names.h"
 #include "base/strings.h"
 
 namespace autotune {
@@ -112,6 +114,14 @@ bool IsProse(const CsvRow& row, const Csv& csv) {
          (csv.separator == '|' || std::ranges::count(row.cells.front(), ' ') >= kLeastSpaces);
 }
 
+// A spreadsheet's last row may sum up the others. Taken for a run, it would be the fastest.
+bool IsSummary(const CsvRow& row) {
+  static const std::set<std::string> kWords{"total",   "totals", "grandtotal", "sum",
+                                            "average", "avg",    "mean"};
+  const auto first = std::ranges::find_if_not(row.cells, &std::string::empty);
+  return first != row.cells.end() && kWords.contains(LettersAndDigits(*first));
+}
+
 // pandas prints no heading above its row numbers, and with spaces between the cells nothing shows
 // that one is missing.
 void MakeRoomForRowNumbers(Csv& csv) {
@@ -181,6 +191,12 @@ Csv ReadBody(Reader& reader, Csv csv, const std::string& name) {
     } else {
       csv.rows.push_back(std::move(row));
     }
+  }
+  // A knob of the user's own may have such a value too, but then hardly in the last row alone.
+  if (csv.rows.size() > 2 && IsSummary(csv.rows.back()) &&
+      std::ranges::count_if(csv.rows, IsSummary) == 1) {
+    csv.lines_of_prose.push_back(csv.rows.back().line);
+    csv.rows.pop_back();
   }
   MakeRoomForRowNumbers(csv);
   SquareUp(csv, name);

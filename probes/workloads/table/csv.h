@@ -15,7 +15,7 @@ struct Csv {
   char separator = ',';
   CsvRow header;                       // A column of row numbers, as pandas writes, has "" here.
   std::vector<CsvRow> rows;            // Each with as many cells as the header.
-  std::vector<size_t> lines_of_prose;  // They stand among or below the rows.
+  std::vector<size_t> lines_of_prose;  // Sentences and a last row of totals.
 };
 
 // Reads text separated by commas, semicolons, tabs, bars or spaces. The header is the row with the

@@ -75,7 +75,8 @@ std::optional<Role> ReadOtherRole(const std::string& words) {
       "(?:s|sec|seconds|min)_per_epoch");
   static const std::regex kLabel(
       "(?:(?:run|experiment|trial|job|source|sweep|display)_?)?(?:name|id|uuid|url|uri)|"
-      "run|trial|experiment|index|no|row|unnamed_\\d+|notes?|comments?|description|tags?|user|"
+      "run|trial|experiment|index|no|row|unnamed_\\d+|notes?|comments?|remarks?|description|tags?|"
+      "user|"
       "sweep|group|job_type|host_?name|source_type|artifact_uri|(?:git_)?commit|"
       "(?:start|end|creation|created|updated|finished)(?:_(?:time|at|date))?|date(?:_?time)?|"
       "timestamp|"

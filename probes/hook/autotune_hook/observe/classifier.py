@@ -279,7 +279,9 @@ class WorkClassifier:
         epoch = fetch.epoch
         if not epoch.is_training:
             epoch.is_training = self._has_loader = True
-            self._facts.note_loader(epoch.loader)
+            # A preview from a small loader, made with gradients, looks like training too.
+            if self.epoch is None or (epoch.length or math.inf) >= (self.epoch.length or 0):
+                self._facts.note_loader(epoch.loader)
         if not epoch.uncounted:
             self._uncounted_epochs.append(epoch)
         epoch.uncounted.append(Batch(fetch.samples, *fetch.tokens))
