@@ -24,9 +24,12 @@ bool IsYoursToFix(const Finding& finding) {
 
 bool HasGain(const TuneRecord& record) { return record.speedup && record.speedup->proven(); }
 
+bool IsUnchanged(const TuneRecord& record) {
+  return record.baseline && record.baseline->config == record.best->config;
+}
+
 bool WasCutOffUnchanged(const TuneRecord& record) {
-  return record.stopped == Stopped::kInterrupted && record.baseline &&
-         record.baseline->config == record.best->config;
+  return record.stopped == Stopped::kInterrupted && IsUnchanged(record);
 }
 
 std::string IntervalText(const Speedup& speedup) {
@@ -105,10 +108,10 @@ std::string ChangeLines(const TuneRecord& record, const Measurement& best,
     const double share = estimated > 0 ? std::max(0.0, std::log(effect.ratio)) / estimated
                                        : 1.0 / static_cast<double>(record.effects.size());
     const double ratio = std::exp(share * measured);
-    rows.push_back({Transition(effect.change, today.config, record.bindings),
-                    !HasGain(record)   ? ""
-                    : ratio > 1 + kTie ? fmt::format("about {:.2f}x", ratio)
-                                       : "under 1.02x"});
+    const std::string part = ratio > 1 + kTie ? fmt::format("about {:.2f}x", ratio)
+                                              : fmt::format("under {:.2f}x", 1 + kTie);
+    rows.push_back(
+        {Transition(effect.change, today.config, record.bindings), HasGain(record) ? part : ""});
   }
   return rows.empty() ? "" : Columns(rows, 1);
 }
@@ -135,7 +138,7 @@ std::string VerdictHeadline(const TuneRecord& record) {
   if (WasCutOffUnchanged(record))
     return "It was interrupted before any change had been confirmed. As it is, " +
            RunTime(best, nullptr) + '.';
-  if (record.baseline && record.baseline->config == best.config)
+  if (IsUnchanged(record))
     return start + "Keep what you have: no change was shown to be faster. As it is, " +
            RunTime(best, nullptr) + '.';
   if (!record.baseline || !record.speedup || !record.baseline->ok())
@@ -203,7 +206,7 @@ std::string NextCommands(const TuneRecord& record, const std::filesystem::path& 
   std::string text =
       fmt::format("Wrote {}\nTo train with it: {} && {}\n", file.string(),
                   ShellWords({"autotune", "check", file}), ShellWords({"autotune", "run", file}));
-  if (!record.baseline || record.baseline->config != record.best->config) {
+  if (!IsUnchanged(record)) {
     text += fmt::format("To keep the changes in your code: {}\n",
                         ShellWords({"autotune", "export", file, "--to", "python"}));
   }
