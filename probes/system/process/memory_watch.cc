@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
 #include <string>
 #include <utility>
 
 #include "base/read_file.h"
-#include "base/stopwatch.h"
 #include "probes/system/process/process_tree.h"
 
 namespace autotune {
@@ -26,6 +26,13 @@ void AddOpenSharedMemory(pid_t pid, std::map<ino_t, double>& bytes) {
       bytes[status.st_ino] = 512 * static_cast<double>(status.st_blocks);
     }
   }
+}
+
+// Unlike the wall clock, this stands still while a busy host runs something else.
+double ThreadCpuSeconds() {
+  timespec used = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
 }
 
 }  // namespace
@@ -49,13 +56,13 @@ void MemoryWatch::List(double now) {
   std::ranges::set_intersection(earlier, listed_, std::back_inserter(lasting));
   if (lasting != counted_) next_sharing_ = next_open_files_ = now;
   counted_ = lasting;
-  // Each takes at most a hundredth of the time. The first walks the page tables, so it may be due
+  // Each takes at most a hundredth of a core. The first walks the page tables, so it may be due
   // only once in a short probe, and before the loader's queue has filled.
   const auto when_due = [&](double& due, void (MemoryWatch::*measure)()) {
     if (now < due) return;
-    const Stopwatch cost;
+    const double before = ThreadCpuSeconds();
     (this->*measure)();
-    due = now + std::max(0.3, 100 * cost.Seconds());
+    due = now + std::max(0.3, 100 * (ThreadCpuSeconds() - before));
   };
   when_due(next_sharing_, &MemoryWatch::MeasureSharing);
   when_due(next_open_files_, &MemoryWatch::MeasureOpenFiles);
